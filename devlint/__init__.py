@@ -1,0 +1,1 @@
+"""Finds and fixes device-handling bugs in PyTorch code."""

@@ -1,0 +1,1 @@
+"""What code means: names, terms, devices, flow and the project."""

@@ -1,0 +1,1 @@
+"""Building edits, applying them without conflict, and writing the result safely."""

@@ -1,0 +1,171 @@
+"""The files of one project: their text, which file an import names, and what was consulted."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from devlint.findings import UnreadableSource
+from devlint.source.limits import check_size
+from devlint.source.text import decode
+
+PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "build"})
+NEVER_IN_PROJECT = sys.stdlib_module_names | {"torch", "numpy"}
+# A loose script may sit in a home folder, which is not worth searching to the bottom.
+LOOSE_DEPTH = 2
+
+
+def _is_marked(folder: Path) -> bool:
+    return any(os.path.exists(folder / marker) for marker in PROJECT_MARKERS)
+
+
+def _is_package(folder: Path) -> bool:
+    return os.path.exists(folder / "__init__.py")
+
+
+def project_root(path: Path) -> Path:
+    """The nearest marked folder above `path`, else its top-level package, else its folder."""
+    for folder in path.parents:
+        if _is_marked(folder):
+            return folder
+    root = path.parent
+    while _is_package(root) and _is_package(root.parent) and root != root.parent:
+        root = root.parent
+    return root
+
+
+class ProjectFiles:
+    """A view of a project's Python files, with unsaved texts laid over the disk."""
+
+    def __init__(self, root: Path, overlay: Mapping[Path, str] | None = None) -> None:
+        self.root = root
+        self._overlay = dict(overlay or {})
+        self._entries: dict[Path, frozenset[str]] = {}
+        self._digests: dict[str, str] = {}
+        self._consulted: dict[Path, set[Path]] = defaultdict(set)
+
+    def with_texts(self, texts: Mapping[Path, str]) -> ProjectFiles:
+        return ProjectFiles(self.root, {**self._overlay, **texts})
+
+    def text(self, path: Path) -> str | None:
+        """The text of a file, or None if it cannot be had: that is reported when it is linted."""
+        if path in self._overlay:
+            return self._overlay[path]
+        try:
+            text = decode(path.read_bytes()).text if os.path.isfile(path) else None
+            check_size(text or "")
+        except (OSError, UnreadableSource):
+            return None
+        return text
+
+    def note_consulted(self, asker: Path, path: Path) -> None:
+        self._consulted[asker].add(path)
+
+    def find_module(self, name: str, level: int, importer: Path) -> Path | None:
+        """The file, or folder of a namespace package, that an import in `importer` names."""
+        parts = name.split(".") if name else []
+        if level:
+            if level > len(importer.parents):
+                return None
+            return self.find_below(importer.parents[level - 1], parts, importer)
+        if parts[0] in NEVER_IN_PROJECT:
+            return None
+        found = (self.find_below(root, parts, importer) for root in self._import_roots(importer))
+        return next(filter(None, found), None)
+
+    def find_below(self, folder: Path, parts: list[str], asker: Path) -> Path | None:
+        for position, part in enumerate(parts, 1):
+            entries = self._list(folder, asker)
+            is_package = part in entries and "__init__.py" in self._list(folder / part, asker)
+            if f"{part}.py" in entries and not is_package:
+                return folder / f"{part}.py" if position == len(parts) else None
+            if part not in entries:
+                return None
+            folder = folder / part
+        return folder / "__init__.py" if "__init__.py" in self._list(folder, asker) else folder
+
+    def _import_roots(self, importer: Path) -> Iterator[Path]:
+        top = importer.parent
+        while "__init__.py" in self._list(top, importer) and top != top.parent:
+            top = top.parent
+        yield from dict.fromkeys((top, self.root, self.root / "src", importer.parent))
+
+    def _list(self, folder: Path, asker: Path | None = None) -> frozenset[str]:
+        if asker is not None:
+            self._consulted[asker].add(folder)
+        if folder not in self._entries:
+            try:
+                names = os.listdir(folder)
+            except OSError:
+                names = []
+            names += [path.name for path in self._overlay if path.parent == folder]
+            self._entries[folder] = frozenset(
+                name
+                for name in names
+                if name.endswith(".py") or (name.isidentifier() and name != "__pycache__")
+            )
+        return self._entries[folder]
+
+    @cached_property
+    def paths(self) -> tuple[Path, ...]:
+        """Every Python file of the project, without environments and nested projects."""
+        found: list[Path] = []
+        bounded = not _is_marked(self.root) and not _is_package(self.root)
+        for top, folders, names in os.walk(self.root):
+            folder = Path(top)
+            depth = len(folder.parts) - len(self.root.parts)
+            present = {*folders, *names}
+            if depth and not present.isdisjoint((*PROJECT_MARKERS, "pyvenv.cfg", "conda-meta")):
+                folders.clear()
+                continue
+            folders[:] = [
+                name
+                for name in folders
+                if name[0] != "." and name not in FOREIGN_FOLDERS
+                if not (bounded and depth >= LOOSE_DEPTH)
+            ]
+            found += [folder / name for name in names if name.endswith(".py")]
+        return tuple(sorted(found, key=str))
+
+    def footprint(self, path: Path, *, searched_project: bool) -> dict[str, Any]:
+        """Plain data that `is_current` accepts until something that `path` consulted changes."""
+        if searched_project:
+            return {"paths": None, "digest": self._whole_digest}
+        seen, pending = {path}, [path]
+        while pending:
+            fresh = self._consulted[pending.pop()] - seen
+            seen |= fresh
+            pending += fresh
+        names = sorted(os.path.relpath(other, self.root) for other in seen - {path})
+        return {"paths": names, "digest": self._digest_all(names)}
+
+    def is_current(self, footprint: Mapping[str, Any]) -> bool:
+        names = footprint["paths"]
+        digest = self._whole_digest if names is None else self._digest_all(names)
+        return bool(digest == footprint["digest"])
+
+    @cached_property
+    def _whole_digest(self) -> str:
+        return self._digest_all([os.path.relpath(path, self.root) for path in self.paths])
+
+    def _digest_all(self, names: list[str]) -> str:
+        for name in names:
+            if name not in self._digests:
+                self._digests[name] = _digest(self._content(name))
+        return _digest("\0".join(name + self._digests[name] for name in names))
+
+    def _content(self, name: str) -> str:
+        path = Path(os.path.normpath(self.root / name))
+        text = self.text(path)
+        return "\0".join(sorted(self._list(path))) if text is None else text
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]

@@ -19,6 +19,7 @@ class Edit:
     end_line: int
     end_column: int
     text: str
+    cell: int | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Related:
     line: int
     column: int
     message: str
+    cell: int | None = None
 
 
 @dataclass(frozen=True)

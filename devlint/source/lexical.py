@@ -9,12 +9,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 _QUOTES = ("'''", '"""', "'", '"')
-_QUOTE = "|".join(_QUOTES)
-_CODE = re.compile(rf"#[^\n]*|{_QUOTE}|\\\n|[()\[\]{{}}\n]")
-_FIELD = re.compile(rf"{_CODE.pattern}|:")
+# One leading character class lets `re` skip ahead several times faster than alternatives do.
+_REST = r"""(?:(?<=#)[^\n]*|(?<=')''|(?<=")""|(?<=\\)\n|)"""
+_CODE = re.compile(r"""[#'"\\()\[\]{}\n]""" + _REST)
+_FIELD = re.compile(r"""[#'"\\()\[\]{}\n:]""" + _REST)
 _TEMPLATE_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _PLAIN_STOP = {
     quote: re.compile(rf"\\.|{quote}" + (r"|\n" if len(quote) == 1 else ""), re.DOTALL)
@@ -27,12 +28,7 @@ _TEMPLATE_STOP = {
 
 Kind = Literal["comment", "string", "open", "close", "continuation", "break", "end"]
 """A "break" is a line end inside brackets; an "end" closes a logical line."""
-
-
-class Mark(NamedTuple):
-    kind: Kind
-    start: int
-    end: int
+Mark = tuple[Kind, int, int]
 
 
 @dataclass
@@ -51,40 +47,40 @@ def marks(text: str, position: int = 0) -> Iterator[Mark]:
         start, position = found.span()
         token = found[0]
         if token == "\n":
-            yield Mark("break" if depth else "end", start, position)
+            yield "break" if depth else "end", start, position
         elif token in "([{":
             depth += 1
-            yield Mark("open", start, position)
+            yield "open", start, position
         elif token[0] == "#":
-            yield Mark("comment", start, position)
+            yield "comment", start, position
         elif token[0] == "\\":
-            yield Mark("continuation", start, position)
+            yield "continuation", start, position
         elif token in _QUOTES and not _TEMPLATE_PREFIX.search(text, max(start - 2, 0), start):
             position = _end_of_string(text, position, token)
-            yield Mark("string", start, position)
+            yield "string", start, position
         elif token in _QUOTES or (token in ":}" and fields and fields[-1].depth == depth):
             quote = token
             if token not in _QUOTES:
                 # A format specification is read as more of the string.
                 quote = fields.pop().quote
                 depth -= 1
-                yield Mark("close", start, position)
+                yield "close", start, position
                 start = position
             position, opens_field = _end_of_literal_part(text, position, quote)
-            yield Mark("string", start, position)
+            yield "string", start, position
             if opens_field:
                 depth += 1
                 fields.append(_Field(quote, depth))
-                yield Mark("open", position, position + 1)
+                yield "open", position, position + 1
                 position += 1
         elif token != ":":
             depth = max(depth - 1, fields[-1].depth if fields else 0)
-            yield Mark("close", start, position)
+            yield "close", start, position
 
 
 def end_of_logical_line(text: str, position: int) -> int:
     """The offset after the logical line that starts at `position`."""
-    return next((mark.end for mark in marks(text, position) if mark.kind == "end"), len(text))
+    return next((end for kind, _, end in marks(text, position) if kind == "end"), len(text))
 
 
 def _end_of_string(text: str, position: int, quote: str) -> int:

@@ -119,6 +119,14 @@ class Lines:
         )
 
 
+def changed_lines(edit: Edit) -> range:
+    """The lines that an edit alters. Whole lines put before a line leave that line as it is."""
+    ends_before_line = edit.end_column == 1 and (
+        edit.text.endswith("\n") or (not edit.text and edit.column == 1)
+    )
+    return range(edit.line, edit.end_line + (not ends_before_line))
+
+
 def splice(original: AnyStr, changes: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
     """Replace ranges that do not overlap. Insertions at one offset keep the order given."""
     pieces: list[AnyStr] = []
@@ -126,7 +134,8 @@ def splice(original: AnyStr, changes: Iterable[tuple[int, int, AnyStr]]) -> AnyS
     for start, end, replacement in sorted(changes, key=lambda change: change[:2]):
         pieces += (original[done:start], replacement)
         done = end
-    return original[:0].join([*pieces, original[done:]])
+    pieces.append(original[done:])
+    return original[:0].join(pieces)
 
 
 def decode(data: bytes) -> Source:

@@ -1,0 +1,141 @@
+"""Keeps the engine's results between runs, as JSON. Any fault in the cache is only a miss."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import importlib.util
+import json
+import os
+import sys
+from dataclasses import astuple, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from devlint import __version__
+from devlint.findings import Edit, Finding, Fix, Related
+from devlint.settings import Settings
+
+_MARKERS = {
+    ".gitignore": "*\n",
+    "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n",
+}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What the engine made of one text, before settings and suppressions have their say."""
+
+    findings: tuple[Finding, ...]
+    footprint: Any = None
+    """What else the findings depend on; None if nothing."""
+
+
+class Cache:
+    """One file per entry, replaced whole, so that concurrent runs need no lock."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def analysis(self, path: Path, text: str, settings: Settings) -> Analysis | None:
+        stored = self.get(str(path), f"{settings!r}\n{text}")
+        return None if stored is None else _decode(path, stored)
+
+    def keep(self, path: Path, text: str, settings: Settings, analysis: Analysis) -> None:
+        self.put(str(path), f"{settings!r}\n{text}", _encode(analysis))
+
+    def get(self, name: str, inputs: str) -> Any:
+        """What this build of devlint last put under `name`, if it had the same `inputs`."""
+        try:
+            with open(self._entry(name), "rb") as file:
+                seal, _, payload = file.read().partition(b"\n")
+        except OSError:
+            return None
+        return json.loads(payload) if seal == _seal(name, inputs, payload) else None
+
+    def put(self, name: str, inputs: str, value: Any) -> None:
+        payload = json.dumps(value, separators=(",", ":")).encode()
+        entry = self._entry(name)
+        partial = Path(f"{entry}.{os.getpid()}")
+        try:
+            if not partial.parent.is_dir():
+                self._create(partial.parent)
+            partial.write_bytes(_seal(name, inputs, payload) + b"\n" + payload)
+            partial.replace(entry)
+        except OSError:
+            with contextlib.suppress(OSError):
+                partial.unlink()
+
+    def _entry(self, name: str) -> str:
+        # Two installations, such as a hook's and the developer's, must not evict each other.
+        digest = _digest(__file__, sys.version, name).hexdigest()[:32]
+        return os.path.join(self._folder, __version__, digest)
+
+    def _create(self, version_folder: Path) -> None:
+        # A folder with other things in it must not be hidden from git and from backups.
+        is_ours = not self._folder.exists() or not any(self._folder.iterdir())
+        version_folder.mkdir(parents=True, exist_ok=True)
+        for name, content in _MARKERS.items():
+            ((self._folder if is_ours else version_folder) / name).write_text(content, "ascii")
+
+
+def _digest(*parts: str) -> hashlib._Hash:
+    return hashlib.sha1("\0".join(parts).encode("utf-8", "surrogatepass"), usedforsecurity=False)
+
+
+def _seal(name: str, inputs: str, payload: bytes) -> bytes:
+    """Covers the payload too, so that a damaged entry reads as a stale one."""
+    digest = _digest(_installed_code(), name, inputs)
+    digest.update(payload)
+    return digest.hexdigest().encode()
+
+
+@cache
+def _installed_code() -> str:
+    """Changes whenever the engine, a rule or the parser does, even in an editable install."""
+    files: list[str] = []
+    for package in ("devlint", "devlint_rules", "libcst"):
+        spec = importlib.util.find_spec(package)
+        if spec is None or spec.origin is None:
+            continue
+        if package == "libcst":
+            files.append(spec.origin)
+            continue
+        for folder, _, names in os.walk(os.path.dirname(spec.origin)):
+            files += (os.path.join(folder, name) for name in names if name.endswith(".py"))
+    stamps = ((file, os.stat(file)) for file in sorted(files))
+    return _digest(*(f"{file} {s.st_size} {s.st_mtime_ns}" for file, s in stamps)).hexdigest()
+
+
+def _encode(analysis: Analysis) -> dict[str, Any]:
+    # A file-wide fix is carried by every finding that it mends; store it once.
+    fixes = {id(finding.fix): finding.fix for finding in analysis.findings if finding.fix}
+    numbers = {key: number for number, key in enumerate(fixes)}
+    return {
+        "footprint": analysis.footprint,
+        "fixes": [astuple(fix) for fix in fixes.values()],
+        "findings": [
+            {
+                **vars(finding),
+                "path": None,
+                "related": [{**vars(each), "path": str(each.path)} for each in finding.related],
+                "fix": numbers.get(id(finding.fix)),
+            }
+            for finding in analysis.findings
+        ],
+    }
+
+
+def _decode(path: Path, stored: dict[str, Any]) -> Analysis:
+    fixes = [
+        Fix(title, safety, tuple(Edit(*edit) for edit in edits))
+        for title, safety, edits in stored["fixes"]
+    ]
+    for fields in stored["findings"]:
+        fields["path"] = path
+        fields["related"] = tuple(
+            Related(**{**each, "path": Path(each["path"])}) for each in fields["related"]
+        )
+        fields["fix"] = None if fields["fix"] is None else fixes[fields["fix"]]
+    return Analysis(tuple(Finding(**fields) for fields in stored["findings"]), stored["footprint"])

@@ -1,0 +1,187 @@
+"""Checks one file at a time. Every front end is a thin layer over this."""
+
+from __future__ import annotations
+
+import copy
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from devlint.analysis.files import ProjectFiles, project_root
+from devlint.baseline import Baseline
+from devlint.cache import Analysis, Cache
+from devlint.discovery import Target
+from devlint.findings import Finding, UnreadableSource
+from devlint.screening import is_unreadable, screen, unreadable
+from devlint.settings import Settings
+from devlint.source.document import Document, read_document
+
+if TYPE_CHECKING:
+    from devlint.engine import Analyser
+
+_PROJECTS_KEPT = 3
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The verdict on one file. Positions are those of `document.text`."""
+
+    target: Target
+    findings: tuple[Finding, ...]
+    document: Document | None
+    """Kept only where there are findings."""
+    is_readable: bool
+    baselined: int
+    footprint: Any
+
+    def located(self) -> list[Finding]:
+        """The findings with the positions that the user sees: in a notebook, by cell."""
+        if self.document is None:
+            return list(self.findings)
+        return [self.document.locate(finding) for finding in self.findings]
+
+
+def new_analyser(files: ProjectFiles, settings: Settings) -> Analyser:
+    from devlint.engine import Analyser
+
+    return Analyser(files, settings)
+
+
+class Checker:
+    """Assumes that the files on disk stay as they are while it is in use."""
+
+    def __init__(self, cache: Cache | None = None, *, obey_noqa: bool = True) -> None:
+        self._cache = cache
+        self._obey_noqa = obey_noqa
+        self._baselines: dict[Path, Baseline] = {}
+        self._roots: dict[Path, Path] = {}
+        self._on_disk: Checker | None = None
+        self._texts: dict[Path, str] = {}
+        self._files: dict[Path, ProjectFiles] = {}
+        self._analysers: dict[Settings, Analyser] = {}
+
+    def with_texts(self, texts: Mapping[Path, str]) -> Checker:
+        """A checker that sees `texts` in place of those files, and caches nothing."""
+        overlay = copy.copy(self)
+        overlay._cache = None
+        overlay._on_disk = self._on_disk or self
+        overlay._texts = {**self._texts, **texts}
+        overlay._files, overlay._analysers = {}, {}
+        return overlay
+
+    def check(self, target: Target, document: Document | None = None) -> Checked:
+        """Check `document`, or else the file. Whatever goes wrong becomes a finding."""
+        try:
+            document = document or read_document(target.path)
+        except UnreadableSource as problem:
+            return self.failed(target, problem)
+        analysis = self._cached(target, document) or self._analyse(target, document)
+        return self._verdict(target, document, analysis)
+
+    def check_without_analysing(self, target: Target) -> Checked | None:
+        """The verdict, if the cache has it."""
+        if self._cache is None:
+            return None
+        try:
+            document = read_document(target.path)
+        except UnreadableSource as problem:
+            return self.failed(target, problem)
+        analysis = self._cached(target, document)
+        return self._verdict(target, document, analysis) if analysis else None
+
+    def failed(self, target: Target, problem: UnreadableSource) -> Checked:
+        return self._verdict(target, None, Analysis((unreadable(target.path, problem),)))
+
+    def is_current(self, target: Target, footprint: Any) -> bool:
+        """Whether everything else that a verdict depended on is unchanged."""
+        return footprint is None or self._project(self.root(target)).is_current(footprint)
+
+    def baseline(self, settings: Settings) -> Baseline | None:
+        if settings.baseline is None:
+            return None
+        if settings.baseline not in self._baselines:
+            self._baselines[settings.baseline] = Baseline.read(settings.baseline)
+        return self._baselines[settings.baseline]
+
+    def root(self, target: Target) -> Path:
+        folder = target.path.parent
+        if folder not in self._roots:
+            self._roots[folder] = project_root(target.path)
+        return self._roots[folder]
+
+    def _verdict(self, target: Target, document: Document | None, analysis: Analysis) -> Checked:
+        baseline = self.baseline(target.settings)
+        findings, baselined = screen(
+            target, document, analysis.findings, baseline, obey_noqa=self._obey_noqa
+        )
+        return Checked(
+            target,
+            tuple(findings),
+            document if findings else None,
+            not is_unreadable(analysis.findings),
+            baselined,
+            analysis.footprint,
+        )
+
+    def _cached(self, target: Target, document: Document) -> Analysis | None:
+        if self._cache is None:
+            return None
+        analysis = self._cache.analysis(target.path, document.text, self._engine_settings(target))
+        return analysis if analysis and self.is_current(target, analysis.footprint) else None
+
+    def _analyse(self, target: Target, document: Document) -> Analysis:
+        settings = self._engine_settings(target)
+        try:
+            analyser = self._analyser(settings)
+            findings = tuple(analyser.findings(target.path, document.text))
+            analysis = Analysis(findings, analyser.footprint(target.path))
+        except UnreadableSource as problem:
+            analysis = Analysis((unreadable(target.path, problem),))
+        except Exception as fault:
+            # Not cached: it may be a passing lack of memory.
+            return Analysis((unreadable(target.path, internal_error(fault)),))
+        if self._cache is not None:
+            self._cache.keep(target.path, document.text, settings, analysis)
+        return analysis
+
+    def _engine_settings(self, target: Target) -> Settings:
+        """Only what the engine reads, so that a change of `select` keeps the cache warm."""
+        return Settings(
+            device_options=target.settings.device_options,
+            pin_functions=target.settings.pin_functions,
+            device_source=target.settings.device_source,
+            root=self.root(target),
+        )
+
+    def _project(self, root: Path) -> ProjectFiles:
+        if root not in self._files:
+            self._files[root] = (
+                ProjectFiles(root)
+                if self._on_disk is None
+                else self._on_disk._project(root).with_texts(self._texts)
+            )
+        return self._files[root]
+
+    def _analyser(self, settings: Settings) -> Analyser:
+        assert settings.root is not None
+        # Taken out and put back, so that the one unused for longest comes first.
+        analyser = self._analysers.pop(settings, None) or (
+            new_analyser(self._project(settings.root), settings)
+            if self._on_disk is None
+            else self._on_disk._analyser(settings).with_texts(self._texts)
+        )
+        self._analysers[settings] = analyser
+        if len(self._analysers) > _PROJECTS_KEPT:
+            del self._analysers[next(iter(self._analysers))]
+        return analyser
+
+
+def internal_error(fault: BaseException) -> UnreadableSource:
+    """Names the type and the place only: printing a libcst node can take minutes."""
+    place = ""
+    for frame, line in traceback.walk_tb(fault.__traceback__):
+        if (module := frame.f_globals.get("__name__", "")).startswith("devlint"):
+            place = f" at {module}:{line}"
+    return UnreadableSource(f"internal error in devlint: {type(fault).__name__}{place}")

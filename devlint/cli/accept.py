@@ -1,0 +1,62 @@
+"""`devlint check --write-baseline`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from devlint.baseline import Baseline, identities
+from devlint.cache import Cache
+from devlint.catalogue import rule_with_duty
+from devlint.checker import Checker
+from devlint.cli.batch import check_all
+from devlint.cli.terminal import emit
+from devlint.configuration import Configuration
+from devlint.discovery import Target
+from devlint.fixes.writing import NotWritten, replace_content
+from devlint.report.entries import shown_path
+from devlint.report.summary import counted
+from devlint.selection import enabled_codes
+from devlint.settings import UsageError
+
+
+def write_baselines(
+    targets: Sequence[Target], configuration: Configuration, cache: Cache | None, jobs: int | None
+) -> int:
+    """Record the present findings. Entries of files and rules that did not run are kept."""
+    destinations = {
+        target.path: target.settings.baseline for target in targets if target.settings.baseline
+    }
+    paths = set(destinations.values())
+    if not targets and (here := configuration.for_folder(Path.cwd()).baseline):
+        paths.add(here)
+    if not paths:
+        raise UsageError("--write-baseline needs --baseline FILE or the `baseline` setting")
+    # Reading first also refuses to overwrite a file that is not a baseline.
+    baselines = {path: Baseline.read(path) if path.exists() else Baseline(path) for path in paths}
+    originals = {path: path.read_bytes() if path.exists() else None for path in paths}
+
+    unfiltered = [
+        Target(target.path, replace(target.settings, baseline=None, min_severity="warning"))
+        for target in targets
+        if target.path in destinations
+    ]
+    for checked in check_all(Checker(cache), cache, unfiltered, jobs, keep_footprints=False):
+        path = checked.target.path
+        codes = enabled_codes(checked.target.settings, path)
+        if not checked.is_readable:
+            codes &= {rule_with_duty("unreadable-source").code}
+        found = identities(checked.document, checked.findings)
+        baselines[destinations[path]].record(path, codes, found)
+
+    for path, baseline in sorted(baselines.items()):
+        baseline.forget_deleted_files()
+        try:
+            if (content := baseline.to_bytes()) != originals[path]:
+                replace_content(path, originals[path], content)
+        except NotWritten as problem:
+            raise UsageError(f"{shown_path(path)} was not written: {problem}") from problem
+        emit(sys.stdout, f"{shown_path(path)} holds {counted(len(baseline), 'finding')}.\n")
+    return 0

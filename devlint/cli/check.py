@@ -1,0 +1,189 @@
+"""`devlint check`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+from devlint.analysis.files import project_root
+from devlint.cache import Cache
+from devlint.checker import Checked, Checker
+from devlint.cli.arguments import Options, parse
+from devlint.cli.batch import check_all
+from devlint.cli.progress import Progress
+from devlint.cli.terminal import complain, emit, wants_colour
+from devlint.configuration import Configuration, load_settings
+from devlint.discovery import Discovery, Target, absolute
+from devlint.findings import UnreadableSource
+from devlint.fixes.fixing import Repair, is_applicable, repair
+from devlint.patterns import compile_patterns
+from devlint.report import render
+from devlint.report.entries import entries_of, shown_path
+from devlint.report.style import Style
+from devlint.report.summary import diff_summary, summary
+from devlint.settings import Settings, UsageError
+from devlint.source.document import document_from
+
+
+def check(argv: Sequence[str]) -> int:
+    options = parse(argv)
+    configuration = Configuration(_fixed_settings(options), options.override)
+    if options.exclude:
+        compile_patterns(tuple(options.exclude), Path.cwd())
+    discovery = Discovery(
+        configuration, exclude=tuple(options.exclude), force_exclude=options.force_exclude
+    )
+    if options.reads_stdin:
+        return _check_stdin(options, configuration, discovery)
+
+    targets = discovery.targets(options.paths or ["."])
+    cache = _cache(options)
+    if options.write_baseline:
+        from devlint.cli.accept import write_baselines
+
+        return write_baselines(targets, configuration, cache, options.jobs)
+
+    checker = Checker(cache)
+    # A bad baseline should stop the run before the wait, not after.
+    for target in targets:
+        checker.baseline(target.settings)
+    fixes = options.fix or options.diff
+    results = check_all(checker, cache, targets, options.jobs, keep_footprints=fixes)
+    repairs = _repairs(checker, results, options)
+    if options.diff:
+        return _show_diff(repairs, options)
+    return _report(_write(repairs), options, sys.stdout)
+
+
+def _fixed_settings(options: Options) -> Settings | None:
+    if options.config is not None:
+        return load_settings(absolute(options.config))
+    return Settings() if options.isolated else None
+
+
+def _cache(options: Options) -> Cache | None:
+    if options.no_cache or os.environ.get("DEVLINT_NO_CACHE"):
+        return None
+    if chosen := options.cache_dir or os.environ.get("DEVLINT_CACHE_DIR"):
+        return Cache(absolute(chosen))
+    return Cache(project_root(Path.cwd() / "any.py") / ".devlint_cache")
+
+
+def _check_stdin(options: Options, configuration: Configuration, discovery: Discovery) -> int:
+    if sys.stdin is None:
+        raise UsageError("standard input is closed")
+    data = sys.stdin.buffer.read()
+    path = absolute(options.stdin_filename or "-")
+    target = Target(path, configuration.for_file(path))
+    checker = Checker()
+    results = []
+    if not discovery.refuses(path):
+        try:
+            document = document_from(path, data)
+        except UnreadableSource as problem:
+            results = [checker.failed(target, problem)]
+        else:
+            checker = checker.with_texts({path: document.text})
+            results = [checker.check(target, document)]
+    repairs = _repairs(checker, results, options)
+    if options.diff:
+        return _show_diff(repairs, options)
+    if options.fix:
+        # An editor replaces its buffer with this, so the source comes back whatever happened.
+        emit(sys.stdout, next((each.fixed.data for each in repairs if each.fixed), data))
+    return _report(repairs, options, sys.stderr if options.fix else sys.stdout)
+
+
+def _repairs(checker: Checker, results: Sequence[Checked], options: Options) -> list[Repair]:
+    if not (options.fix or options.diff):
+        return [Repair(checked, checked) for checked in results]
+    fixable = sum(map(_has_applicable_fix, results))
+    with Progress("Fixing", fixable) as progress:
+        repairs = repair(checker, results, progress.advance)
+    return [_without_refused_fixes(each) for each in repairs]
+
+
+def _without_refused_fixes(outcome: Repair) -> Repair:
+    """Say which fixes were tried and given up, and stop offering them."""
+    checked = outcome.after
+    unsafe = checked.target.settings.unsafe_fixes
+    refused = {each.code for each in checked.findings if is_applicable(each, unsafe=unsafe)}
+    if not refused:
+        return outcome
+    emit(
+        sys.stderr,
+        f"devlint: warning: {shown_path(checked.target.path)}: a fix for "
+        f"{', '.join(sorted(refused))} was not applied: it would break the file or not lower "
+        "the number of findings\n",
+    )
+    findings = tuple(
+        replace(finding, fix=None) if is_applicable(finding, unsafe=unsafe) else finding
+        for finding in checked.findings
+    )
+    return replace(outcome, after=replace(checked, findings=findings))
+
+
+def _has_applicable_fix(checked: Checked) -> bool:
+    unsafe = checked.target.settings.unsafe_fixes
+    return any(is_applicable(finding, unsafe=unsafe) for finding in checked.findings)
+
+
+def _write(repairs: Sequence[Repair]) -> list[Repair]:
+    """Save the fixed files. One that cannot be saved keeps its findings."""
+    outcomes = []
+    for each in repairs:
+        if each.fixed is not None and each.before.document is not None:
+            from devlint.fixes.writing import NotWritten, replace_content
+
+            path = each.before.target.path
+            try:
+                replace_content(path, each.before.document.data, each.fixed.data)
+            except NotWritten as problem:
+                complain(f"{shown_path(path)} was not fixed: {problem}")
+                outcomes.append(Repair(each.before, each.before))
+                continue
+        outcomes.append(each)
+    return outcomes
+
+
+def _report(repairs: Sequence[Repair], options: Options, stream: TextIO) -> int:
+    entries = entries_of(each.after for each in repairs)
+    fixed = sum(len(each.applied) for each in repairs)
+    style = Style(wants_colour(stream))
+    is_for_people = options.output_format in ("full", "concise")
+    if options.statistics:
+        from devlint.report import statistics
+
+        text = statistics.as_table(entries, style) if is_for_people else statistics.as_json(entries)
+    else:
+        text = render(options.output_format, entries, style)
+    if is_for_people:
+        baselined = sum(each.after.baselined for each in repairs)
+        text += summary(entries, files=len(repairs), fixed=fixed, baselined=baselined) + "\n"
+    emit(stream, text)
+    if options.exit_zero:
+        return 0
+    return int(bool(entries) or (options.exit_non_zero_on_fix and fixed > 0))
+
+
+def _show_diff(repairs: Sequence[Repair], options: Options) -> int:
+    from devlint.report.diff import unified_diff
+
+    style = Style(wants_colour(sys.stdout))
+    changed = 0
+    for each in repairs:
+        path = shown_path(each.before.target.path)
+        if each.fixed is not None and each.before.document is not None:
+            emit(sys.stdout, unified_diff(path, each.before.document.data, each.fixed.data, style))
+            changed += 1
+        elif not each.before.is_readable:
+            for finding in each.before.findings:
+                complain(f"{path}: {finding.message}")
+    fixed = sum(len(each.applied) for each in repairs)
+    remaining = entries_of(each.after for each in repairs)
+    emit(sys.stderr, diff_summary(remaining, fixed=fixed, files=changed) + "\n")
+    return int(changed > 0 and not options.exit_zero)

@@ -1,0 +1,53 @@
+"""Picks the subcommand, and keeps tracebacks from reaching the user."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Sequence
+
+from devlint.cli.terminal import complain, discard_output
+from devlint.settings import UsageError
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and stream.errors in ("strict", "surrogateescape"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        discard_output(sys.stdout)
+        return 1
+    except (UsageError, OSError) as problem:
+        complain(str(problem))
+    except Exception as fault:
+        from devlint.checker import internal_error
+
+        complain(str(internal_error(fault)))
+    return 2
+
+
+def _dispatch(argv: list[str]) -> int:
+    # Each command imports only what it needs: start-up is most of a run on a few files.
+    match argv:
+        case ["run", *rest]:
+            from devlint.runtime.commands import run
+
+            return run(rest)
+        case ["verify", *rest]:
+            from devlint.runtime.commands import verify
+
+            return verify(rest)
+        case ["rule", *rest]:
+            from devlint.cli.rule import explain
+
+            return explain(rest)
+        case ["check", *rest] | [*rest]:
+            from devlint.cli.check import check
+
+            return check(rest)

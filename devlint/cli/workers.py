@@ -1,0 +1,114 @@
+"""Checks files in other processes. A worker that dies costs only the file it was on.
+
+The standard pools will not do: one dead worker breaks the pool or hangs it, and neither tells
+which task was to blame.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import multiprocessing
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from multiprocessing.connection import Connection, wait
+
+from devlint.cache import Cache
+from devlint.checker import Checked, Checker, internal_error
+from devlint.discovery import Target
+from devlint.findings import UnreadableSource
+
+_LARGEST_BATCH = 32
+
+
+def check_in_workers(
+    checker: Checker, cache: Cache | None, targets: Sequence[Target], jobs: int
+) -> Iterator[Checked]:
+    """The verdicts, in the order they are reached."""
+    waiting = deque(targets)
+    workers: dict[object, _Worker] = {}
+    try:
+        while waiting or any(worker.batch for worker in workers.values()):
+            try:
+                while waiting and len(workers) < jobs:
+                    worker = _Worker(cache, [each.connection for each in workers.values()])
+                    workers[worker.connection] = worker
+            except OSError:
+                # The system gives no more processes: make do with those there are.
+                jobs = len(workers)
+                if not workers:
+                    yield from map(checker.check, waiting)
+                    return
+            for worker in workers.values():
+                if waiting and not worker.batch:
+                    # Neighbours share imports. Batches shrink so that all workers end together.
+                    size = min(len(waiting) // (4 * jobs) + 1, _LARGEST_BATCH)
+                    worker.assign([waiting.popleft() for _ in range(size)])
+            for connection in wait([each.connection for each in workers.values() if each.batch]):
+                worker = workers[connection]
+                target = worker.batch.popleft()
+                try:
+                    checked = worker.connection.recv()
+                except (EOFError, OSError):
+                    waiting.extendleft(reversed(worker.batch))
+                    checked = checker.failed(target, workers.pop(connection).cause_of_death())
+                yield checked
+    finally:
+        for worker in workers.values():
+            worker.stop()
+
+
+class _Worker:
+    def __init__(self, cache: Cache | None, siblings: Sequence[Connection]) -> None:
+        self.batch: deque[Target] = deque()
+        self.connection, far_end = multiprocessing.Pipe()
+        # Forking saves each worker its imports, but is sound only on Linux and with one thread.
+        if sys.platform == "linux" and threading.active_count() == 1:
+            inherited = [self.connection, *siblings]
+            process: multiprocessing.process.BaseProcess = multiprocessing.get_context(
+                "fork"
+            ).Process(target=_serve, args=(far_end, cache, inherited), daemon=True)
+        else:
+            process = multiprocessing.get_context("spawn").Process(
+                target=_serve, args=(far_end, cache, []), daemon=True
+            )
+        self._process = process
+        with far_end:
+            process.start()
+
+    def assign(self, targets: list[Target]) -> None:
+        self.batch.extend(targets)
+        # If it is dead already, reading its answer will tell.
+        with contextlib.suppress(OSError):
+            self.connection.send(targets)
+
+    def cause_of_death(self) -> UnreadableSource:
+        self._process.join()
+        self.connection.close()
+        status = self._process.exitcode or 0
+        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        return UnreadableSource(f"the process that analysed this file died ({how})")
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+
+
+def _serve(connection: Connection, cache: Cache | None, inherited: Sequence[Connection]) -> None:
+    # Ctrl-C reaches the whole process group, and it is for the parent to answer.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Holding the parent's ends open would keep this process waiting after the parent is killed.
+    for parents_end in inherited:
+        parents_end.close()
+    checker = Checker(cache)
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            for target in connection.recv():
+                try:
+                    checked = checker.check(target)
+                except Exception as fault:
+                    checked = Checker().failed(target, internal_error(fault))
+                connection.send(checked)

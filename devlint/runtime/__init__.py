@@ -1,0 +1,1 @@
+"""Runs programs and watches which GPUs they touch. Unlike linting, this executes user code."""

@@ -1,0 +1,1 @@
+"""Put on PYTHONPATH, so that every interpreter a script starts loads the agent."""

@@ -1,0 +1,182 @@
+"""Calls that put a tensor somewhere: `.to`, `.cuda`, `.cpu`, `.type` and `device=`."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.overrides import _get_current_function_mode_stack
+from torch.utils._device import DeviceContext, _device_constructors
+
+from . import driver, tags
+
+Function = Callable[..., Any]
+Arguments = tuple[Any, ...]
+Keywords = dict[str, Any]
+CPU = torch.device("cpu")
+_C: Any = torch._C
+
+
+def is_index(value: object) -> bool:
+    return hasattr(value, "__index__") and not isinstance(value, (bool, Tensor))
+
+
+def as_device(value: Any) -> torch.device:
+    """Parse a device as a CUDA build does, for which a bare number is a GPU."""
+    if is_index(value):
+        return torch.device("cuda", operator.index(value))
+    return value if isinstance(value, torch.device) else torch.device(value)
+
+
+def device_of(tensor: Tensor) -> torch.device:
+    gpu = tags.gpu_of(tensor)
+    return tensor.device if gpu is None else torch.device("cuda", gpu)
+
+
+def split(device: torch.device) -> tuple[torch.device, int | None]:
+    """Where the data really goes, and the virtual GPU that this stands for."""
+    return (CPU, driver.resolve(device.index)) if device.type == "cuda" else (device, None)
+
+
+def default_device(function: Function) -> torch.device | None:
+    """The GPU that `set_default_device` or `with torch.device(...)` gives this call, if any."""
+    if _C._len_torch_function_stack() and function in _device_constructors():
+        stack: Function = _get_current_function_mode_stack
+        for mode in reversed(stack()):
+            if isinstance(mode, DeviceContext):
+                return mode.device if mode.device.type == "cuda" else None
+    return None
+
+
+def copy_to(tensor: Tensor, gpu: int | None, **options: Any) -> Tensor:
+    copy = tensor.to(**{**options, "copy": True})
+    if copy.grad_fn is not None:
+        source = tags.gpu_of(tensor)
+
+        def cross_back(gradients: Arguments, _outputs: Arguments) -> Arguments:
+            with tags.unwatched():
+                return tuple(g if g is None else tags.tag(g.clone(), source) for g in gradients)
+
+        copy.grad_fn.register_hook(cross_back)
+    return tags.tag(copy, gpu)
+
+
+def move(tensor: Tensor, device: torch.device | None, **options: Any) -> Tensor:
+    source = tags.gpu_of(tensor)
+    real, gpu = (None, source) if device is None else split(device)
+    if gpu != source:
+        return copy_to(tensor, gpu, device=real, **options)
+    result = tensor.to(device=real, **options)
+    return result if gpu is None else tags.tag(result, gpu)
+
+
+def _spell_out_index(arguments: Arguments, keywords: Keywords) -> tuple[Arguments, Keywords]:
+    if keywords.get("device") is not None:
+        keywords = {**keywords, "device": as_device(keywords["device"])}
+    # In `to(0, True)`, torch reads the number as a tensor whose dtype and device to take.
+    elif arguments and is_index(arguments[0]):
+        if len(arguments) > 1 and isinstance(arguments[1], bool):
+            arguments = (torch.tensor(arguments[0]), *arguments[1:])
+        else:
+            arguments = (as_device(arguments[0]), *arguments[1:])
+    return arguments, keywords
+
+
+def parse_to(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
+    arguments, keywords = _spell_out_index(arguments, keywords)
+    device, *rest = function(*arguments, **keywords)
+    like = arguments[0] if arguments else keywords.get("tensor", keywords.get("other"))
+    return (device_of(like) if isinstance(like, Tensor) else device, *rest)
+
+
+def to(_function: Function, arguments: Arguments, keywords: Keywords) -> Tensor:
+    tensor, *rest = arguments
+    keywords = dict(keywords)
+    copy = keywords.pop("copy", False)
+    if len(rest) > 2 and isinstance(rest[-1], bool) and isinstance(rest[-2], bool):
+        copy = rest.pop()
+    device, dtype, _non_blocking, layout = parse_to(_C._nn._parse_to, tuple(rest), keywords)
+    return move(tensor, device, dtype=dtype, copy=copy, memory_format=layout)
+
+
+def cuda(_function: Function, arguments: Arguments, keywords: Keywords) -> Tensor:
+    given = arguments[1] if len(arguments) > 1 else keywords.get("device")
+    device = as_device("cuda" if given is None else given)
+    if device.type != "cuda":
+        raise RuntimeError("Invalid device, must be cuda device")
+    return move(arguments[0], device, memory_format=keywords.get("memory_format"))
+
+
+def cpu(_function: Function, arguments: Arguments, keywords: Keywords) -> Tensor:
+    return move(arguments[0], CPU, **keywords)
+
+
+def type_as(_function: Function, arguments: Arguments, keywords: Keywords) -> Tensor:
+    tensor, other = (*arguments, *keywords.values())
+    return move(tensor, device_of(other), dtype=other.dtype)
+
+
+def legacy_type(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
+    tensor = arguments[0]
+    wanted = arguments[1] if len(arguments) > 1 else keywords.get("dtype")
+    on_gpu = tags.gpu_of(tensor) is not None
+    if wanted is None:
+        return function(tensor).replace("torch.", "torch.cuda." if on_gpu else "torch.")
+    if isinstance(wanted, torch.dtype):
+        return move(tensor, None, dtype=wanted)
+    name = wanted if isinstance(wanted, str) else f"{wanted.__module__}.{wanted.__name__}"
+    converted: Tensor = function(tensor, name.replace("torch.cuda.", "torch."))
+    if converted is not tensor:
+        tags.tag(converted, tags.gpu_of(tensor))
+    if not name.startswith("torch.cuda."):
+        return move(converted, CPU)
+    return converted if on_gpu else move(converted, torch.device("cuda"))
+
+
+def make_device(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
+    given = (*arguments, *keywords.values())
+    if len(given) == 1 and is_index(given[0]):
+        return as_device(given[0])
+    return function(*arguments, **keywords)
+
+
+def from_data(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
+    """`torch.tensor` and its kin, whose result may share memory with an array or a tensor."""
+    given = keywords.get("device")
+    device = default_device(function) if given is None else as_device(given)
+    inputs = (*arguments, *keywords.values())
+    source = inputs[0] if inputs and isinstance(inputs[0], Tensor) else None
+    if device is None and source is not None:
+        device = device_of(source)
+    if device is None:
+        return function(*arguments, **keywords)
+    real, gpu = split(device)
+    result = function(*arguments, **{**keywords, "device": real})
+    shared = any(tags.holder(result) is tags.holder(t) for t in inputs if isinstance(t, Tensor))
+    if tags.gpu_of(result) == gpu:
+        return result
+    if shared or (source is None and function.__name__ in ("as_tensor", "asarray")):
+        return copy_to(result, gpu)
+    return tags.tag(result, gpu)
+
+
+def pin_memory(_function: Function, arguments: Arguments, _keywords: Keywords) -> Tensor:
+    tensor: Tensor = arguments[0]
+    if tags.gpu_of(tensor) is not None:
+        raise RuntimeError("cannot pin a CUDA tensor: only dense CPU tensors can be pinned")
+    return pin(tensor.clone())
+
+
+def pin(tensor: Tensor) -> Tensor:
+    current = driver.resolve(None)
+    if not any(_C._cuda_hasPrimaryContext(gpu) for gpu in range(len(driver.visible()))):
+        driver.touch(current)
+    tags.holder(tensor)._devlint_pinned = True
+    return tensor
+
+
+def is_pinned(_function: Function, arguments: Arguments, _keywords: Keywords) -> bool:
+    return hasattr(tags.holder(arguments[0]), "_devlint_pinned")

@@ -1,0 +1,117 @@
+"""A random stream for each virtual GPU, apart from the CPU's as on real hardware."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import torch
+
+from ..patching import replace
+from . import driver, placement, tags
+
+_Generator: Any = torch.Generator
+_SALT = 0x5DEECE66
+"""Makes a GPU draw other numbers than the CPU does from the same seed."""
+_WRITTEN_IN_PYTHON = frozenset(
+    """dropout1d dropout2d dropout3d multi_head_attention_forward gumbel_softmax kaiming_uniform_
+    fractional_max_pool2d fractional_max_pool3d fractional_max_pool2d_with_indices
+    fractional_max_pool3d_with_indices svd_lowrank pca_lowrank lobpcg""".split()
+)
+_lock = threading.RLock()
+
+
+class _GeneratorType(type(_Generator)):  # type: ignore[misc]
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, _Generator)
+
+
+class Generator(_Generator, metaclass=_GeneratorType):  # type: ignore[misc]
+    """`torch.Generator`. Only those for a GPU are instances of this very class."""
+
+    def __new__(cls, device: Any = "cpu") -> Any:
+        with tags.unwatched():
+            device = placement.as_device(device)
+        if device.type != "cuda":
+            return _Generator(device)
+        generator = _Generator.__new__(cls)
+        generator.place = device
+        return generator.manual_seed(generator.initial_seed_on_cpu())
+
+    def __init__(self, device: Any = "cpu") -> None:
+        pass
+
+    @property
+    def device(self) -> Any:
+        return self.place
+
+    def initial_seed_on_cpu(self) -> int:
+        return int(super().initial_seed())
+
+    def manual_seed(self, seed: int) -> Generator:
+        super().manual_seed(seed ^ _SALT)
+        return self
+
+    def initial_seed(self) -> int:
+        return self.initial_seed_on_cpu() ^ _SALT
+
+
+class _DefaultGenerators:
+    """`torch.cuda.default_generators`, whose length is not known until CUDA starts."""
+
+    def __init__(self) -> None:
+        self.made: dict[int, Generator] = {}
+
+    def __len__(self) -> int:
+        return len(driver.visible()) if vars(torch.cuda)["_initialized"] else 0
+
+    def __getitem__(self, index: int) -> Generator:
+        ordinal = range(len(driver.visible()))[index]
+        if ordinal not in self.made:
+            self.made[ordinal] = Generator(ordinal)
+            self.made[ordinal].seed()
+        return self.made[ordinal]
+
+
+_defaults = _DefaultGenerators()
+
+
+@cache
+def draws(name: str) -> bool:
+    if name in _WRITTEN_IN_PYTHON:
+        return True
+    packet = None if name.startswith("__") else getattr(torch.ops.aten, name, None)
+    return any(
+        torch.Tag.nondeterministic_seeded in getattr(packet, overload).tags
+        for overload in (packet.overloads() if packet is not None and callable(packet) else ())
+    )
+
+
+def check_generator(generator: Any, gpu: int | None) -> None:
+    wanted = "cpu" if gpu is None else "cuda"
+    if generator.device.type != wanted:
+        raise RuntimeError(
+            f"Expected a '{wanted}' device type for generator but found '{generator.device.type}'"
+        )
+
+
+@contextmanager
+def stream_of(gpu: int) -> Iterator[None]:
+    """Lend the CPU's generator the state of a GPU's, as most random calls accept no other."""
+    host, own = torch.default_generator, _defaults[gpu]
+    with _lock:
+        saved = host.get_state()
+        host.set_state(own.get_state())
+        try:
+            yield
+        finally:
+            own.set_state(host.get_state())
+            host.set_state(saved)
+
+
+def install() -> None:
+    replace(torch, "Generator", Generator)
+    replace(torch.cuda, "default_generators", _defaults)

@@ -1,0 +1,131 @@
+"""The `devlint run` and `devlint verify` commands."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from devlint.runtime import render, verification
+from devlint.runtime.runner import Runner
+from devlint.runtime.scenario import (
+    CannotRun,
+    Scenario,
+    add_scenario_options,
+    scenario_from,
+    split_script_arguments,
+)
+from devlint.runtime.verification import Rewrite
+
+_EXIT_STATUS = {
+    **dict.fromkeys(["passed", "fixed", "already fine"], 0),
+    **dict.fromkeys(["failed", "not fixed", "broken by the fix"], 1),
+    **dict.fromkeys(["not-supported", "not supported"], 2),
+    "interrupted": 130,
+}
+Action = Callable[[Runner, argparse.Namespace, Scenario], tuple[str, str]]
+"""Returns the report, and the outcome or verdict."""
+
+
+def run(argv: list[str]) -> int:
+    description = "Execute a script and show which GPUs each of its processes touches."
+    return _execute(_parser("run", description), argv, _run)
+
+
+def verify(argv: list[str]) -> int:
+    description = "Execute a script as it is and as --fix would rewrite it. No file is edited."
+    parser = _parser("verify", description)
+    parser.add_argument("--unsafe-fixes", action="store_true", help="apply unsafe fixes too")
+    return _execute(parser, argv, _verify)
+
+
+def _parser(command: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=f"devlint {command}",
+        usage="%(prog)s [OPTIONS] SCRIPT [-- ARGS]",
+        description=description,
+        allow_abbrev=False,
+    )
+    parser.add_argument("script", type=Path, metavar="SCRIPT", help="the program to execute")
+    add_scenario_options(parser)
+    parser.add_argument(
+        "--backend",
+        choices=["auto", "cuda", "virtual"],
+        default="auto",
+        help="auto takes real GPUs if there are enough, and virtual ones if not (default: auto)",
+    )
+    parser.add_argument(
+        "--python",
+        default=sys.executable,
+        metavar="PATH",
+        help="the interpreter for the script; it needs torch, but not devlint",
+    )
+    parser.add_argument("--output-format", choices=["text", "json"], default="text")
+    return parser
+
+
+def _execute(parser: argparse.ArgumentParser, argv: list[str], action: Action) -> int:
+    own, arguments = split_script_arguments(argv)
+    try:
+        options, unknown = parser.parse_known_args(own)
+        if unknown:
+            parser.error(f"unknown arguments: {' '.join(unknown)} (put the script's own after --)")
+    except SystemExit as request:
+        return int(request.code or 0)
+    previous = None
+    if threading.current_thread() is threading.main_thread():
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        scenario = scenario_from(options, arguments)
+        with Runner(options.backend, options.python) as runner:
+            report, result = action(runner, options, scenario)
+    except (CannotRun, OSError) as error:
+        print(f"{parser.prog}: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print(f"{parser.prog}: interrupted", file=sys.stderr)
+        return _EXIT_STATUS["interrupted"]
+    finally:
+        if previous is not None:
+            signal.signal(signal.SIGTERM, previous)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(report.encode(encoding, "replace").decode(encoding))
+    return _EXIT_STATUS[result]
+
+
+def _run(runner: Runner, options: argparse.Namespace, scenario: Scenario) -> tuple[str, str]:
+    seen = runner.run(options.script, scenario)
+    if options.output_format == "json":
+        return json.dumps(render.run_json(seen), indent=2), seen.outcome
+    return render.run_text(seen), seen.outcome
+
+
+def _fix(paths: Iterable[Path], *, unsafe: bool) -> dict[Path, Rewrite]:
+    import devlint
+
+    return {
+        file.path.resolve(): Rewrite(file.original, file.fixed)
+        for file in devlint.fix_files(paths, unsafe=unsafe)
+        if file.fixed != file.original
+    }
+
+
+def _verify(runner: Runner, options: argparse.Namespace, scenario: Scenario) -> tuple[str, str]:
+    from devlint.analysis.files import project_root
+
+    fixer = partial(_fix, unsafe=options.unsafe_fixes)
+    project = project_root(options.script.resolve())
+    result = verification.verify(runner, options.script, scenario, fixer, project)
+    if options.output_format == "json":
+        return json.dumps(render.verify_json(result), indent=2), result.verdict
+    hint = None
+    if result.verdict == "not fixed" and not options.unsafe_fixes:
+        bolder = _fix((result.after or result.before).modules, unsafe=True)
+        if any(rewrite != result.rewrites.get(path) for path, rewrite in bolder.items()):
+            hint = "There are more fixes to try with --unsafe-fixes."
+    return render.verify_text(result, hint), result.verdict

@@ -1,0 +1,213 @@
+"""Runs scripts in scenarios."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from devlint.runtime import expectation
+from devlint.runtime.events import OUTPUT_LIMIT, RunLogs
+from devlint.runtime.interpreter import Interpreter
+from devlint.runtime.observation import Backend, Observation
+from devlint.runtime.scenario import CannotRun, Scenario
+
+_LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
+_INHERITED_LAUNCH = (
+    *("RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "GROUP_RANK", "MASTER_ADDR"),
+    *("MASTER_PORT", "DEVLINT_RUN"),
+)
+
+
+@dataclass(frozen=True)
+class Hardware:
+    gpus: list[dict[str, str]]
+    """The `id`, `uuid` and `model` of each."""
+    driver: str | None = None
+    computes: bool = False
+    """Whether a kernel gave the right answer, as one under a mock driver does not."""
+    problem: str | None = None
+
+
+class Runner:
+    """A context manager that makes one run at a time.
+
+    With `warm`, torch is imported once and each process is forked from there, which makes a
+    short run many times faster. That needs the back end to be named.
+    """
+
+    def __init__(
+        self,
+        backend: Backend | Literal["auto"] = "auto",
+        python: str = sys.executable,
+        *,
+        warm: bool = False,
+    ) -> None:
+        if warm and backend == "auto":
+            raise ValueError("a warm runner needs a named back end")
+        self.backend = backend
+        self._environment = {k: v for k, v in os.environ.items() if k not in _INHERITED_LAUNCH}
+        self._environment["PYTHONUNBUFFERED"] = "1"
+        if warm:
+            self._environment["OMP_NUM_THREADS"] = "1"
+        self._interpreter = Interpreter(python, self._environment)
+        try:
+            versions = self._interpreter.ask("describe-python")
+            if versions["torch"] is None:
+                command = f"{shlex.quote(self._interpreter.python)} -m pip install"
+                wanted = "'devlint[verify]'" if python == sys.executable else "torch"
+                raise CannotRun(f"torch is not installed; install it with: {command} {wanted}")
+            self.python_version: str = versions["python"]
+            self.torch_version: str = versions["torch"]
+            if warm and (problem := self._interpreter.ask("preload", backend=backend)):
+                raise CannotRun(f"cannot load torch: {problem['problem']}")
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Runner:
+        return self
+
+    def __exit__(self, *_details: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._interpreter.close()
+
+    @cached_property
+    def hardware(self) -> Hardware:
+        return Hardware(**self._interpreter.ask("describe-gpus"))
+
+    def missing_packages(self, packages: Iterable[str]) -> list[str]:
+        return list(self._interpreter.ask("find-missing", packages=list(packages))["missing"])
+
+    def run(
+        self,
+        script: Path,
+        scenario: Scenario,
+        *,
+        cwd: Path | None = None,
+        project: Path | None = None,
+        rewritten: Mapping[Path, bytes] | None = None,
+    ) -> Observation:
+        """Run `script`, reading the files of `project` that `rewritten` names from there."""
+        _check_readable(script)
+        script = Path(os.path.abspath(script))
+        backend, fallback = self._choose_backend(scenario)
+        with tempfile.TemporaryDirectory(prefix="devlint-run-") as name:
+            folder = Path(name)
+            overlay = {}
+            for number, (path, text) in enumerate((rewritten or {}).items()):
+                (folder / f"{number}.source").write_bytes(text)
+                overlay[str(path.resolve())] = str(folder / f"{number}.source")
+            session = {
+                "folder": name,
+                "backend": backend,
+                "script": str(script),
+                "project": str((project or script.parent).resolve()),
+                "gpus": scenario.gpus,
+                "overlay": overlay,
+            }
+            reply = self._interpreter.ask(
+                "run",
+                arguments=[str(script), *scenario.arguments],
+                cwd=str(cwd or Path.cwd()),
+                timeout=scenario.timeout,
+                output_limit=OUTPUT_LIMIT,
+                environments=[
+                    self._environment_of(rank, scenario, session)
+                    for rank in range(scenario.nodes * scenario.ranks_per_node)
+                ],
+            )
+            if "problem" in reply:
+                raise CannotRun(reply["problem"])
+            logs = RunLogs(folder, reply, scenario)
+        processes, problems = logs.processes(), logs.failures(backend)
+        if not {"not-supported", "interrupted"} & {problem.category for problem in problems}:
+            problems += expectation.stray_touches(processes, scenario)
+        return Observation(
+            script=script,
+            scenario=scenario,
+            backend=backend,
+            torch=self.torch_version,
+            gpu_model=self.hardware.gpus[0]["model"] if backend == "cuda" else None,
+            fallback=fallback,
+            processes=processes,
+            problems=problems or expectation.idle_gpus(processes, scenario),
+            modules=logs.modules,
+        )
+
+    def _choose_backend(self, scenario: Scenario) -> tuple[Backend, str | None]:
+        if self.backend == "virtual":
+            return "virtual", None
+        found, needed = len(self.hardware.gpus), max(scenario.total_gpus, 1)
+        if found >= needed:
+            return "cuda", None
+        shortage = f"torch finds {found} real GPU{'s' * (found != 1)} here"
+        if found:
+            shortage += f" and the scenario needs {needed}"
+        if self.hardware.problem:
+            shortage += f" ({self.hardware.problem})"
+        if self.backend == "cuda":
+            raise CannotRun(f"--backend cuda: {shortage}; --backend virtual needs none")
+        return "virtual", shortage
+
+    def _environment_of(
+        self, rank: int, scenario: Scenario, session: Mapping[str, object]
+    ) -> dict[str, str]:
+        node, local_rank = divmod(rank, scenario.ranks_per_node)
+        environment = dict(self._environment)
+        environment.update(GLOO_SOCKET_IFNAME=_LOOPBACK, NCCL_SOCKET_IFNAME=_LOOPBACK)
+        real_gpus = []
+        if session["backend"] == "cuda":
+            real_gpus = self.hardware.gpus[node * scenario.gpus : (node + 1) * scenario.gpus]
+            if real_gpus != self.hardware.gpus:
+                environment["CUDA_VISIBLE_DEVICES"] = ",".join(gpu["id"] for gpu in real_gpus)
+            environment["NCCL_IB_DISABLE"] = "1"
+        else:
+            environment.pop("CUDA_VISIBLE_DEVICES", None)
+        if scenario.distributed:
+            environment.setdefault("OMP_NUM_THREADS", "1")
+            environment.update(_torchrun_variables(rank, node, local_rank, scenario))
+        environment.update(scenario.environment)
+        environment["DEVLINT_RUN"] = json.dumps({**session, "node": node, "real_gpus": real_gpus})
+        return environment
+
+
+def _torchrun_variables(
+    rank: int, node: int, local_rank: int, scenario: Scenario
+) -> dict[str, str]:
+    world_size = scenario.nodes * scenario.ranks_per_node
+    variables = {
+        "RANK": rank,
+        "LOCAL_RANK": local_rank,
+        "GROUP_RANK": node,
+        "ROLE_RANK": rank,
+        "ROLE_NAME": "default",
+        "WORLD_SIZE": world_size,
+        "LOCAL_WORLD_SIZE": scenario.ranks_per_node,
+        "GROUP_WORLD_SIZE": scenario.nodes,
+        "ROLE_WORLD_SIZE": world_size,
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": 29500,  # Never opened: the agent turns the rendezvous into a file.
+        "TORCHELASTIC_RUN_ID": "devlint",
+        "TORCHELASTIC_RESTART_COUNT": 0,
+        "TORCHELASTIC_MAX_RESTARTS": 0,
+    }
+    return {name: str(value) for name, value in variables.items()}
+
+
+def _check_readable(script: Path) -> None:
+    try:
+        script.open("rb").close()
+    except OSError as error:
+        raise CannotRun(f"{script}: {error.strerror}") from None
+    if script.suffix == ".ipynb":
+        raise CannotRun(f"{script}: a notebook cannot be run; export it as a script first")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
@@ -78,7 +79,7 @@ def parse(argv: Sequence[str]) -> Options:
     parser = _parser()
     # Split by hand, because `parse_intermixed_args` mishandles "--" before Python 3.12.
     end = argv.index("--") if "--" in argv else len(argv)
-    namespace, unknown = parser.parse_known_intermixed_args(argv[:end])
+    namespace, unknown = parser.parse_known_intermixed_args(list(map(_unlike_a_flag, argv[:end])))
     if unknown:
         flags = (word.rstrip(",") for word in parser.format_help().split() if word[:2] == "--")
         parser.error(f"unknown flag {unknown[0]}{suggestion(unknown[0], flags)}")
@@ -87,6 +88,12 @@ def parse(argv: Sequence[str]) -> Options:
     if conflict := _conflict(options):
         parser.error(conflict)
     return options
+
+
+def _unlike_a_flag(word: str) -> str:
+    """pre-commit appends file names with no "--", even one such as `-draft.py`."""
+    is_file = word.startswith("-") and "." in word and os.path.isfile(word)
+    return f"./{word}" if is_file else word
 
 
 def _conflict(options: Options) -> str | None:

@@ -58,11 +58,13 @@ def _take_every_step(state: _S) -> _S | None:
 
 
 def _take_helpful_steps(state: _S, steps: Sequence[int]) -> _S | None:
-    """Halve `steps` until some part of them lowers the count."""
+    """Halve `steps` until some part of them lowers the count by one for each step."""
+    if not steps:
+        return None
     following = state.after(steps)
-    if following is not None and following.finding_count() < state.finding_count():
+    if following is not None and following.finding_count() + len(steps) <= state.finding_count():
         return following
-    if len(steps) <= 1:
+    if len(steps) == 1:
         return None
     half = len(steps) // 2
     return _take_helpful_steps(state, steps[:half]) or _take_helpful_steps(state, steps[half:])

@@ -53,8 +53,9 @@ def _check_brackets_and_chains(text: str) -> None:
         levels = [_Level()]
         for token in _links(text[start:end]):
             level = levels[-1]
-            if token == "open":
-                level.links += 1
+            if token in ("(", "[", "{"):
+                # A call or a subscript chains; the many fields of an f-string do not.
+                level.links += token != "{"
                 levels.append(_Level())
             elif token == "close" and len(levels) > 1:
                 levels.pop().end_item()
@@ -97,7 +98,7 @@ def _links(statement: str) -> Iterator[str]:
     for kind, start, end in marks(statement):
         yield from _LINK.findall(statement, done, start)
         if kind in ("open", "close"):
-            yield kind
+            yield statement[start] if kind == "open" else kind
         done = end
     yield from _LINK.findall(statement, done)
 

@@ -67,7 +67,7 @@ class Source:
             raise UneditableSource(str(problem)) from problem
         # An encoding with shift states, or an edit that displaces the cookie, ends here.
         if result.text != self.lines.edited(edits):
-            raise UneditableSource(f"the edit cannot be written in {self.encoding}")
+            raise UneditableSource("the edited file would not read back as intended")
         return result
 
     def locate(self, finding: Finding) -> Finding:

@@ -100,7 +100,9 @@ def pip(python: str | Path, *arguments: str) -> None:
 
 
 def measure(*command: str | Path, cwd: Path) -> Cost:
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("DEVLINT_")}
+    # The peers were compiled on installation; an editable devlint must be allowed the same.
+    unwanted = ("DEVLINT_", "PYTHONDONTWRITEBYTECODE")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(unwanted)}
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         start = time.perf_counter()
         process = subprocess.Popen(command, cwd=cwd, env=environment, stdout=log, stderr=log)

@@ -16,6 +16,8 @@ from typing import Any
 from devlint import __version__
 from devlint.findings import Edit, Finding, Fix, Related
 from devlint.settings import Settings
+from devlint.source.document import Document
+from devlint.source.text import Source
 
 _MARKERS = {
     ".gitignore": "*\n",
@@ -30,6 +32,8 @@ class Analysis:
     findings: tuple[Finding, ...]
     footprint: Any = None
     """What else the findings depend on; None if nothing."""
+    may_hold_suppressions: bool = False
+    """Stored so that a cached run need not search every clean file for comments."""
 
 
 class Cache:
@@ -38,23 +42,23 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def analysis(self, path: Path, text: str, settings: Settings) -> Analysis | None:
-        stored = self.get(str(path), f"{settings!r}\n{text}")
+    def analysis(self, path: Path, document: Document, settings: Settings) -> Analysis | None:
+        stored = self._get(str(path), _inputs(document, settings))
         return None if stored is None else _decode(path, stored)
 
-    def keep(self, path: Path, text: str, settings: Settings, analysis: Analysis) -> None:
-        self.put(str(path), f"{settings!r}\n{text}", _encode(analysis))
+    def keep(self, path: Path, document: Document, settings: Settings, analysis: Analysis) -> None:
+        self._put(str(path), _inputs(document, settings), _encode(analysis))
 
-    def get(self, name: str, inputs: str) -> Any:
+    def _get(self, name: str, inputs: bytes) -> Any:
         """What this build of devlint last put under `name`, if it had the same `inputs`."""
         try:
-            with open(self._entry(name), "rb") as file:
+            with open(self._entry(name), "rb", buffering=0) as file:
                 seal, _, payload = file.read().partition(b"\n")
         except OSError:
             return None
         return json.loads(payload) if seal == _seal(name, inputs, payload) else None
 
-    def put(self, name: str, inputs: str, value: Any) -> None:
+    def _put(self, name: str, inputs: bytes, value: Any) -> None:
         payload = json.dumps(value, separators=(",", ":")).encode()
         entry = self._entry(name)
         partial = Path(f"{entry}.{os.getpid()}")
@@ -84,10 +88,18 @@ def _digest(*parts: str) -> hashlib._Hash:
     return hashlib.sha1("\0".join(parts).encode("utf-8", "surrogatepass"), usedforsecurity=False)
 
 
-def _seal(name: str, inputs: str, payload: bytes) -> bytes:
+def _inputs(document: Document, settings: Settings) -> bytes:
+    digest = _digest(repr(settings), "")
+    # A notebook counts by its code alone, so that running it again keeps its entry.
+    is_script = isinstance(document, Source)
+    digest.update(document.data if is_script else document.text.encode("utf-8", "surrogatepass"))
+    return digest.digest()
+
+
+def _seal(name: str, inputs: bytes, payload: bytes) -> bytes:
     """Covers the payload too, so that a damaged entry reads as a stale one."""
-    digest = _digest(_installed_code(), name, inputs)
-    digest.update(payload)
+    digest = _digest(_installed_code(), name, "")
+    digest.update(inputs + payload)
     return digest.hexdigest().encode()
 
 
@@ -114,6 +126,7 @@ def _encode(analysis: Analysis) -> dict[str, Any]:
     numbers = {key: number for number, key in enumerate(fixes)}
     return {
         "footprint": analysis.footprint,
+        "may_hold_suppressions": analysis.may_hold_suppressions,
         "fixes": [astuple(fix) for fix in fixes.values()],
         "findings": [
             {
@@ -138,4 +151,5 @@ def _decode(path: Path, stored: dict[str, Any]) -> Analysis:
             Related(**{**each, "path": Path(each["path"])}) for each in fields["related"]
         )
         fields["fix"] = None if fields["fix"] is None else fixes[fields["fix"]]
-    return Analysis(tuple(Finding(**fields) for fields in stored["findings"]), stored["footprint"])
+    findings = tuple(Finding(**fields) for fields in stored["findings"])
+    return Analysis(findings, stored["footprint"], stored["may_hold_suppressions"])

@@ -17,6 +17,7 @@ from devlint.findings import Finding, UnreadableSource
 from devlint.screening import is_unreadable, screen, unreadable
 from devlint.settings import Settings
 from devlint.source.document import Document, read_document
+from devlint.source.suppressions import may_hold_suppressions
 
 if TYPE_CHECKING:
     from devlint.engine import Analyser
@@ -113,6 +114,8 @@ class Checker:
 
     def _verdict(self, target: Target, document: Document | None, analysis: Analysis) -> Checked:
         baseline = self.baseline(target.settings)
+        if not analysis.findings and not analysis.may_hold_suppressions:
+            return Checked(target, (), None, True, 0, analysis.footprint)
         findings, baselined = screen(
             target, document, analysis.findings, baseline, obey_noqa=self._obey_noqa
         )
@@ -128,7 +131,7 @@ class Checker:
     def _cached(self, target: Target, document: Document) -> Analysis | None:
         if self._cache is None:
             return None
-        analysis = self._cache.analysis(target.path, document.text, self._engine_settings(target))
+        analysis = self._cache.analysis(target.path, document, self._engine_settings(target))
         return analysis if analysis and self.is_current(target, analysis.footprint) else None
 
     def _analyse(self, target: Target, document: Document) -> Analysis:
@@ -136,14 +139,15 @@ class Checker:
         try:
             analyser = self._analyser(settings)
             findings = tuple(analyser.findings(target.path, document.text))
-            analysis = Analysis(findings, analyser.footprint(target.path))
+            footprint = analyser.footprint(target.path)
+            analysis = Analysis(findings, footprint, may_hold_suppressions(document.text))
         except UnreadableSource as problem:
             analysis = Analysis((unreadable(target.path, problem),))
         except Exception as fault:
             # Not cached: it may be a passing lack of memory.
             return Analysis((unreadable(target.path, internal_error(fault)),))
         if self._cache is not None:
-            self._cache.keep(target.path, document.text, settings, analysis)
+            self._cache.keep(target.path, document, settings, analysis)
         return analysis
 
     def _engine_settings(self, target: Target) -> Settings:

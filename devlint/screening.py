@@ -18,7 +18,6 @@ from devlint.source.suppressions import (
     Selector,
     Suppression,
     find_suppressions,
-    may_hold_suppressions,
 )
 from devlint.source.text import changed_lines
 
@@ -43,8 +42,6 @@ def screen(
     obey_noqa: bool = True,
 ) -> tuple[list[Finding], int]:
     """The findings to report, sorted, and how many more the baseline accepts."""
-    if not findings and not (document and may_hold_suppressions(document.text)):
-        return [], 0
     codes = enabled_codes(target.settings, target.path)
     suppressed: list[Finding] = []
     unused: list[Finding] = []

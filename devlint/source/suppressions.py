@@ -20,6 +20,7 @@ _DIRECTIVE = re.compile(
     r"|devlint[ \t]*:[ \t]*ignore[ \t]*\[(?P<rules>[^\]#]*)\]"
     r")"
 )
+_PRAGMA = re.compile(r"(?i:noqa)|\w+[ \t]*:")
 _WORD = re.compile(r"[^ \t,]+")
 
 
@@ -58,9 +59,9 @@ class Suppression:
             return Edit(self.line, selectors[0].column, self.line, end, ", ".join(kept))
         before, after = line[: self.column - 1], line[self.end_column - 1 :]
         if reason := after.lstrip(" \t,"):
-            # Whatever else the comment says stays a comment.
-            end = len(line) - len(reason) + 1
-            return Edit(self.line, self.column, self.line, end, "" if reason[0] == "#" else "# ")
+            # Whatever else the comment says stays a comment, and must not become a directive.
+            opener = "" if reason[0] == "#" else "# - " if _PRAGMA.match(reason) else "# "
+            return Edit(self.line, self.column, self.line, len(line) - len(reason) + 1, opener)
         if before.strip() or self.first_line < self.line:
             return Edit(self.line, len(before.rstrip()) + 1, self.line, len(line) + 1, "")
         return Edit(self.line, 1, self.line + 1, 1, "")

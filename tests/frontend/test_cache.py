@@ -33,6 +33,12 @@ def test_notices_an_edit_of_the_same_size_and_time_in_a_dependency(warm):
     assert warm.found("a.py") == ["a.py:1 GPU102", "a.py:2 GPU101"]
 
 
+def test_an_unused_suppression_is_still_reported_from_the_cache(project):
+    project.write("a.py", "x  # noqa: GPU102\n")
+    assert project.found() == project.found() == ["a.py:1 GPU902"]
+    assert analysed == ["a.py"]
+
+
 def test_notices_settings_that_the_engine_reads(warm):
     warm.write("devlint.toml", "pin-functions = ['setup']")
     warm.run("b.py")

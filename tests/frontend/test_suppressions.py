@@ -56,6 +56,7 @@ def test_does_not_suppress(project, source):
         ("if x:\n    # noqa: GPU102\n    y\n", "if x:\n    y\n"),
         ("x\n# noqa: GPU102", "x\n"),
         ("x  # noqa: GPU\n", "x\n"),
+        ("x  # devlint: ignore[GPU102] noqa is too wide\n", "x  # - noqa is too wide\n"),
         ("x.cuda()  # noqa: GPU101,GPU102\r\n", "x.cuda()  # noqa: GPU102\r\n"),
         ("x  # noqa: GPU101  # devlint: ignore[GPU102]\n", "x\n"),
     ],

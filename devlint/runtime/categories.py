@@ -7,7 +7,8 @@ import re
 DEVICE_ERRORS = {
     "cuda-after-fork": r"Cannot re-initialize CUDA in forked|CUDA error: initialization error",
     "duplicate-gpu": r"Duplicate GPU detected",
-    "collective-mismatch": r"NCCL would hang|but backend constrained to",
+    "collective-mismatch": r"NCCL would hang|but backend constrained to"
+    r"|not on device passed to init_process_group",
     "load-missing-gpu": r"Attempting to deserialize object on (a )?CUDA device",
     "no-gpu": r"No CUDA GPUs are available|Found no NVIDIA driver|not compiled with CUDA"
     r"|no GPUs found|no CUDA-capable device",

@@ -13,8 +13,12 @@ from typing import Any
 from .session import not_supported
 
 
-def require(owner: object, *names: str) -> None:
-    for name in names:
+def names(text: str) -> list[str]:
+    return text.split()
+
+
+def require(owner: object, *wanted: str) -> None:
+    for name in wanted:
         if not hasattr(owner, name):
             version = getattr(sys.modules.get("torch"), "__version__", "")
             label = getattr(owner, "__name__", type(owner).__name__)

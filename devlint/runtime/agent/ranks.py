@@ -11,10 +11,12 @@ from typing import Any
 from urllib.parse import parse_qsl, urlparse
 
 import torch
-import torch.distributed as dist
+import torch.distributed
 
 from . import errors, session
 from .patching import require, wrap
+
+dist: Any = torch.distributed
 
 
 def meeting_place(name: str, rank: int) -> str:
@@ -46,8 +48,7 @@ def _rendezvous(url: str, **_options: object) -> Iterator[tuple[Any, int, int]]:
     if parts.scheme == "env":
         setting("MASTER_ADDR")
     port = parts.port or int(setting("MASTER_PORT"))
-    store: Any = dist.FileStore
-    yield store(meeting_place(f"store-{port}", rank), size), rank, size
+    yield dist.FileStore(meeting_place(f"store-{port}", rank), size), rank, size
 
 
 def _set_default_group(original: Callable[[Any], None], group: Any) -> None:

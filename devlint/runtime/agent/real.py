@@ -1,17 +1,19 @@
 """The cuda back end: watches real GPUs through primary contexts and allocator statistics.
 
 No torch call is intercepted. The driver is polled between lines of user code, which attributes
-even a context that C++ opened, and once more as the process ends.
+even a context that C++ opened; from a thread, for a line that never returns; and at the end.
 """
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import contextlib
 import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -20,8 +22,8 @@ from . import session
 from .patching import require, when_imported, wrap
 
 _POLL_EVERY_LINE_FOR = 200_000
-"""After this many lines, a poll is made only every `_THEN_EVERY` lines and names no line."""
-_THEN_EVERY = 1000
+"""After this many lines, only the thread polls, so that long loops run at nearly full speed."""
+_BACKGROUND_SECONDS = 0.25
 
 
 def describe_gpus() -> dict[str, Any]:
@@ -56,6 +58,8 @@ class _Watcher:
         self.uses: dict[int, str] = {}
         self.lines = 0
         self.forked = False
+        self.finished = False
+        self.polling = False
         self.lock = threading.RLock()
         self.thread = threading.local()
 
@@ -66,6 +70,7 @@ class _Watcher:
 
     def after_fork(self) -> None:
         self.forked = True
+        self.polling = False
         self.lock = threading.RLock()
 
     def trace_call(self, frame: FrameType, _event: str, _argument: object) -> Any:
@@ -76,32 +81,54 @@ class _Watcher:
             self.lines += 1
             if self.lines <= _POLL_EVERY_LINE_FOR:
                 self.poll(getattr(self.thread, "line", None))
-            elif self.lines % _THEN_EVERY == 0:
-                self.poll(None)
+            if not self.polling:
+                self.polling = True
+                _thread.start_new_thread(self.poll_in_background, ())
         if event == "return":
             self.thread.line = session.user_line(frame.f_back) if frame.f_back else None
         else:
             self.thread.line = (frame.f_code.co_filename, frame.f_lineno)
         return self.trace_line
 
+    def poll_in_background(self) -> None:
+        main = threading.main_thread().ident or 0
+        while True:
+            time.sleep(_BACKGROUND_SECONDS)
+            with self.lock:
+                if self.finished:
+                    return
+                frame = sys._current_frames().get(main)
+                self.poll(frame and session.user_line(frame), mid_line=True)
+                del frame  # It holds the script's tensors.
+
     def finish(self) -> None:
+        with self.lock:
+            self.finished = True
         # C++ can open a context without Python's initialisation. A forked child is spared that
         # check, which would start the driver in every DataLoader worker.
         if self.torch is not None and (self.torch.cuda._initialized or not self.forked):
             self.poll(None)
 
-    def poll(self, line: tuple[str, int] | None) -> None:
-        if self.torch.cuda._is_in_bad_fork():
-            return
+    def poll(self, line: tuple[str, int] | None, *, mid_line: bool = False) -> None:
         with self.lock:
-            count = self.torch._C._cuda_getDeviceCount()
-            now = {ordinal: use for ordinal in range(count) if (use := self._use(ordinal))}
-            # Torch's first copy between two GPUs may open a context on all the others.
-            by_peer_copy = len(now) == count and list(now.values()).count("tensors") > 1
-            for ordinal, use in now.items():
-                if self.uses.get(ordinal) != use:
-                    self.uses[ordinal] = use
-                    self._log(ordinal, "peer" if use == "context" and by_peer_copy else use, line)
+            if self.torch is None or self.torch.cuda._is_in_bad_fork():
+                return
+            try:
+                self._compare(line, mid_line)
+            except Exception as error:  # It must not surface in the script as the script's own.
+                session.emit("unsupported", feature=f"watching the driver ({error})", at=line)
+                self.torch = None
+
+    def _compare(self, line: tuple[str, int] | None, mid_line: bool) -> None:
+        count = self.torch._C._cuda_getDeviceCount()
+        now = {ordinal: use for ordinal in range(count) if (use := self._use(ordinal))}
+        # Torch's first copy between two GPUs may open a context on all the others, one by one.
+        may_be_peer = list(now.values()).count("tensors") > 1
+        for ordinal, use in now.items():
+            doubtful = use == "context" and may_be_peer
+            if self.uses.get(ordinal) != use and not (doubtful and mid_line):
+                self.uses[ordinal] = use
+                self._log(ordinal, "peer" if doubtful and len(now) == count else use, line)
 
     def _use(self, ordinal: int) -> str | None:
         known = self.uses.get(ordinal)
@@ -126,7 +153,8 @@ class _Watcher:
     def _number_on_node(self, ordinal: int) -> int | None:
         gpus = session.current.real_gpus
         if self.torch.cuda._initialized:
-            uuid = str(self.torch.cuda.get_device_properties(ordinal).uuid)
+            # The public function would also freeze the script's `device_count()`.
+            uuid = str(self.torch.cuda._get_device_properties(ordinal).uuid)
             matches = [number for number, gpu in enumerate(gpus) if gpu["uuid"] == uuid]
             if len(matches) < 2:
                 return matches[0] if matches else None

@@ -25,7 +25,7 @@ class _State(threading.local):
 state = _State()
 
 
-class _CarryTags(TorchDispatchMode):
+class _CarryTags(TorchDispatchMode):  # type: ignore[no-untyped-call]
     supports_higher_order_operators = True
 
     @classmethod

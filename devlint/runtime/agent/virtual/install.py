@@ -39,6 +39,8 @@ def install() -> None:
     if torch.distributed.is_available():
         nccl.install()
 
+    remaining_modes: Callable[[], list[Any]] = torch.overrides._get_current_function_mode_stack
+
     def in_thread(original: Callable[..., None], thread: threading.Thread) -> None:
         with VirtualGpus():  # Modes are per thread.
             original(thread)
@@ -51,8 +53,9 @@ def install() -> None:
         args: Any = (),
         kwargs: Any = None,
     ) -> Any:
-        # This mode runs beneath ours, which has already applied a default GPU.
-        if context.device.type == "cuda":
+        # Where this mode runs beneath ours, ours has already applied a default GPU.
+        beneath = not any(isinstance(mode, VirtualGpus) for mode in remaining_modes())
+        if context.device.type == "cuda" and beneath:
             return function(*args, **(kwargs or {}))
         return original(context, function, types, args, kwargs)
 

@@ -6,17 +6,19 @@ from typing import Any, NoReturn
 
 from torch import Tensor
 
+from ..patching import names
 from . import tags
 
 FOLLOW_FIRST = frozenset(
-    """copy_ fill_ view_as expand_as reshape_as resize_as_ resize_as is_same_size is_set_to result_type
-    _has_compatible_shallow_copy_type new sum_to_size __deepcopy__ module_load""".split()
+    names("""copy_ fill_ view_as expand_as reshape_as resize_as_ resize_as is_same_size
+    is_set_to result_type _has_compatible_shallow_copy_type
+    new sum_to_size __deepcopy__ module_load""")
 )
 """Calls that take their other operands from anywhere."""
 
 _SCALARS_MUST_MATCH = frozenset(
-    """cat concat concatenate stack hstack vstack dstack column_stack row_stack index_select
-    gather embedding scatter scatter_ scatter_add scatter_add_ take masked_select""".split()
+    names("""cat concat concatenate stack hstack vstack dstack column_stack row_stack index_select
+    gather embedding scatter scatter_ scatter_add scatter_add_ take masked_select""")
 )
 _ON_HOST: dict[str, tuple[int | str, ...]] = {
     "_pack_padded_sequence": (1, "lengths"),
@@ -28,7 +30,7 @@ _ON_HOST: dict[str, tuple[int | str, ...]] = {
 """Positions and keywords of arguments that may stay on the CPU."""
 _IN_PLACE_OPERATORS = frozenset(
     f"__i{name}__"
-    for name in "add sub mul div truediv floordiv mod pow and or xor lshift rshift".split()
+    for name in names("add sub mul div truediv floordiv mod pow and or xor lshift rshift")
 )
 INDEXING = frozenset(["__getitem__", "__setitem__", "index_put", "index_put_"])
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
+from ..patching import names
 from ..session import not_supported
 from . import backward, driver, mixing, placement, randomness, tags
 from .placement import Arguments, Function, Keywords
@@ -178,12 +179,12 @@ _HANDLERS: dict[str, Handler] = {
     "_pad_packed_sequence": _packing,
     **dict.fromkeys(["tensor", "as_tensor", "asarray", "new_tensor"], placement.from_data),
     **dict.fromkeys(
-        """backward grad set_ size dim numel stride item tolist is_contiguous is_floating_point
-        is_complex untyped_storage __len__ __reduce_ex__ __setstate__""".split(),
+        names("""backward grad set_ size dim numel stride item tolist is_contiguous
+        is_floating_point is_complex untyped_storage __len__ __reduce_ex__ __setstate__"""),
         _plain,
     ),
     **dict.fromkeys(
-        [f"get {name}" for name in "shape dtype ndim layout requires_grad is_sparse".split()],
+        [f"get {name}" for name in names("shape dtype ndim layout requires_grad is_sparse")],
         _plain,
     ),
 }

@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..patching import replace
+from ..patching import names, replace
 from . import tags
 
-_LEGACY_TYPES = "Float Double Half BFloat16 Byte Char Short Int Long Bool".split()
+_LEGACY_TYPES = names("Float Double Half BFloat16 Byte Char Short Int Long Bool")
 
 
 class _LegacyType(type):

@@ -16,15 +16,15 @@ import torch
 import torch.distributed
 
 from .. import session
-from ..patching import replace, require, wrap
+from ..patching import names, replace, require, wrap
 from ..ranks import meeting_place
 from . import driver, mixing, tags
 
 dist: Any = torch.distributed
-_COLLECTIVES = """allreduce allreduce_coalesced broadcast reduce gather scatter allgather
+_COLLECTIVES = names("""allreduce allreduce_coalesced broadcast reduce gather scatter allgather
     allgather_coalesced allgather_into_tensor_coalesced _allgather_base all_gather_single
     reduce_scatter reduce_scatter_tensor_coalesced _reduce_scatter_base reduce_scatter_single
-    alltoall alltoall_base all_to_all_single""".split()
+    alltoall alltoall_base all_to_all_single""")
 _POINT_TO_POINT = ("send", "recv", "recv_anysource")
 _PAIR = struct.Struct("qq")
 

@@ -10,16 +10,16 @@ from typing import Any
 
 import torch
 
-from ..patching import replace
+from ..patching import names, replace
 from . import driver, placement, tags
 
 _Generator: Any = torch.Generator
 _SALT = 0x5DEECE66
 """Makes a GPU draw other numbers than the CPU does from the same seed."""
 _WRITTEN_IN_PYTHON = frozenset(
-    """dropout1d dropout2d dropout3d multi_head_attention_forward gumbel_softmax kaiming_uniform_
-    fractional_max_pool2d fractional_max_pool3d fractional_max_pool2d_with_indices
-    fractional_max_pool3d_with_indices svd_lowrank pca_lowrank lobpcg""".split()
+    names("""dropout1d dropout2d dropout3d multi_head_attention_forward gumbel_softmax
+    kaiming_uniform_ fractional_max_pool2d fractional_max_pool3d fractional_max_pool2d_with_indices
+    fractional_max_pool3d_with_indices svd_lowrank pca_lowrank lobpcg""")
 )
 _lock = threading.RLock()
 

@@ -1,0 +1,1 @@
+"""Validates fixes and back ends by execution. Needs torch, but not libcst."""

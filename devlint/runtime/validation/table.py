@@ -1,0 +1,68 @@
+"""The table in docs/validation.md, generated from the records."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from devlint.runtime.scenario import CannotRun
+from devlint.runtime.validation import fixtures, records
+from devlint.runtime.validation.records import Job, Record
+
+PAGE = Path("docs/validation.md")
+RECORDS = Path("docs/records")
+FIXTURES = Path("tests/fixtures")
+_GENERATED = re.compile(r"(?<=<!-- generated -->\n).*?(?=<!-- end -->)", re.DOTALL)
+
+
+def _cell(jobs: list[Job], sources: list[Record]) -> str:
+    """A result counts only while the program is the one that was run."""
+    outcomes = [
+        {
+            result.outcome
+            for record in sources
+            for result in record.results
+            if (result.name, result.scenario, result.sha256) == (job.name, job.scenario, job.sha256)
+        }
+        for job in jobs
+    ]
+    if failed := sum("failed" in outcome for outcome in outcomes):
+        return f"**{failed} of {len(jobs)} failed**"
+    passed = [job for job, outcome in zip(jobs, outcomes, strict=True) if "passed" in outcome]
+    # That a fix breaks nothing does not show that it mends anything.
+    if all(job.scenario.startswith("works:") for job in passed):
+        return "not yet"
+    return f"validated ({len(passed)} of {len(jobs)})"
+
+
+def render(root: Path) -> str:
+    found = [records.read(path) for path in sorted((root / RECORDS).glob("*.json"))]
+    virtual = [record for record in found if record.backend == "virtual"]
+    real = [record for record in found if record.real_hardware]
+    jobs = records.all_jobs(root / FIXTURES)
+    with_twin = {f.name for f in fixtures.discover(root / FIXTURES) if f.twin is not None}
+    rules = sorted({path.parent.name for path in (root / FIXTURES).glob("*/*.fixed.py")})
+    rows = {
+        f"`{rule}`": [j for j in jobs if j.name in with_twin and j.name.startswith(f"{rule}/")]
+        for rule in rules
+    }
+    rows["the probes"] = [job for job in jobs if job.name.startswith("probe ")]
+    lines = ["| Fix | On virtual GPUs | On real GPUs |", "|---|---|---|"]
+    lines += [f"| {name} | {_cell(js, virtual)} | {_cell(js, real)} |" for name, js in rows.items()]
+    lines.append("")
+    for record in (*virtual, *real):
+        machine = "Virtual GPUs"
+        if record.real_hardware:
+            machine = f"{record.gpu_count} x {record.gpu_model}, driver {record.driver}"
+        lines.append(f"- {machine}: torch {record.torch}, Python {record.python}, {record.date}.")
+    if not real:
+        lines.append("- No run on real GPUs is recorded.")
+    return "\n".join(lines) + "\n"
+
+
+def page_with_current_table(root: Path) -> str:
+    table = render(root)
+    page, count = _GENERATED.subn(lambda _: table, (root / PAGE).read_text(encoding="utf-8"))
+    if count != 1:
+        raise CannotRun(f"{PAGE} needs one pair of <!-- generated --> and <!-- end --> lines")
+    return page

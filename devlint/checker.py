@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import traceback
 from collections.abc import Mapping
@@ -73,24 +74,26 @@ class Checker:
         return overlay
 
     def check(self, target: Target, document: Document | None = None) -> Checked:
-        """Check `document`, or else the file. Whatever goes wrong becomes a finding."""
+        """Check `document`, or else the file. Any fault but a bad baseline becomes a finding."""
         try:
             document = document or read_document(target.path)
+            analysis = self._cached(target, document) or self._analyse(target, document)
+            return self._verdict(target, document, analysis)
         except UnreadableSource as problem:
             return self.failed(target, problem)
-        analysis = self._cached(target, document) or self._analyse(target, document)
-        return self._verdict(target, document, analysis)
+        except Exception as fault:
+            return self.failed(target, internal_error(fault))
 
     def check_without_analysing(self, target: Target) -> Checked | None:
         """The verdict, if the cache has it."""
         if self._cache is None:
             return None
-        try:
+        # `check` meets any fault again, and reports it.
+        with contextlib.suppress(Exception):
             document = read_document(target.path)
-        except UnreadableSource as problem:
-            return self.failed(target, problem)
-        analysis = self._cached(target, document)
-        return self._verdict(target, document, analysis) if analysis else None
+            if analysis := self._cached(target, document):
+                return self._verdict(target, document, analysis)
+        return None
 
     def failed(self, target: Target, problem: UnreadableSource) -> Checked:
         return self._verdict(target, None, Analysis((unreadable(target.path, problem),)))
@@ -143,9 +146,6 @@ class Checker:
             analysis = Analysis(findings, footprint, may_hold_suppressions(document.text))
         except UnreadableSource as problem:
             analysis = Analysis((unreadable(target.path, problem),))
-        except Exception as fault:
-            # Not cached: it may be a passing lack of memory.
-            return Analysis((unreadable(target.path, internal_error(fault)),))
         if self._cache is not None:
             self._cache.keep(target.path, document, settings, analysis)
         return analysis

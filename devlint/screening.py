@@ -24,7 +24,8 @@ from devlint.source.text import changed_lines
 
 def unreadable(path: Path, problem: UnreadableSource) -> Finding:
     rule = rule_with_duty("unreadable-source")
-    line, column = max(problem.line, 1), max(problem.column, 1)
+    # A SyntaxError may have no position.
+    line, column = max(problem.line or 1, 1), max(problem.column or 1, 1)
     message = " ".join(str(problem).split())
     return Finding(path, line, column, line, column + 1, rule.code, rule.name, "error", message)
 

@@ -16,9 +16,10 @@ from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 
 from devlint.cache import Cache
-from devlint.checker import Checked, Checker, internal_error
+from devlint.checker import Checked, Checker
 from devlint.discovery import Target
 from devlint.findings import UnreadableSource
+from devlint.settings import UsageError
 
 _LARGEST_BATCH = 32
 
@@ -65,18 +66,16 @@ class _Worker:
         self.batch: deque[Target] = deque()
         self.connection, far_end = multiprocessing.Pipe()
         # Forking saves each worker its imports, but is sound only on Linux and with one thread.
-        if sys.platform == "linux" and threading.active_count() == 1:
-            inherited = [self.connection, *siblings]
-            process: multiprocessing.process.BaseProcess = multiprocessing.get_context(
-                "fork"
-            ).Process(target=_serve, args=(far_end, cache, inherited), daemon=True)
-        else:
-            process = multiprocessing.get_context("spawn").Process(
-                target=_serve, args=(far_end, cache, []), daemon=True
-            )
-        self._process = process
+        forks = sys.platform == "linux" and threading.active_count() == 1
+        context = (
+            multiprocessing.get_context("fork") if forks else multiprocessing.get_context("spawn")
+        )
+        inherited = [self.connection, *siblings] if forks else []
+        self._process = context.Process(
+            target=_serve, args=(far_end, cache, inherited), daemon=True
+        )
         with far_end:
-            process.start()
+            self._process.start()
 
     def assign(self, targets: list[Target]) -> None:
         self.batch.extend(targets)
@@ -104,11 +103,7 @@ def _serve(connection: Connection, cache: Cache | None, inherited: Sequence[Conn
     for parents_end in inherited:
         parents_end.close()
     checker = Checker(cache)
-    with contextlib.suppress(EOFError, OSError):
+    with contextlib.suppress(EOFError, OSError, UsageError):
         while True:
             for target in connection.recv():
-                try:
-                    checked = checker.check(target)
-                except Exception as fault:
-                    checked = Checker().failed(target, internal_error(fault))
-                connection.send(checked)
+                connection.send(checker.check(target))

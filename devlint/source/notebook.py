@@ -143,6 +143,8 @@ def read_notebook(data: bytes) -> Notebook:
         plain = plain_python(with_plain_line_ends(source))
         if plain is None or not source:
             continue
+        if any("\0" in line for line in plain.lines):
+            raise UnreadableSource(f"cell {number} of the notebook holds a null character")
         if _starts_indented(plain):
             # IPython runs a cell that is indented as a whole.
             lines.append("if True:")
@@ -175,8 +177,8 @@ def _python_sources(notebook: dict[str, Any]) -> Iterator[tuple[int, str]]:
     if not _is_python(language):
         return
     for number, cell in enumerate(notebook["cells"], start=1):
-        if not isinstance(cell, dict) or "cell_type" not in cell:
-            raise UnreadableSource(f"cell {number} of the notebook has no cell_type")
+        if _dig(cell, "cell_type") not in ("code", "markdown", "raw"):
+            raise UnreadableSource(f"cell {number} of the notebook has no known cell_type")
         if cell["cell_type"] != "code" or not _is_python(
             _dig(cell, "metadata", "vscode", "languageId")
         ):

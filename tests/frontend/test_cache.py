@@ -82,6 +82,16 @@ def test_no_cache_neither_reads_nor_writes(warm):
     assert (len(analysed), len(entries(warm))) == (4, 3)
 
 
+def test_a_fault_outside_the_engine_costs_one_file_too(warm, monkeypatch):
+    def fail(lines):
+        if "needs" in lines.text:
+            raise IndexError
+        return []
+
+    monkeypatch.setattr("devlint.screening.find_suppressions", fail)
+    assert warm.found("a.py", "b.py") == ["a.py:1 GPU901", "b.py:1 GPU102"]
+
+
 def test_an_internal_error_costs_one_file_and_is_not_cached(project):
     project.write("a.py", "RAISE\n")
     project.write("b.py", "x.cuda()\n")

@@ -10,7 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from devlint.analysis.model import Code
+    from devlint.analysis.definitions import Module
     from devlint.reports import Report
 
 Duty = Literal["unreadable-source", "unused-suppression"]
@@ -31,10 +31,10 @@ class Rule:
     """The same program, mended."""
     fix: str | None = None
     """What the fix does and when it is safe; None if the rule has no fix."""
-    check: Callable[[Code], Iterable[Report]] | None = None
-    """Called once for each function or module body that `trigger` matches."""
-    trigger: str = ""
-    """A regex that the text of a body must match for `check` to find anything in it."""
+    check: Callable[[Module], Iterable[Report]] | None = None
+    """Called once for each file."""
+    needs: tuple[str, ...] = ()
+    """`check` finds nothing in a file that has none of these words, so triage skips it."""
     precedence: int = 0
     """Of the rules that claim one place, the highest reports it."""
     duty: Duty | None = None

@@ -54,6 +54,9 @@ class ProjectFiles:
     def with_texts(self, texts: Mapping[Path, str]) -> ProjectFiles:
         return ProjectFiles(self.root, {**self._overlay, **texts})
 
+    def is_overlaid(self, path: Path) -> bool:
+        return path in self._overlay
+
     def text(self, path: Path) -> str | None:
         """The text of a file, or None if it cannot be had: that is reported when it is linted."""
         if path in self._overlay:

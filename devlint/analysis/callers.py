@@ -1,0 +1,152 @@
+"""Who calls a function, anywhere in the project. These queries make findings depend on every file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from devlint.analysis.classes import is_self, method_of, owner_of
+from devlint.analysis.definitions import Class, Function, Module
+from devlint.analysis.names import api, definition_of, last_name
+from devlint.analysis.resolve import callee, class_of, only
+from devlint.analysis.tables.frameworks import POOL_METHODS, RANK_SPAWNERS, THREAD_POOLS, THREADS
+from devlint.analysis.terms import Attribute, Call, Collection, Name, Param, Run, Term, remembered
+
+MAX_LEVELS = 4
+_MAX_FILES_SCANNED = 400
+_MAX_FILES_READ = 12
+_MAX_USES = 24
+
+
+class Use(NamedTuple):
+    call: Call
+    how: Literal["call", "thread", "spawn", "callback"]
+
+
+def uses(target: Function | Class) -> list[Use]:
+    """The calls that run a function or build a class, or that hand it to something that will."""
+    target.module.project.search  # noqa: B018
+    return _uses(target)
+
+
+@remembered
+def _uses(target: Function | Class) -> list[Use]:
+    if isinstance(target, Function) and target.owner and target.name == "__init__":
+        return _uses(target.owner)
+    name = target.name
+    if isinstance(target, Function) and (target.outer or name == "<lambda>"):
+        runs = target.outer.runs() if target.outer else [target.home]
+    else:
+        pattern = rf"\b{re.escape(name)}\b"
+        runs = [
+            run for module in modules_naming(target.module, name) for run in module.runs(pattern)
+        ]
+    found = (use for run in runs for call in run.calls if (use := _use(call, target)))
+    return list(islice(found, _MAX_USES))
+
+
+def modules_naming(module: Module, name: str) -> list[Module]:
+    """The module, and the nearest of those that depend on it and have `name` in their text."""
+    project = module.project
+    word = re.compile(rf"{re.escape(name)}\b")
+    nearest = islice(project.search.dependants(module.path), _MAX_FILES_SCANNED)
+    paths = (path for path in nearest if word.search(project.text(path, module)))
+    return [module, *(project.module(path, module) for path in islice(paths, _MAX_FILES_READ))]
+
+
+def _use(call: Call, target: Function | Class) -> Use | None:
+    if call.method in (None, target.name) and _names(call.function, target):
+        return Use(call, "call")
+    if not any(_names(given.value, target) for given in call.arguments):
+        return None
+    if api(call) in ("isinstance", "issubclass", "super"):
+        return None
+    pool = only(call.receiver) if call.method in POOL_METHODS else None
+    if api(call) in THREADS or (isinstance(pool, Call) and api(pool) in THREAD_POOLS):
+        return Use(call, "thread")
+    return Use(call, "spawn" if api(call) in RANK_SPAWNERS else "callback")
+
+
+def _names(term: Term, target: Function | Class) -> bool:
+    spelled = last_name(term)
+    if spelled != target.name and f"{target.name} as {spelled}" not in term.run.module.syntax.text:
+        return getattr(term, "definition", None) is target
+    if isinstance(target, Class) or not target.owner:
+        return definition_of(term) is target
+    if not isinstance(term, Attribute):
+        return False
+    if isinstance(term.base, Call) and api(term.base) == "super":
+        owner = owner_of(term.run)
+        return owner is not None and method_of(owner, spelled, skip_own=True) is target
+    defined = class_of(term.base)
+    return defined is not None and method_of(defined, spelled) is target
+
+
+def entries(run: Run) -> list[Use]:
+    """How control gets into a body. A method that nobody calls by name is entered via its class."""
+    function = run.function
+    if function is None:
+        return []
+    found = uses(function)
+    return uses(function.owner) if not found and function.owner else found
+
+
+def ancestry(run: Run) -> Iterator[Use]:
+    """The uses of a body, then of the bodies that those are in, nearest first."""
+    seen, level = {run}, [run]
+    for _ in range(MAX_LEVELS):
+        found = [use for current in level for use in entries(current)][:_MAX_USES]
+        yield from found
+        level = [r for r in dict.fromkeys(use.call.run for use in found) if r not in seen]
+        seen.update(level)
+
+
+def arguments_for(param: Param) -> list[Term]:
+    """What the known callers pass for a parameter."""
+    function = param.run.function
+    if function is None or param.name not in param.run.params:
+        return []
+    position = list(param.run.params).index(param.name)
+    given: list[Term | None] = []
+    for call, how in uses(function):
+        if how == "call":
+            target = callee(call)
+            given.append(call.argument(position - bool(target and target.instance), param.name))
+        elif isinstance(packed := call.argument(None, "args"), Collection) and packed.exact:
+            index = position - (how == "spawn") - bool(function.owner)
+            given += packed.items[index : index + 1] if index >= 0 else ()
+    return [term for term in given if term and not is_self(term)]
+
+
+def is_imposed(function: Function) -> bool:
+    """Whether a base class, a sibling or a callback's user may dictate the signature."""
+    owner = function.owner
+    if (
+        owner
+        and function.name != "__init__"
+        and (owner.bases or function.module.syntax.text.count(f"def {function.name}(") > 1)
+    ):
+        return True
+    called = sum(use.how == "call" for use in uses(function))
+    mentioned = sum(
+        last_name(term) == function.name and term not in run.targets
+        for module in modules_naming(function.module, function.name)
+        for run in module.runs(function.name)
+        for term in run.terms
+        if isinstance(term, Attribute | Name)
+    )
+    return mentioned > called
+
+
+def is_set_from_outside(owner: Class, attribute: str) -> bool:
+    """Whether code that knows the class assigns this attribute of some other object."""
+    return any(
+        isinstance(store.target, Attribute)
+        and store.target.name == attribute
+        and not is_self(store.target.base)
+        for module in modules_naming(owner.module, attribute)
+        for run in module.runs(rf"\.{attribute}\s*=")
+        for store in run.stores
+    )

@@ -1,0 +1,237 @@
+"""The device choices that a program offers its user, as seen from one place in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from devlint.analysis.callers import ancestry, entries
+from devlint.analysis.classes import method_runs, owner_of
+from devlint.analysis.conditions import (
+    Proof,
+    Topic,
+    beyond,
+    compatible,
+    facts,
+    guard_topics,
+    topics,
+)
+from devlint.analysis.definitions import Class
+from devlint.analysis.devices import CHOSEN, MAY_BE_GPU, ON_HOST, PER_RANK, Device, Where, devices
+from devlint.analysis.names import definition_of, last_name
+from devlint.analysis.options import Option, fields, flags, option_at, option_reads
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
+from devlint.analysis.resolve import leaves
+from devlint.analysis.tables.words import Meaning, words
+from devlint.analysis.terms import Guard, Param, Run, Term, remembered
+
+_CHOOSES = r"cuda|device|gpu|\.to\("
+_SIDE_DEVICES = frozenset(
+    {"offload", "storage", "store", "cache", "output", "map", "meta", "cpu", "data"}
+)
+
+
+class Reach(IntEnum):
+    """How far from the place the evidence is."""
+
+    BODY = 0
+    CLASS = 1
+    MODULE = 2
+    CALLER = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    term: Term
+    """The evidence."""
+    reach: Reach = Reach.BODY
+    gpu: Device | None = None
+    """A device that need not be the current GPU."""
+    cpu: str = ""
+    """The scenario in which the work is on the CPU, if there is one."""
+    placement: Placement | None = None
+
+    @property
+    def other_gpu(self) -> str:
+        """The scenario in which the work is on a GPU other than 0."""
+        return other_gpu_scenario(self.gpu) if self.gpu else ""
+
+    @property
+    def follows_a_value(self) -> bool:
+        return self.gpu is not None and self.gpu.where is Where.SAME_AS
+
+
+def other_gpu_scenario(device: Device) -> str:
+    option = device.option
+    if option:
+        value = "cuda:1" if option.meaning is Meaning.DEVICE else "1"
+        return (
+            f"with {option.label} {value}" if option.is_flag else f"when {option.label} is {value}"
+        )
+    if device.where in PER_RANK:
+        return "on every rank but the first"
+    if device.where is Where.INDEX:
+        return f"as the work is on cuda:{device.index}"
+    if device.where is Where.SAME_AS:
+        name = last_name(device.source) or device.source.text
+        return f"when {'the module' if name == 'self' else f'`{name}`'} is on cuda:1"
+    return f"when `{device.source.text}` names GPU 1"
+
+
+def cpu_scenario(option: Option) -> str:
+    if option.meaning is Meaning.USE_CPU:
+        return f"with {option.label}" if option.is_flag else f"when {option.label} is set"
+    if option.meaning is Meaning.USE_GPU:
+        return f"when {option.label} is off"
+    if option.meaning is Meaning.COUNT:
+        return f"when {option.label} is 0"
+    return f"with {option.label} cpu" if option.is_flag else f"when {option.label} asks for the CPU"
+
+
+def _test_scenario(test: Term) -> str:
+    for fact in facts((Guard(test, True), Guard(test, False))):
+        options = (option_at(leaf) for leaf in leaves(fact.subject))
+        if option := next(filter(None, options), None):
+            return cpu_scenario(option)
+    return "on a host without a GPU" if topics(test) & Topic.HARDWARE else "on the CPU"
+
+
+def _placement_choice(placement: Placement) -> Choice | None:
+    found = placement.devices
+    call = placement.call
+    if placement.role not in PLACES_DATA | {Role.NAME, Role.PARALLEL, Role.PIN, Role.BLOCK}:
+        return None
+    gpu = next((d for d in found if d.where in CHOSEN and not _is_side_device(d)), None)
+    gpu = gpu or next((d for d in found if d.where is Where.SAME_AS or d.index), None)
+    if (
+        gpu
+        and gpu.option
+        and gpu.option.meaning in (Meaning.USE_GPU, Meaning.USE_CPU, Meaning.COUNT)
+    ):
+        gpu = None
+    cpu = ""
+    host = next((d for d in found if d.where in ON_HOST), None)
+    if host and any(d.where in MAY_BE_GPU for d in found):
+        tests = [g.test for g in beyond(host.guards, call.guards) if topics(g.test) & Topic.DEVICE]
+        cpu = _test_scenario(tests[-1]) if tests else ""
+    elif (
+        gpu
+        and gpu.option
+        and gpu.option.offers_cpu
+        and placement.role in PLACES_DATA | {Role.NAME}
+        and not gpu.is_gpu
+    ):
+        cpu = cpu_scenario(gpu.option)
+    elif placement.role is Role.MOVE and any(d.is_gpu for d in found):
+        # A move that is made only if there is a GPU leaves the other case on the CPU.
+        branches = tuple(guard for guard in call.guards if not guard.by_exit)
+        wanted = [f for f in facts(branches) if f.proof is Proof.GPU]
+        asked = [f for f in wanted if f.subject is not None] or wanted
+        cpu = _test_scenario(asked[0].test) if asked else ""
+    return Choice(call, gpu=gpu, cpu=cpu, placement=placement) if gpu or cpu else None
+
+
+def _is_side_device(device: Device) -> bool:
+    """Whether a device is named as the place for something other than the work."""
+    return bool(words(last_name(device.source)) & _SIDE_DEVICES)
+
+
+@remembered
+def body_choices(run: Run) -> list[Choice]:
+    found = [choice for placement in placements(run) if (choice := _placement_choice(placement))]
+    for param in run.params.values():
+        option = option_at(param)
+        if option and option.picks_a_gpu:
+            cpu = cpu_scenario(option) if option.offers_cpu else ""
+            found.append(Choice(param, gpu=devices(param)[0], cpu=cpu))
+    return found
+
+
+@remembered
+def _class_choices(defined: Class) -> list[Choice]:
+    return [
+        replace(choice, reach=Reach.CLASS)
+        for run in method_runs(defined, _CHOOSES)
+        for choice in body_choices(run)
+        if _concerns_the_object(choice, run)
+    ]
+
+
+def _concerns_the_object(choice: Choice, run: Run) -> bool:
+    """A parameter of some other method says nothing of where the object works."""
+    name = run.function.name if run.function else ""
+    if (
+        name in ("to", "cuda", "cpu", "_apply")
+        or run.function
+        and run.function.is_decorated("staticmethod", "classmethod")
+    ):
+        return False
+    source = choice.gpu.source if choice.gpu else None
+    if isinstance(source, Param) and not choice.follows_a_value:
+        return (
+            source.run.function is not None
+            and source.run.function.name == "__init__"
+            and choice.placement is not None
+        )
+    return True
+
+
+def flag_choices(run: Run) -> Iterator[Choice]:
+    """The flags that this body declares or reads, and that no placement may ever use."""
+    read = {option for _, option in option_reads(run)}
+    for flag in flags(run.module):
+        if flag.picks_a_gpu and (flag in read or flag.term.run is run):
+            device = Device(Where.OPTION, flag.term, option=flag)
+            yield Choice(flag.term, gpu=device, cpu=cpu_scenario(flag) if flag.offers_cpu else "")
+
+
+def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
+    """The choices that bear on `term`, nearest first."""
+    run = term.run
+    for choice in (*body_choices(run), *flag_choices(run)):
+        if choice.term is not term and compatible(choice.term.guards, term.guards):
+            yield choice
+    if run.function and run.function.outer:
+        yield from body_choices(run.function.home)
+    if (owner := owner_of(run)) and furthest >= Reach.CLASS:
+        yield from (choice for choice in _class_choices(owner) if choice.term.run is not run)
+    if run.function and furthest >= Reach.MODULE:
+        for choice in body_choices(run.module.run):
+            if choice.term not in run.module.run.defaults and not choice.term.guards:
+                yield replace(choice, reach=Reach.MODULE)
+    for use in ancestry(run) if furthest >= Reach.CALLER else ():
+        for choice in body_choices(use.call.run):
+            if (
+                choice.placement
+                and not choice.follows_a_value
+                and compatible(choice.term.guards, use.call.guards)
+            ):
+                yield replace(choice, reach=Reach.CALLER)
+
+
+def is_guarded(term: Term, about: Topic = Topic.DEVICE, budget: int = 3) -> bool:
+    """Whether a test on the device decides if `term` runs, here or in some caller."""
+    if guard_topics(term.guards) & about:
+        return True
+    function = term.run.function
+    if function and guard_topics(function.defined_under) & about:
+        return True
+    return bool(budget) and any(
+        is_guarded(use.call, about, budget - 1) for use in entries(term.run)
+    )
+
+
+def visible_options(run: Run) -> Iterator[tuple[Term | None, Option]]:
+    """The device options within reach of a body, each with a place where the body can read it."""
+    yield from option_reads(run)
+    for param in run.params.values():
+        defined = definition_of(param.annotation) if isinstance(param, Param) else None
+        if isinstance(defined, Class):
+            yield from ((None, option) for option in fields(defined))
+    if owner := owner_of(run):
+        for method in method_runs(owner, r"(?i:cuda|gpu|cpu|device)"):
+            is_init = method.function is not None and method.function.name == "__init__"
+            for _, option in option_reads(method) if method is not run else ():
+                if is_init or not isinstance(option.term, Param) or option.term.run is not method:
+                    yield None, option

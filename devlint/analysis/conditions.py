@@ -1,0 +1,313 @@
+"""What a test is about, and what its outcome proves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, Flag, auto
+from typing import NamedTuple
+
+from devlint.analysis.names import api, last_name, qualified
+from devlint.analysis.options import environment_key, named_meaning, option_at
+from devlint.analysis.resolve import HOPS, alternatives, bound, constant, is_none, only
+from devlint.analysis.tables import cuda
+from devlint.analysis.tables.words import (
+    DISTRIBUTED_WORDS,
+    GPU_FEATURE_WORDS,
+    GPU_WORDS,
+    RANK_WORDS,
+    Meaning,
+    words,
+)
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Collection,
+    Const,
+    Guards,
+    Name,
+    Operation,
+    Term,
+    path_of,
+    remembered,
+)
+
+_LOOKS_INSIDE = frozenset(
+    "len bool int str isinstance any all getattr hasattr min max list".split()
+)
+_TEXT_METHODS = frozenset("startswith endswith lower upper strip find split count __eq__".split())
+_NEGATED = {"==": "!=", "!=": "==", "is": "is not", "is not": "is", "in": "not in", "not in": "in",
+            "<": ">=", ">=": "<", ">": "<=", "<=": ">"}  # fmt: skip
+_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+
+
+class Topic(Flag):
+    NONE = 0
+    HARDWARE = auto()
+    """Whether there is a GPU, or how many."""
+    OPTION = auto()
+    """The user's choice of device."""
+    PLACEMENT = auto()
+    """Which kind of device a value is, or is on."""
+    GPU_FEATURE = auto()
+    """Something that is, by its name, only switched on with an accelerator."""
+    RANK = auto()
+    DISTRIBUTED = auto()
+    DEVICE = HARDWARE | OPTION | PLACEMENT | GPU_FEATURE
+    ANY = DEVICE | RANK | DISTRIBUTED
+
+
+@remembered
+def topics(test: Term, hops: int = HOPS) -> Topic:
+    """Everything that a test mentions, also through variables and helpers."""
+    found = Topic.NONE
+    options = alternatives(test, hops)
+    for leaf, guards, left in options:
+        found |= _leaf_topics(leaf, left)
+        if isinstance(leaf, Const) and len(options) > 1 and hops > 0:
+            for guard in guards:
+                if guard not in test.guards:
+                    found |= topics(guard.test, hops - 1)
+    # A flag that is set by editing the file is still the user's choice.
+    return found or _name_topics(last_name(test.function if isinstance(test, Call) else test), test)
+
+
+def _leaf_topics(leaf: Term, hops: int) -> Topic:
+    if isinstance(leaf, Const):
+        text = leaf.value if isinstance(leaf.value, str) else ""
+        if text.partition(":")[0] in cuda.DEVICE_TYPES | {"gpu"}:
+            return Topic.PLACEMENT
+        return _name_topics(text, leaf) if len(text) < 40 else Topic.NONE
+    found = Topic.NONE
+    inner: list[Term] = []
+    if isinstance(leaf, Operation | Collection):
+        inner = list(leaf.parts)
+    elif option_at(leaf):
+        return Topic.OPTION
+    elif isinstance(leaf, Call):
+        name = api(leaf)
+        if name in cuda.AVAILABLE | cuda.DEVICE_COUNT:
+            return Topic.HARDWARE
+        if name == "torch.device" or leaf.method == "get_device":
+            return Topic.PLACEMENT
+        found = _name_topics(last_name(leaf) or name or last_name(leaf.function), leaf)
+        if name in _LOOKS_INSIDE or leaf.method in _TEXT_METHODS:
+            inner = [*leaf.positional, *filter(None, [leaf.receiver])]
+    elif qualified(leaf) in cuda.AVAILABLE:
+        return Topic.HARDWARE
+    elif isinstance(leaf, Attribute) and leaf.name in ("is_cuda", "is_cpu", "device"):
+        return Topic.PLACEMENT
+    else:
+        found = _name_topics(qualified(leaf) or last_name(leaf), leaf)
+        if isinstance(leaf, Attribute) and leaf.name in ("type", "index"):
+            inner = [leaf.base]
+    for part in inner:
+        found |= topics(part, hops)
+    return found
+
+
+def _name_topics(name: str, term: Term) -> Topic:
+    said = words(name)
+    found = Topic.NONE
+    if name and named_meaning(name, term.run.module):
+        found |= Topic.OPTION
+    elif said & GPU_FEATURE_WORDS or said & {"cpu", "device", "devices"}:
+        found |= Topic.GPU_FEATURE
+    if said & RANK_WORDS or {"main", "process"} <= said:
+        found |= Topic.RANK
+    if said & DISTRIBUTED_WORDS or "nccl" in said:
+        found |= Topic.DISTRIBUTED
+    return found
+
+
+def guard_topics(guards: Guards) -> Topic:
+    found = Topic.NONE
+    for guard in guards:
+        found |= topics(guard.test)
+    return found
+
+
+class Proof(Enum):
+    GPU = "a GPU is there, or the subject is on one or asks for one"
+    CPU = "there is no GPU, or the subject is on the CPU or asks for it"
+    UNSET = "the subject leaves the choice open"
+    EXACT = "the subject is one given device"
+    LEADER = "this is rank 0"
+    SOME_RANKS = "only some ranks get here"
+
+
+class Fact(NamedTuple):
+    proof: Proof
+    subject: Term | None
+    """None for the hardware."""
+    test: Term
+
+
+def facts(guards: Guards) -> list[Fact]:
+    return [fact for guard in guards for fact in _facts(guard.test, guard.holds, HOPS)]
+
+
+def proves(guards: Guards, *proofs: Proof) -> bool:
+    return any(fact.proof in proofs for fact in facts(guards))
+
+
+@remembered
+def _facts(test: Term, holds: bool, hops: int) -> tuple[Fact, ...]:
+    if isinstance(test, Operation) and test.operator == "not":
+        return _facts(test.operands[0], not holds, hops)
+    if isinstance(test, Operation) and test.operator in ("and", "or"):
+        sides = [_facts(operand, holds, hops) for operand in test.operands]
+        return sides[0] + sides[1] if (test.operator == "and") == holds else _common(sides)
+    if isinstance(test, Name) and isinstance(test.value, Operation):
+        return _facts(test.value, holds, hops)
+    options = bound(test, hops)
+    if [option.term for option in options] == [test] or hops <= 0:
+        return tuple(Fact(proof, subject, test) for proof, subject in _leaf_facts(test, holds))
+    possible = []
+    for leaf, guards, _ in options:
+        if not isinstance(leaf, Const) or bool(leaf.value) == holds:
+            implied = [
+                f for g in guards if g not in test.guards for f in _facts(g.test, g.holds, hops - 1)
+            ]
+            possible.append((*_facts(leaf, holds, hops - 1), *implied))
+    return _common(possible)
+
+
+def _common(sides: list[tuple[Fact, ...]]) -> tuple[Fact, ...]:
+    shared = [{fact.proof for fact in side} for side in sides]
+    return tuple(f for side in sides for f in side if all(f.proof in proofs for proofs in shared))
+
+
+def _either(holds: bool) -> Proof:
+    return Proof.GPU if holds else Proof.CPU
+
+
+def _leaf_facts(test: Term, holds: bool) -> Iterator[tuple[Proof, Term | None]]:
+    if isinstance(test, Operation) and test.operator in _NEGATED:
+        left, right = test.operands
+        operator = test.operator if holds else _NEGATED[test.operator]
+        if isinstance(left, Const):
+            left, right, operator = right, left, _MIRRORED.get(operator, operator)
+        yield from _comparison_facts(left, operator, right)
+    elif isinstance(test, Call) and api(test) in cuda.AVAILABLE | cuda.DEVICE_COUNT:
+        yield _either(holds), None
+    elif isinstance(test, Call) and test.method == "startswith" and test.receiver:
+        if str(constant(test.argument(0))).startswith("cuda"):
+            yield _either(holds), test.receiver
+    elif isinstance(test, Attribute) and test.name in ("is_cuda", "is_cpu"):
+        yield _either(holds == (test.name == "is_cuda")), test.base
+    elif option := option_at(test):
+        if option.meaning in (Meaning.USE_GPU, Meaning.COUNT, Meaning.USE_CPU):
+            yield _either(holds != (option.meaning is Meaning.USE_CPU)), test
+        elif not holds:
+            yield Proof.UNSET, test
+    elif environment_key(test) and not holds:
+        yield Proof.UNSET, test
+    else:
+        said = words(last_name(test.function if isinstance(test, Call) else test))
+        if said & {"master", "leader", "primary"} or {"main", "process"} <= said:
+            yield from [(Proof.LEADER, test)] * holds
+            yield Proof.SOME_RANKS, test
+        elif said & GPU_WORDS and said & {"is", "has", "available"}:
+            yield _either(holds), None
+
+
+def _comparison_facts(
+    left: Term, operator: str, right: Term
+) -> Iterator[tuple[Proof, Term | None]]:
+    wanted = only(right)
+    if isinstance(wanted, Call) and api(wanted) == "torch.device":
+        wanted = only(wanted.argument(0))
+    if isinstance(wanted, Collection) and wanted.items:
+        wanted = min(wanted.items, key=lambda item: constant(item) not in ("cuda", "auto"))
+    equal = operator in ("==", "is", "in")
+    if is_none(wanted):
+        if equal and topics(left) & (Topic.OPTION | Topic.RANK):
+            yield Proof.UNSET, left
+        return
+    value = wanted.value if isinstance(wanted, Const) else None
+    is_type = isinstance(left, Attribute) and left.name == "type"
+    subject = left.base if isinstance(left, Attribute) and is_type else left
+    if isinstance(value, str):
+        if value in ("auto", "", "default") and equal:
+            yield Proof.UNSET, subject
+        elif value == "cpu":
+            yield _either(not equal), subject
+        elif value.startswith("cuda") or value == "gpu":
+            if equal or is_type or operator == "not in":
+                yield _either(equal), subject
+            if operator == "==" and not is_type:
+                yield Proof.EXACT, subject
+    elif isinstance(value, int):
+        yield from _number_facts(left, operator, value)
+
+
+def _number_facts(left: Term, operator: str, value: int) -> Iterator[tuple[Proof, Term | None]]:
+    about = topics(left)
+    negative = (operator, value) in (("<", 0), ("==", -1), ("<=", -1))
+    if about & Topic.RANK and not about & Topic.OPTION:
+        if negative:
+            yield Proof.UNSET, left
+        elif value >= 0 and (operator, value) != (">=", 0):
+            yield Proof.SOME_RANKS, left
+            yield from [(Proof.LEADER, left)] * (operator in ("==", "<=", "in") and value == 0)
+        return
+    leaf = only(left)
+    option = option_at(leaf) if leaf else None
+    counts = about == Topic.HARDWARE or (option is not None and option.meaning is Meaning.COUNT)
+    subject = None if about == Topic.HARDWARE else left
+    if counts and (operator, value) in (("==", 0), ("<", 1), ("<=", 0)):
+        yield Proof.CPU, subject
+    elif counts and (
+        operator in (">", ">=", "==")
+        and value + (operator == ">") > 0
+        or (operator, value) == ("!=", 0)
+    ):
+        yield Proof.GPU, subject
+    elif about & Topic.OPTION and negative:
+        yield Proof.UNSET, left
+    elif about & Topic.OPTION and operator == "==":
+        yield Proof.EXACT, left
+
+
+@remembered
+def _identity(test: Term, holds: bool) -> frozenset[tuple[object, bool]]:
+    """The simple tests that have a known outcome, in a form that two spellings of one share."""
+    if isinstance(test, Operation) and test.operator == "not":
+        return _identity(test.operands[0], not holds)
+    if isinstance(test, Operation) and test.operator == ("and" if holds else "or"):
+        return _identity(test.operands[0], holds) | _identity(test.operands[1], holds)
+    if isinstance(test, Operation) and test.operator in _NEGATED:
+        operator = min(test.operator, _NEGATED[test.operator])
+        return frozenset(
+            {((operator, *map(_key, test.operands)), holds == (operator == test.operator))}
+        )
+    return frozenset({(_key(test), holds)})
+
+
+def _key(term: Term) -> object:
+    if isinstance(term, Const):
+        return repr(term.value)
+    if isinstance(term, Name) and term.value:
+        return _key(term.value) if isinstance(term.value, Name) else term.value
+    if isinstance(term, Call) and not term.arguments:
+        return path_of(term.function) or term
+    return path_of(term) or term
+
+
+def compatible(first: Guards, second: Guards) -> bool:
+    """False if the two sets of guards certainly cannot hold together."""
+    if not first or not second:
+        return True
+    known = {pair for guard in first for pair in _identity(guard.test, guard.holds)}
+    tests = {(guard.test, guard.holds) for guard in first}
+    return not any(
+        (guard.test, not guard.holds) in tests
+        or any((key, not holds) in known for key, holds in _identity(guard.test, guard.holds))
+        for guard in second
+    )
+
+
+def beyond(guards: Guards, shared: Guards) -> Guards:
+    """The guards that `shared` does not already imply."""
+    known = {pair for guard in shared for pair in _identity(guard.test, guard.holds)}
+    return tuple(g for g in guards if not _identity(g.test, g.holds) <= known)

@@ -1,0 +1,193 @@
+"""Where a place that names a GPU contradicts a choice that the program offers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from devlint.analysis.callers import entries
+from devlint.analysis.choices import Choice, Reach, choices, is_guarded, other_gpu_scenario
+from devlint.analysis.classes import is_module_class, owner_of, self_attribute
+from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, proves
+from devlint.analysis.devices import CHOSEN, PER_RANK, Device, Where
+from devlint.analysis.effects import Does, effects, in_device_block
+from devlint.analysis.flow import Encounter, encounters
+from devlint.analysis.placements import PLACES_DATA, Placement, Role
+from devlint.analysis.steering import is_steered, is_thread_body, program_steers
+from devlint.analysis.targets import Target, is_gpu_by_name, is_staged_for_collective
+from devlint.analysis.tensors import values
+from devlint.analysis.terms import Term, written_parts
+from devlint.analysis.workers import gpu_group
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    scenario: str
+    """For instance "with --gpu 1"."""
+    evidence: Term
+    device: Device | None
+    """Where the work is in that scenario; None for the CPU."""
+    met: list[Encounter]
+    chosen: list[Choice]
+
+
+def only_under(term: Term, *proofs: Proof, budget: int = 3) -> bool:
+    """Whether the term, or every known call that leads to it, runs only with one of the proofs."""
+    if proves(term.guards, *proofs):
+        return True
+    found = entries(term.run) if budget else []
+    return bool(found) and all(only_under(use.call, *proofs, budget=budget - 1) for use in found)
+
+
+def is_cuda_method(term: Term) -> bool:
+    """Whether the body is a class's own `cuda()`, which is the caller's request for a GPU."""
+    function = term.run.function
+    while function and function.name != "cuda":
+        function = function.outer
+    return function is not None
+
+
+def with_other_gpu(target: Target) -> Contradiction | None:
+    """A scenario in which the work is on another GPU than the one that `target` names."""
+    if target.is_default or is_cuda_method(target.site):
+        return None
+    for placement, device in target.uses:
+        if placement.role in (Role.NAME, Role.HAND_ON) or proves(
+            device.guards, Proof.UNSET, Proof.EXACT
+        ):
+            continue
+        if target.where is Where.CURRENT and placement.role not in PLACES_DATA:
+            continue
+        if found := _other_gpu(target, placement, device):
+            return found
+    return None
+
+
+def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradiction | None:
+    call = placement.call
+    is_current = target.where is Where.CURRENT
+    if is_current and (in_device_block(call) or is_steered(call)):
+        return None
+    met = [found for found in encounters(call, device) if _elsewhere(found, target)]
+    chosen = [
+        c for c in choices(call) if c.gpu and _differs(c.gpu, target) and _bears_on(c, call, met)
+    ]
+    tested = _tested_operand(call, met)
+    if is_current and not tested and not is_thread_body(call.run) and program_steers(call.run):
+        return None
+    if not any(c.gpu and c.gpu.where in PER_RANK for c in chosen) and (group := gpu_group(call)):
+        chosen.append(Choice(group, Reach.CALLER, Device(Where.LOCAL_RANK, group)))
+    if is_staged_for_collective(call):
+        chosen = [c for c in chosen if c.gpu and c.gpu.where in PER_RANK]
+    explicit = (
+        v.device for found in met for v in found.others if v.device.where in CHOSEN | {Where.INDEX}
+    )
+    other = next(explicit, None) or tested
+    if other is None and not chosen:
+        return None
+    evidence = next(
+        (c.term for c in chosen if other is None or (c.gpu and c.gpu.source is other.source)), None
+    )
+    other = other or chosen[0].gpu
+    assert other is not None
+    return Contradiction(other_gpu_scenario(other), evidence or other.source, other, met, chosen)
+
+
+def _differs(other: Device, target: Target) -> bool:
+    if other.where is Where.INDEX:
+        # Several literal indices are a plan for the model, not a choice of the user's.
+        return target.where is Where.CURRENT and bool(other.index)
+    return other.where in CHOSEN or other.where is Where.SAME_AS
+
+
+def _elsewhere(found: Encounter, target: Target) -> bool:
+    return any(
+        _differs(v.device, target)
+        and (v.is_tensor or v.device.where is not Where.SAME_AS or v.kind.name == "MODULE")
+        for v in found.others
+    )
+
+
+def _bears_on(choice: Choice, call: Term, met: list[Encounter]) -> bool:
+    """Following one tensor says something of another only in a layer, or where the two meet."""
+    if not choice.follows_a_value:
+        return True
+    owner = owner_of(call.run)
+    follows_own_model = (
+        choice.gpu is not None
+        and any(self_attribute(part) for part in written_parts(choice.placement.spec or call))
+        if choice.placement
+        else False
+    )
+    return bool(met) or follows_own_model or (owner is not None and is_module_class(owner))
+
+
+def _tested_operand(call: Term, met: list[Encounter]) -> Device | None:
+    """An operand that the code accepts on any GPU, as in `if x.is_cuda: y = y.cuda()`."""
+    subjects = [
+        fact.subject for fact in facts(call.guards) if fact.proof is Proof.GPU and fact.subject
+    ]
+    tested = {
+        value.device.source.node
+        for subject in subjects
+        for value in values(
+            getattr(subject, "base", subject)
+            if getattr(subject, "name", "") == "device"
+            else subject
+        )
+    }
+    inputs = [v.device for found in met for v in found.others if v.device.where is Where.SAME_AS]
+    if is_gpu_by_name(call.run) and not program_steers(call.run):
+        return next(iter(inputs), None)
+    return next((device for device in inputs if device.source.node in tested), None)
+
+
+def meets_an_input(target: Target) -> Contradiction | None:
+    """A layer's literal GPU beside its input, which is wherever the layer was moved."""
+    for placement, device in target.data_uses:
+        owner = owner_of(placement.call.run)
+        if owner and is_module_class(owner):
+            met = [
+                found for found in encounters(placement.call, device) if _elsewhere(found, target)
+            ]
+            other = next(
+                (
+                    v.device
+                    for found in met
+                    for v in found.others
+                    if v.device.where is Where.SAME_AS
+                ),
+                None,
+            )
+            if other:
+                return Contradiction(other_gpu_scenario(other), met[0].meeting.term, other, met, [])
+    return None
+
+
+def cpu_choices(term: Term) -> Iterator[Choice]:
+    """The CPU paths of the program that reach `term` with no test of the device in between."""
+    if guard_topics(term.guards) & Topic.DEVICE or is_gpu_by_name(term.run):
+        return
+    found = [choice for choice in choices(term) if choice.cpu]
+    if not found or is_guarded(term, Topic.DEVICE | Topic.DISTRIBUTED):
+        return
+    needs_nccl = any(not guard_topics(e.guards) for e in effects(term.run, Does.JOIN))
+    yield from (choice for choice in found if not (needs_nccl and "host" in choice.cpu))
+
+
+def with_cpu_path(target: Target) -> Contradiction | None:
+    """A scenario in which the work is on the CPU, and `target` still asks for a GPU."""
+    if target.is_default or is_cuda_method(target.site):
+        return None
+    for placement, device in target.data_uses:
+        call = placement.call
+        if guard_topics(device.guards) & Topic.DEVICE or is_staged_for_collective(call):
+            continue
+        if chosen := list(cpu_choices(call)):
+            met = [
+                found
+                for found in encounters(call, device)
+                if any(v.device.where is not Where.CURRENT for v in found.others)
+            ]
+            return Contradiction(chosen[0].cpu, chosen[0].term, None, met, chosen)
+    return None

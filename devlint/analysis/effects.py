@@ -1,0 +1,191 @@
+"""Function summaries: whether a body pins, masks, starts CUDA or uses the current GPU."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from devlint.analysis.definitions import Module
+from devlint.analysis.devices import MAY_BE_GPU, Where
+from devlint.analysis.names import api, definition_of, imported_paths, last_name, qualified
+from devlint.analysis.options import environment_key
+from devlint.analysis.placements import PLACES_DATA, placements_at
+from devlint.analysis.resolve import callee, constant, leaves, merge_guards, only
+from devlint.analysis.tables import cuda, frameworks
+from devlint.analysis.terms import Call, Collection, Guards, Item, Run, Term, remembered
+
+CALL_DEPTH = 3
+
+
+class Does(Enum):
+    PIN = "makes a GPU current"
+    MASK = "sets CUDA_VISIBLE_DEVICES"
+    START = "starts CUDA, or fixes the set of visible GPUs"
+    WORK = "may put data on a GPU"
+    USE_CURRENT = "works on the current GPU, whichever that is"
+    JOIN = "joins a process group"
+    LAUNCH = "starts another process"
+
+
+class Effect(NamedTuple):
+    does: Does
+    site: Term
+    """Where it happens, perhaps in a callee."""
+    via: Term
+    """The term of the summarised body that leads there."""
+    guards: Guards
+    value: Term | None = None
+    """The device of a pin, or the text of a mask."""
+
+
+@remembered
+def own_effects(run: Run) -> list[Effect]:
+    found = [
+        Effect(does, call, call, call.guards, value)
+        for call in run.calls
+        for does, value in _call_effects(call)
+    ]
+    found += [
+        Effect(Does.MASK, store, store, store.guards, store.value)
+        for store in run.stores
+        if isinstance(store.target, Item) and environment_key(store.target) == cuda.VISIBLE_DEVICES
+    ]
+    return sorted(found, key=lambda effect: effect.via.order)
+
+
+@remembered
+def _summary(run: Run, depth: int) -> list[Effect]:
+    found = list(own_effects(run))
+    for call in run.calls if depth else ():
+        target = callee(call)
+        if target is None:
+            found += [Effect(Does.PIN, call, call, call.guards)] * _may_pin_unseen(call)
+            continue
+        kept: dict[Does, int] = {}
+        for inner in _summary(target.function.run, depth - 1):
+            # A few of each kind tell all that a caller needs.
+            kept[inner.does] = kept.get(inner.does, 0) + 1
+            if kept[inner.does] <= 4:
+                found.append(
+                    inner._replace(via=call, guards=merge_guards(call.guards, inner.guards))
+                )
+    return sorted(found, key=lambda effect: effect.via.order)
+
+
+def effects(run: Run, *kinds: Does) -> list[Effect]:
+    """What the body and its callees do, in order."""
+    return [effect for effect in _summary(run, CALL_DEPTH) if effect.does in kinds]
+
+
+def _may_pin_unseen(call: Call) -> bool:
+    name = last_name(call.function)
+    if api(call).startswith("torch.") and name != "set_device" or definition_of(call.function):
+        return False
+    return bool(frameworks.PINNING_NAME.fullmatch(name)) and api(call) not in cuda.PINS
+
+
+def _is_configured_pin(call: Call) -> bool:
+    configured = call.run.module.project.settings.pin_functions
+    if not configured:
+        return False
+    name = api(call) or last_name(call.function)
+    return any(
+        f".{name}".endswith(f".{dotted}") or dotted.endswith(f".{name}") for dotted in configured
+    )
+
+
+def _call_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
+    name = api(call)
+    if name in cuda.PINS:
+        yield Does.PIN, call.argument(0, "device")
+    elif name in frameworks.PINNING_CALLS or _is_configured_pin(call):
+        yield Does.PIN, None
+    if mask := _mask_value(call, name):
+        yield Does.MASK, mask
+    if name == cuda.JOIN_GROUP:
+        yield Does.JOIN, None
+    if frameworks.LAUNCHES.fullmatch(name):
+        yield Does.LAUNCH, None
+    placed = [
+        device.where
+        for placement in placements_at(call)
+        if placement.role in PLACES_DATA
+        for device in placement.devices
+        if device.where in MAY_BE_GPU
+    ]
+    if name in cuda.STARTS_CUDA or Where.CURRENT in placed or Where.INDEX in placed:
+        yield Does.START, None
+    if placed or name in cuda.PINS:
+        yield Does.WORK, None
+    if (Where.CURRENT in placed or uses_current_gpu(call)) and not in_device_block(call):
+        yield Does.USE_CURRENT, None
+
+
+def _mask_value(call: Call, name: str) -> Term | None:
+    if name in ("os.putenv", "os.environ.setdefault"):
+        return call.argument(1) if constant(call.argument(0)) == cuda.VISIBLE_DEVICES else None
+    if name != "os.environ.update":
+        return None
+    given = only(call.argument(0))
+    if isinstance(given, Collection) and given.kind == "dict":
+        pairs = zip(given.keys, given.items, strict=True)
+        return next((item for key, item in pairs if constant(key) == cuda.VISIBLE_DEVICES), None)
+    return call.argument(None, cuda.VISIBLE_DEVICES)
+
+
+def uses_current_gpu(call: Call) -> bool:
+    """Whether a call that places nothing opens a context on the current GPU."""
+    name = api(call)
+    if name in cuda.OBJECT_COLLECTIVES:
+        return (
+            not call.argument(None, "device")
+            and not call.argument(None, "group")
+            and not call.has_stars
+        )
+    if name == cuda.BARRIER:
+        return not call.arguments
+    if name in cuda.OPENS_CONTEXT:
+        return not call.arguments
+    return is_triton_launch(call)
+
+
+def is_triton_launch(call: Call) -> bool:
+    kernel = call.function.base if isinstance(call.function, Item) else None
+    decorators = getattr(definition_of(kernel), "decorators", ())
+    return any(
+        qualified(d.function if isinstance(d, Call) else d) == "triton.jit" for d in decorators
+    )
+
+
+def in_device_block(term: Term) -> bool:
+    """Whether a `with` around the term makes some GPU current."""
+    return any(
+        isinstance(leaf, Call)
+        and (
+            api(leaf) in cuda.PIN_BLOCKS | {"torch.cuda.stream"}
+            or (not api(leaf).startswith("torch.") and "device" in last_name(leaf.function))
+        )
+        for context in term.point.contexts
+        for leaf in leaves(context)
+    )
+
+
+@remembered
+def import_effects(module: Module, depth: int = CALL_DEPTH) -> list[Effect]:
+    """What the module body does when run, with what the project's modules do that it imports."""
+    found = list(_summary(module.run, CALL_DEPTH))
+    for imported, path in imported_paths(module) if depth else ():
+        source = module.project.module(path, module)
+        inner = (e for e in import_effects(source, depth - 1) if not is_script_only(e.via))
+        firsts = {effect.does: effect for effect in reversed(list(inner))}
+        found += [effect._replace(via=imported) for effect in firsts.values()]
+    return sorted(found, key=lambda effect: effect.via.order)
+
+
+def is_script_only(term: Term) -> bool:
+    """Whether the term is under `if __name__ == "__main__"`."""
+    return any(
+        guard.holds and any(last_name(part) == "__name__" for part in guard.test.parts)
+        for guard in term.guards
+    )

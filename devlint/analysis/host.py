@@ -1,0 +1,289 @@
+"""Tensors that start on the CPU: which were left there by mistake, and which belong there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from devlint.analysis.callers import arguments_for, entries, uses
+from devlint.analysis.classes import is_module_class, outside_bases, owner_of, self_attribute
+from devlint.analysis.conditions import Proof, Topic, guard_topics, proves
+from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where, devices
+from devlint.analysis.flow import Encounter, dependants, encounters, encounters_at, local_dependants
+from devlint.analysis.names import api, last_name, qualified
+from devlint.analysis.resolve import constant, is_none, leaves
+from devlint.analysis.tables import tensors
+from devlint.analysis.tables.words import HOST_WORDS, SETUP_WORDS, words
+from devlint.analysis.tensors import Kind, Value, values
+from devlint.analysis.terms import Attribute, Call, Collection, Name, Param, Run, Store, Term
+
+_CALLER_LEVELS = 3
+
+
+def is_host_code(run: Run, budget: int = _CALLER_LEVELS) -> bool:
+    """Whether a body works on the CPU by design: it prepares data, or only such code calls it."""
+    if _is_named_for_host(run):
+        return True
+    function = run.function
+    if function is None or function.name == "forward" or not budget:
+        return False
+    found = uses(function)
+    return bool(found) and all(
+        any(given.keyword == "collate_fn" for given in use.call.arguments)
+        or is_host_code(use.call.run, budget - 1)
+        for use in found
+    )
+
+
+def _is_named_for_host(run: Run) -> bool:
+    function, owner = run.function, owner_of(run)
+    project = run.module.project
+    path = run.module.path
+    inside = (
+        path.relative_to(project.files.root) if path.is_relative_to(project.files.root) else path
+    )
+    named = [path.stem, *inside.parts[-3:-1]]
+    if owner and is_module_class(owner):
+        named = [part for part in named if words(part) & {"test", "tests", "transforms"}]
+    elif function:
+        named += [function.dotted_name, *(outside_bases(owner) if owner else ())]
+    return any(words(name) & HOST_WORDS for name in named) or (
+        function is not None and function.name == "__getitem__"
+    )
+
+
+def is_set_up(run: Run, budget: int = 2) -> bool:
+    """Whether a module's method runs while it is built, before anything can move it."""
+    function = run.function
+    if function is None or function.name == "forward":
+        return False
+    if function.name == "__init__" or (
+        words(function.name) & SETUP_WORDS
+        and not words(function.name) & {"hidden", "state", "states"}
+    ):
+        return True
+    found = uses(function) if budget else []
+    return bool(found) and all(is_set_up(use.call.run, budget - 1) for use in found)
+
+
+def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
+    """Whether the program offers a scenario in which this tensor or module is on a GPU."""
+    device = value.device
+    if device.where in MAY_BE_GPU:
+        return value.kind is not Kind.NUMBER
+    source = device.source
+    if device.where is not Where.SAME_AS or not isinstance(source, Param):
+        return device.where is Where.SAME_AS and value.is_tensor and not is_host_code(source.run)
+    if value.kind is Kind.MAYBE:
+        return budget > 0 and any(
+            v.is_tensor and v.device.where in MAY_BE_GPU
+            for given in arguments_for(source)
+            for v in values(given)
+        )
+    return _input_may_be_on_gpu(source, budget)
+
+
+def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
+    run = param.run
+    owner = owner_of(run)
+    if owner and is_module_class(owner) and is_set_up(run):
+        return False
+    if last_name(param) == "self" or (run.function and run.function.name == "forward"):
+        return not _is_named_for_host(run) and not _is_taken_to_numpy(param)
+    given = [value for argument in arguments_for(param) for value in values(argument)]
+    if any(value.device.where in MAY_BE_GPU for value in given):
+        return True
+    if is_host_code(run) or _is_taken_to_numpy(param):
+        return False
+    if not given:
+        return True
+    return budget > 0 and any(
+        value.device.where is Where.SAME_AS
+        and may_be_on_gpu(Value(Kind.TENSOR, value.device), budget - 1)
+        or (value.device.where is Where.UNKNOWN and _runs_in_a_model(value.device.source.run))
+        for value in given
+    )
+
+
+def _runs_in_a_model(run: Run) -> bool:
+    owner = owner_of(run)
+    return owner is not None and is_module_class(owner) and not is_set_up(run)
+
+
+def _is_taken_to_numpy(param: Param) -> bool:
+    """A body that hands its input straight to NumPy expects it on the CPU."""
+    return last_name(param) != "self" and any(
+        value.device.source is param
+        for term in local_dependants(param)
+        if (converted := numpy_input(term))
+        for value in values(converted)
+    )
+
+
+def numpy_input(term: Term) -> Term | None:
+    """What a call converts to a NumPy array."""
+    if not isinstance(term, Call):
+        return None
+    if term.method == "numpy" and not term.arguments and not api(term):
+        return term.receiver
+    return term.argument(0) if api(term) in tensors.TO_NUMPY else None
+
+
+def is_moved_somewhere(made: Call) -> bool:
+    """Whether any code tries to move what `made` creates, with success or not."""
+    return any(
+        isinstance(term, Call)
+        and term.method in tensors.MOVES - {"cpu"}
+        and term.receiver is not None
+        and any(value.device.source.node is made.node for value in values(term.receiver))
+        and not any(value.device.source.node is made.node for value in values(term))
+        for term in dependants(made)
+    )
+
+
+@dataclass(frozen=True)
+class Clash:
+    """A CPU value beside one that may be on a GPU."""
+
+    encounter: Encounter
+    other: Device
+
+
+def clashes(start: Term, device: Device | None = None) -> Iterator[Clash]:
+    """Where what `start` left on the CPU makes an operation raise."""
+    for found in encounters(start, device):
+        if found.value.device.where in ON_HOST and (clash := clash_at(found)):
+            yield clash
+
+
+def clash_at(found: Encounter) -> Clash | None:
+    guards = found.guards
+    if (
+        not found.refuses_host
+        or proves(guards, Proof.CPU)
+        or guard_topics(guards) & Topic.PLACEMENT
+        and not proves(guards, Proof.GPU)
+    ):
+        return None
+    others = found.others
+    if found.meeting.first_decides:
+        others = [value for value in others if value.is_tensor]
+    other = next((value for value in others if may_be_on_gpu(value)), None)
+    if other is None or (
+        other.device.where is Where.SAME_AS and _only_runs_on_cpu(found.meeting.term)
+    ):
+        return None
+    return Clash(found, other.device)
+
+
+def _only_runs_on_cpu(term: Term) -> bool:
+    found = entries(term.run) if term.run.caller is None else []
+    return bool(found) and all(proves(use.call.guards, Proof.CPU) for use in found)
+
+
+def gpu_scenario(device: Device) -> str:
+    """The scenario in which a value with this device is on a GPU."""
+    if device.where is Where.SAME_AS:
+        name = last_name(device.source) or device.source.text
+        return f"when {'the module' if name == 'self' else f'`{name}`'} is on a GPU"
+    if device.where is Where.OPTION:
+        return f"when {device.option.label if device.option else f'`{device.source.text}`'} names a GPU"
+    return "on a host with a GPU"
+
+
+def is_left_on_default_device(call: Call) -> bool:
+    """Whether a call makes a tensor and says nothing of its device."""
+    if api(call) not in tensors.FACTORIES | tensors.HOST_FACTORIES or call.argument(None, "device"):
+        return False
+    return all(
+        value.device.where is Where.DEFAULT and value.device.source is call
+        for value in values(call)
+    )
+
+
+def needs_host(start: Term) -> bool:
+    """Whether something made from `start` is used where only a CPU tensor will do."""
+    held = start.receiver if isinstance(start, Call) and start.discarded else start
+    origins = {value.device.source.node for value in values(held or start)}
+    for term in dependants(start):
+        given = [
+            numpy_input(term),
+            term.argument(1, "lengths")
+            if isinstance(term, Call) and api(term) in tensors.NEEDS_HOST
+            else None,
+        ]
+        if any(
+            value.device.source.node in origins for part in given if part for value in values(part)
+        ):
+            return True
+        for found in encounters_at(term):
+            if (
+                found.value.device.source.node in origins
+                and found.others
+                and all(v.device.where is Where.CPU for v in found.others)
+            ):
+                return True
+    return False
+
+
+def may_be_moved_elsewhere(built: Call) -> bool:
+    """Whether a module is handed to code, or kept where code can reach it, that may move it."""
+    if built.run.caller is not None:
+        return (
+            False
+            if not built.run.stores
+            else any(self_attribute(s.target) for s in built.run.stores)
+        )
+    for term in dependants(built, into_callees=False):
+        if (
+            isinstance(term, Store)
+            and not isinstance(term.target, Name)
+            and built in leaves(term.value)
+        ):
+            return True
+        if isinstance(term, Call | Collection):
+            given = (
+                term.items if isinstance(term, Collection) else [a.value for a in term.arguments]
+            )
+            is_handed = any(built in leaves(part) for part in given) and not (
+                isinstance(term, Call) and api(term) == "print"
+            )
+            is_moved = (
+                isinstance(term, Call)
+                and term.method in tensors.MOVES
+                and term.receiver is not None
+                and any(
+                    v.kind is Kind.MODULE and v.device.source is built
+                    for v in values(term.receiver)
+                )
+            )
+            if is_handed or is_moved:
+                return True
+    return False
+
+
+def is_device_object(term: Term, budget: int = 2) -> bool:
+    """Whether a value is certainly a `torch.device`, where it is not None."""
+    found = [leaf for leaf in leaves(term) if not is_none(leaf)]
+    return bool(found) and all(_is_device_leaf(leaf, budget) for leaf in found)
+
+
+def _is_device_leaf(leaf: Term, budget: int) -> bool:
+    if isinstance(leaf, Attribute):
+        held = values(leaf.base) if leaf.name == "device" else ()
+        return bool(held) and all(value.is_tensor for value in held)
+    if isinstance(leaf, Param):
+        is_declared = qualified(leaf.annotation) == "torch.device" and not isinstance(
+            constant(leaf.default), str
+        )
+        return (
+            is_declared
+            and budget > 0
+            and not any(
+                isinstance(constant(given), str)
+                or any(d.option for d in devices(given))
+                and not is_device_object(given, budget - 1)
+                for given in arguments_for(leaf)
+            )
+        )
+    return isinstance(leaf, Call) and api(leaf) == "torch.device"

@@ -1,0 +1,82 @@
+"""What the project's own `nn.Module` classes hold and do with their input."""
+
+from __future__ import annotations
+
+from devlint.analysis.classes import attribute_values, is_module_class, method_of, self_attribute
+from devlint.analysis.definitions import Class
+from devlint.analysis.names import api, definition_of
+from devlint.analysis.operations import operands_of
+from devlint.analysis.resolve import contents, leaves
+from devlint.analysis.tables import tensors
+from devlint.analysis.terms import Attribute, Call, Name, Term, remembered
+
+_NESTING = 3
+
+
+@remembered
+def builds_weights(call: Call, budget: int = _NESTING) -> bool:
+    """Whether a call certainly builds a module with parameters."""
+    name = api(call)
+    if name in tensors.WEIGHTED_LAYERS | tensors.PARAMETERS:
+        switches = (call.argument(None, key) for key in ("affine", "elementwise_affine"))
+        return not any(switches)
+    if not budget:
+        return False
+    defined = definition_of(call.function)
+    held: list[Term] = []
+    if name in tensors.MODULE_CONTAINERS:
+        for given in call.arguments:
+            held += leaves(given.value)
+            held += [item.term for leaf in leaves(given.value) for item in contents(leaf) or ()]
+    elif (
+        isinstance(defined, Class)
+        and is_module_class(defined)
+        and (init := method_of(defined, "__init__"))
+    ):
+        held = [s.value for s in init.run.stores if self_attribute(s.target) and not s.guards]
+    return any(
+        isinstance(leaf, Call) and builds_weights(leaf, budget - 1)
+        for t in held
+        for leaf in leaves(t)
+    )
+
+
+@remembered
+def feeds_first_input_to_weights(defined: Class) -> bool:
+    """Whether `forward` gives its first input, unmoved, to a layer with parameters."""
+    forward = method_of(defined, "forward")
+    if forward is None or len(forward.run.params) < 2:
+        return False
+    run = forward.run
+    if any(call.method in tensors.MOVES for call in run.calls):
+        return False
+    first = list(run.params.values())[1]
+    return any(
+        isinstance(call.function, Attribute)
+        and self_attribute(call.function)
+        and not call.guards
+        and _derives_from(call.argument(0), first)
+        and (
+            built := [
+                leaf
+                for value in attribute_values(defined, call.function.name)
+                for leaf in leaves(value)
+            ]
+        )
+        and all(isinstance(leaf, Call) and builds_weights(leaf) for leaf in built)
+        for call in run.calls
+    )
+
+
+def _derives_from(term: Term | None, origin: Term) -> bool:
+    while term is not None and term is not origin:
+        operands = operands_of(term)
+        term = term.value if isinstance(term, Name) else operands.terms[0] if operands else None
+    return term is origin
+
+
+def holds_weights(defined: Class) -> bool:
+    """Whether instances certainly have parameters, and so are meant to be moved."""
+    init = method_of(defined, "__init__")
+    held = (leaf for store in (init.run.stores if init else ()) for leaf in leaves(store.value))
+    return any(isinstance(leaf, Call) and builds_weights(leaf) for leaf in held)

@@ -1,0 +1,263 @@
+"""Name resolution: what a variable or an import refers to, without evaluating any call."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from devlint.analysis.definitions import Class, Function, Module
+from devlint.analysis.tables.frameworks import OPTIONAL_IMPORTS
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Changed,
+    Const,
+    Defined,
+    Either,
+    Imported,
+    Item,
+    Name,
+    Term,
+    Unbound,
+    remembered,
+)
+
+_MAX_REEXPORTS = 8
+# Loops, notebooks and star imports leave these unbound in the text that we see.
+_CONVENTIONAL = {"torch": "torch"}
+_SAME_API = (
+    ("torch.distributed.distributed_c10d.", "torch.distributed."),
+    ("torch.cuda.memory.", "torch.cuda."),
+    ("torch.nn.parallel.data_parallel.", "torch.nn.parallel."),
+)
+
+
+def outer_value(name: Name, path: str | None = None) -> Term | None:
+    """What the enclosing functions or the module leave in a variable, or at a `path` below it."""
+    run = name.run
+    function = run.function
+    while function and function.outer:
+        if name.id in function.home.final:
+            return function.home.final.get(path or name.id)
+        function = function.outer
+    if run is not run.module.run and name.id in run.module.run.final:
+        return run.module.run.final.get(path or name.id)
+    return None if path else _starred(run.module, name.id, _MAX_REEXPORTS)
+
+
+@remembered
+def _stars(module: Module) -> list[Imported]:
+    return [term for term in module.run.terms if isinstance(term, Imported) and term.member == "*"]
+
+
+@remembered
+def _starred(module: Module, name: str, budget: int) -> Term | None:
+    for star in reversed(_stars(module) if budget else ()):
+        path = source_path(star)
+        if path is None:
+            continue
+        text = module.project.text(path, module)
+        if name in text or "import *" in text:
+            source = module.project.module(path, module)
+            if found := source.run.final.get(name) or _starred(source, name, budget - 1):
+                return found
+    return None
+
+
+def source_path(imported: Imported) -> Path | None:
+    """The project's file for the module that an import reads from."""
+    module = imported.run.module
+    return module.project.files.find_module(imported.module, imported.level, module.path)
+
+
+@remembered
+def imported_paths(module: Module) -> list[tuple[Imported, Path]]:
+    """The project's files that the module body imports."""
+    files = module.project.files
+    found = []
+    for term in module.run.terms:
+        if isinstance(term, Imported):
+            below = f"{term.module}.{term.member}".lstrip(".")
+            paths = (
+                source_path(term),
+                term.member and files.find_module(below, term.level, module.path),
+            )
+            found += [(term, path) for path in paths if path and path != module.path]
+    return found
+
+
+def member_of(module: Module, name: str, asker: Module) -> Term | Module | None:
+    """`module.name`: a variable of it, or a module below it."""
+    project = module.project
+    value = module.run.final.get(name)
+    folder = module.path.parent if module.path.name == "__init__.py" else module.path
+    below = project.files.find_below(folder, [name], asker.path) if folder.suffix != ".py" else None
+    if below and (
+        value is None or (isinstance(value, Imported) and source_path(value) == module.path)
+    ):
+        return project.module(below, asker)
+    return value or _starred(module, name, _MAX_REEXPORTS)
+
+
+@remembered
+def referent(term: Term, budget: int = _MAX_REEXPORTS) -> Term | Module | str | None:
+    """Follow names and imports to a term, a module of the project, or an outside dotted name."""
+    module = term.run.module
+    found: Term | Module | None
+    if isinstance(term, Name):
+        value = term.value
+        while isinstance(value, Changed):
+            value = value.before
+        if value is not None and (local := referent(value, budget)) is not None:
+            return local
+        found = outer_value(term)
+        if found is None:
+            return _CONVENTIONAL.get(term.id, f"builtins.{term.id}") if value is None else None
+    elif isinstance(term, Imported):
+        path = source_path(term)
+        if path is None:
+            return None if term.level else ".".join(filter(None, (term.module, term.member)))
+        found = module.project.module(path, module)
+        found = member_of(found, term.member, module) if term.member else found
+    elif isinstance(term, Attribute):
+        base = referent(term.base, budget)
+        if isinstance(base, str):
+            return f"{base}.{term.name}"
+        found = member_of(base, term.name, module) if isinstance(base, Module) else None
+        if found is None:
+            return term
+    elif isinstance(term, Either):
+        return _only_binding(term, budget)
+    else:
+        return None if isinstance(term, Unbound) else _imported_by_call(term) or term
+    if isinstance(found, Term):
+        return referent(found, budget - 1) if budget else None
+    return found
+
+
+def _only_binding(either: Either, budget: int) -> Term | Module | str | None:
+    """An optional import is bound on one path only, or to None on the other."""
+    sides = [referent(side, budget) for side in (either.yes, either.no)]
+    real = [s for s in sides if s is not None and not (isinstance(s, Const) and s.value is None)]
+    if not real:
+        return None
+    is_static = isinstance(real[0], str | Module | Defined)
+    return real[0] if is_static and real[0] == real[-1] else either
+
+
+def _imported_by_call(term: Term) -> str | None:
+    index = 0
+    if isinstance(term, Item) and isinstance(term.key, Const) and isinstance(term.key.value, int):
+        index, term = term.key.value, term.base
+    if not isinstance(term, Call):
+        return None
+    name = last_name(term.function)
+    if name in OPTIONAL_IMPORTS:
+        modules = OPTIONAL_IMPORTS[name]
+        return modules[index] if 0 <= index < len(modules) else None
+    wanted = term.argument(0)
+    if name in ("__import__", "import_module", "importorskip") and isinstance(wanted, Const):
+        return str(wanted.value)
+    return None
+
+
+def qualified(term: Term | None) -> str:
+    """The dotted name of something from outside the project, such as `torch.cuda`; else ""."""
+    return _qualified(term) if term else ""
+
+
+@remembered
+def _qualified(term: Term) -> str:
+    if _is_defined_in_project(term):
+        return ""
+    found = referent(term)
+    if not isinstance(found, str):
+        return ""
+    for private, public in _SAME_API:
+        found = found.replace(private, public)
+    return found.removeprefix("builtins.")
+
+
+def _is_defined_in_project(term: Term) -> bool:
+    """Spare the parse of an imported module whose text shows that it defines this name."""
+    while isinstance(term, Attribute):
+        term = term.base
+    module = term.run.module
+    if not isinstance(term, Name) or not module.project.triage:
+        return False
+    value = term.value or module.run.final.get(term.id)
+    if not isinstance(value, Imported) or value.member in (None, *OPTIONAL_IMPORTS):
+        return False
+    return _names_definition(value)
+
+
+@remembered
+def _names_definition(imported: Imported) -> bool:
+    module, path = imported.run.module, source_path(imported)
+    text = module.project.text(path, module) if path else ""
+    return any(
+        f"\n{kind} {imported.member}{end}" in text
+        for kind, end in (("def", "("), ("class", "("), ("class", ":"))
+    )
+
+
+def api(call: Call) -> str:
+    """The outside function that a call names, or ""."""
+    return _qualified(call.function)
+
+
+def last_name(term: Term | None) -> str:
+    """`b` for `b`, `a.b`, `a["b"]`, `a.get("b")` and `getattr(a, "b")`; else ""."""
+    key: Term | None = None
+    if isinstance(term, Item):
+        key = term.key
+    elif isinstance(term, Call) and term.method in ("get", "pop", "getenv", "setdefault"):
+        key = term.argument(0)
+    elif isinstance(term, Call) and isinstance(term.function, Name):
+        key = term.argument({"getattr": 1, "getenv": 0}.get(term.function.id))
+    elif not isinstance(term, Call):
+        return str(getattr(term, "id", None) or getattr(term, "name", ""))
+    if isinstance(key, Name) and isinstance(constant := referent(key), Const):
+        key = constant
+    return key.value if isinstance(key, Const) and isinstance(key.value, str) else ""
+
+
+def definition_of(term: Term | None) -> Function | Class | Module | None:
+    found = referent(term) if term else None
+    if isinstance(found, Defined):
+        return found.definition
+    return found if isinstance(found, Module) else None
+
+
+@remembered
+def torch_aliases(module: Module) -> dict[str, str]:
+    """The module's own short names for outside things, which a text search has to know."""
+    aliases = {}
+    for name, value in module.run.final.items():
+        if "." in name or isinstance(value, Defined):
+            continue
+        if isinstance(value, Imported):
+            spelled = f"{value.module}.{value.member}" if value.member else value.module
+        else:
+            spelled = " ".join(last_name(part) for part in _operands(value))
+        if spelled != name:
+            aliases[name] = spelled
+    return aliases
+
+
+def _operands(value: Term) -> list[Term]:
+    if isinstance(value, Either):
+        return _operands(value.yes) + _operands(value.no)
+    return [value, *_operands(value.base)] if isinstance(value, Attribute) else [value]
+
+
+@remembered
+def with_aliases(module: Module, pattern: str) -> re.Pattern[str]:
+    """`pattern`, or any of the module's names for something that it matches."""
+    search = re.compile(pattern).search
+    extra = [
+        re.escape(name)
+        for name, spelled in torch_aliases(module).items()
+        if search(f".{spelled}(") and not search(f"{name}(")
+    ]
+    return re.compile("|".join([pattern, *(rf"\b{name}\b" for name in extra)]) if pattern else "")

@@ -1,0 +1,114 @@
+"""The shape of a torch operation: which arguments are its tensor operands, and how they may mix."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from devlint.analysis.names import api
+from devlint.analysis.tables import tensors
+from devlint.analysis.terms import Call, Operation, Term, remembered
+
+_TENSOR_KEYWORDS = frozenset(
+    "input other mask index src source target weight bias mat2 condition attn_mask pos_weight tensors".split()
+)
+_UNARY = (
+    tensors.SAME_SHAPE
+    | tensors.ADDS_DIMENSIONS
+    | tensors.REDUCTIONS
+    | tensors.MAY_DROP_DIMENSIONS
+    | tensors.SPLITS
+)
+
+
+@dataclass(frozen=True)
+class Operands:
+    terms: tuple[Term, ...]
+    shape: Literal["same", "dimensions", "scalar", "unknown"]
+    only_tensors: bool = False
+    """The result is certainly a tensor: NumPy and Python have no such operation."""
+    strict: bool = False
+    """Even a CPU tensor without dimensions is refused beside GPU operands."""
+    joins: bool = False
+    """The one term is a list of the operands."""
+    in_place: bool = False
+
+    def result_dimensions(self, given: list[bool | None]) -> bool | None:
+        if self.shape == "same":
+            return True if True in given else None if None in given else False
+        return {"dimensions": True, "scalar": False, "unknown": None}[self.shape]
+
+
+@remembered
+def operands_of(term: Term) -> Operands | None:
+    if isinstance(term, Operation):
+        if term.operator not in tensors.OPERATORS:
+            return None
+        is_product = term.operator == "@"
+        return Operands(
+            term.operands,
+            "unknown" if is_product else "same",
+            strict=is_product,
+            in_place=term.in_place,
+        )
+    if not isinstance(term, Call):
+        return None
+    package, _, name = api(term).rpartition(".")
+    given = [
+        argument.value
+        for argument in term.arguments
+        if not argument.star and (not argument.keyword or argument.keyword in _TENSOR_KEYWORDS)
+    ]
+    if package == "torch.nn.functional":
+        return _functional(name, given)
+    if package == "torch":
+        return _operation(name, given, only_tensors=True)
+    if term.receiver and term.method and not package:
+        return _operation(
+            term.method, [term.receiver, *given], only_tensors=term.method in tensors.TENSOR_ONLY
+        )
+    return None
+
+
+def _functional(name: str, given: list[Term]) -> Operands | None:
+    shape: Literal["unknown", "dimensions"] = (
+        "unknown" if "loss" in name or "entropy" in name else "dimensions"
+    )
+    if name in tensors.FUNCTIONAL_STRICT | tensors.FUNCTIONAL_ELEMENTWISE:
+        return Operands(tuple(given), shape, True, strict=name in tensors.FUNCTIONAL_STRICT)
+    return (
+        Operands(tuple(given[:1]), "same", True) if name in tensors.FUNCTIONAL_SAME_DEVICE else None
+    )
+
+
+def _operation(spelled: str, given: list[Term], *, only_tensors: bool) -> Operands | None:
+    name = spelled if spelled in _UNARY else spelled.removesuffix("_")
+    in_place = name != spelled
+    if not given:
+        return None
+    if name in tensors.JOINS:
+        return (
+            Operands(tuple(given[:1]), "dimensions", True, strict=True, joins=True)
+            if only_tensors
+            else None
+        )
+    if name in tensors.ELEMENTWISE or (name in ("max", "min") and len(given) == 2 and only_tensors):
+        return Operands(
+            tuple(given),
+            "same" if name in tensors.ELEMENTWISE else "unknown",
+            only_tensors,
+            in_place=in_place,
+        )
+    if name in tensors.STRICT:
+        terms = tuple(term for at, term in enumerate(given) if at != tensors.FILL_VALUES.get(name))
+        return Operands(
+            terms,
+            "unknown" if name in ("dot", "einsum", "matmul") else "dimensions",
+            only_tensors,
+            strict=True,
+        )
+    if name in tensors.SAME_SHAPE:
+        return Operands((given[0],), "same", only_tensors)
+    if name in tensors.ADDS_DIMENSIONS:
+        return Operands((given[0],), "dimensions", only_tensors)
+    return Operands((given[0],), "unknown", only_tensors) if name in _UNARY else None

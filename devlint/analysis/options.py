@@ -1,0 +1,284 @@
+"""The options through which a user chooses a device: flags, parameters, fields and keys."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from devlint.analysis.classes import class_member, lineage
+from devlint.analysis.definitions import Class, Module
+from devlint.analysis.names import api, definition_of, imported_paths, last_name, qualified
+from devlint.analysis.resolve import class_of, constant, is_none, leaves, only
+from devlint.analysis.tables.words import CONFIG_WORDS, Meaning, meaning_of, snake, words
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Collection,
+    Const,
+    Item,
+    Name,
+    Param,
+    Run,
+    Term,
+    remembered,
+    written_parts,
+)
+
+_DECLARES = r"add_argument|add_option|\.option\b|DEFINE_"
+_ENVIRONMENT_READS = ("os.environ.get", "os.getenv", "os.environ.pop", "os.environ.setdefault")
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    name: str
+    meaning: Meaning
+    term: Term
+    """Where it is declared, or else read."""
+    label: str
+    """How a message names it."""
+    default: Term | None = None
+    type: str = ""
+    """`int`, `bool`, `str` or `list`, if that is certain."""
+    optional: bool = False
+    """It may be None."""
+    is_flag: bool = False
+
+    @property
+    def picks_a_gpu(self) -> bool:
+        return self.meaning in (Meaning.DEVICE, Meaning.INDEX, Meaning.LIST)
+
+    @property
+    def offers_cpu(self) -> bool:
+        """Whether some value of it is shown to ask for the CPU."""
+        if self.meaning in (Meaning.USE_GPU, Meaning.USE_CPU):
+            return True
+        spoken = list(written_parts(self.term)) if self.is_flag else []
+        spoken += [part for leaf in leaves(self.default) for part in written_parts(leaf)]
+        if any(isinstance(t, Const) and "cpu" in words(str(t.value)) for t in spoken):
+            return True
+        return self.meaning is Meaning.COUNT and constant(self.default) == 0
+
+
+def named_meaning(name: str, module: Module) -> Meaning | None:
+    configured = any(
+        snake(name) == snake(extra) for extra in module.project.settings.device_options
+    )
+    return meaning_of(name) or (Meaning.UNCLEAR if configured else None)
+
+
+def _refined(meaning: Meaning, name: str, kind: str) -> Meaning:
+    """A bare `gpu` or `cuda` is a switch or a number, as its type says."""
+    if meaning is Meaning.UNCLEAR and snake(name) in ("gpu", "gpus"):
+        by_type = {"bool": Meaning.USE_GPU, "list": Meaning.LIST}
+        by_type["int"] = Meaning.INDEX if snake(name) == "gpu" else Meaning.COUNT
+        return by_type.get(kind, meaning)
+    if meaning in (Meaning.USE_GPU, Meaning.USE_CPU) and kind in ("int", "str", "list"):
+        return Meaning.UNCLEAR
+    return meaning
+
+
+def _type_of(annotation: Term | None, default: Term | None) -> tuple[str, bool]:
+    """The one type that an annotation or a default shows, and whether None is allowed."""
+    parts = list(written_parts(annotation)) if annotation else []
+    spelled = {last_name(part).lower() for part in parts}
+    optional = is_none(default) or "optional" in spelled or any(map(is_none, parts))
+    kinds = spelled & {"int", "bool", "str", "list", "device", "sequence", "tuple"}
+    if not kinds and isinstance(default, Collection):
+        kinds = {"list"}
+    elif not kinds and isinstance(default, Const) and default.value is not None:
+        kinds = {type(default.value).__name__}
+    if kinds & {"list", "sequence", "tuple"}:
+        return "list", optional
+    return kinds.pop() if len(kinds) == 1 else "", optional
+
+
+def _flag(call: Call) -> Option | None:
+    spellings = [str(term.value) for term in call.positional if isinstance(term, Const)]
+    called = last_name(call.function)
+    if called.startswith("DEFINE_"):
+        spellings = spellings[:1]
+    elif called not in ("add_argument", "add_option") and api(call) != "click.option":
+        return None
+    if not spellings:
+        return None
+    longest = next((s for s in spellings if s.startswith("--")), max(spellings, key=len))
+    label = longest.partition("/")[0]
+    renamed = next((s for s in spellings[1:] if s.isidentifier()), None)
+    name = str(constant(call.argument(None, "dest")) or renamed or label.lstrip("-")).replace(
+        "-", "_"
+    )
+    meaning = named_meaning(name, call.run.module)
+    if meaning is None:
+        return None
+    default, action = call.argument(None, "default"), call.argument(None, "action")
+    is_switch = "/" in longest or constant(call.argument(None, "is_flag")) is True
+    if (
+        is_switch
+        or constant(action) in ("store_true", "store_false")
+        or last_name(action) == "BooleanOptionalAction"
+    ):
+        kind, optional = "bool", False
+    else:
+        kind = (
+            "list"
+            if call.argument(None, "nargs")
+            else _type_of(call.argument(None, "type"), default)[0]
+        )
+        required = constant(call.argument(None, "required")) is True or not label.startswith("-")
+        optional = (default is None and not required) or is_none(default)
+    # `--no-cuda` with store_false makes a variable whose name says the opposite of its value.
+    if constant(action) == "store_false" and not call.argument(None, "dest"):
+        meaning = Meaning.UNCLEAR
+    else:
+        meaning = _refined(meaning, name, kind)
+    return Option(name, meaning, call, label, default, kind, optional, is_flag=True)
+
+
+def _declares(module: Module) -> bool:
+    return any(
+        word in module.syntax.text for word in ("add_argument", "add_option", "click", "DEFINE_")
+    )
+
+
+@remembered
+def own_flags(module: Module) -> list[Option]:
+    runs = module.runs(_DECLARES) if _declares(module) else []
+    return [flag for run in runs for call in run.calls if (flag := _flag(call))]
+
+
+@remembered
+def parser_modules(module: Module) -> list[Module]:
+    """The module if it declares flags, else the modules that it imports its flags from."""
+    if _declares(module):
+        return [module]
+    project = module.project
+    paths = dict.fromkeys(path for _, path in imported_paths(module))
+    texts = ((path, project.text(path, module)) for path in paths)
+    return [project.module(path, module) for path, text in texts if "add_argument" in text]
+
+
+def flags(module: Module) -> list[Option]:
+    """The command-line options of this module's program that choose a device."""
+    return [flag for source in parser_modules(module) for flag in own_flags(source)]
+
+
+def fields(defined: Class) -> list[Option]:
+    """The device options among the fields of a configuration class."""
+    names = {name for current in lineage(defined) for name in (*current.fields, *current.members)}
+    return [option for name in sorted(names) if (option := _field(defined, name))]
+
+
+def _field(defined: Class, name: str) -> Option | None:
+    meaning = named_meaning(name, defined.module)
+    annotation = next((c.fields[name] for c in lineage(defined) if name in c.fields), None)
+    default = class_member(defined, name)
+    if isinstance(default, Call) and last_name(default.function).lower() == "field":
+        default = default.argument(0, "default")
+    place = annotation or default
+    if meaning is None or place is None or definition_of(default):
+        return None
+    kind, optional = _type_of(annotation, default)
+    return Option(name, _refined(meaning, name, kind), place, f"`{name}`", default, kind, optional)
+
+
+def environment_key(term: Term) -> str | None:
+    """`X` for a read of the environment variable X."""
+    is_read = isinstance(term, Call) and api(term) in _ENVIRONMENT_READS
+    if is_read or (isinstance(term, Item) and qualified(term.base) == "os.environ"):
+        return last_name(term)
+    return None
+
+
+def holder_of(term: Term) -> Term | None:
+    """`a` for `a.b`, `a["b"]`, `a.get("b")` and `getattr(a, "b")`."""
+    if isinstance(term, Attribute | Item):
+        return term.base
+    if isinstance(term, Call) and last_name(term):
+        return term.receiver or term.argument(0)
+    return None
+
+
+def is_configuration(term: Term | None) -> bool:
+    """Whether a value is a bag of settings, by its name or by where it comes from."""
+    while term is not None:
+        if words(last_name(term)) & CONFIG_WORDS or isinstance(term, Item) and last_name(term):
+            return True
+        leaf = only(term, 1) if isinstance(term, Name | Call) else None
+        if isinstance(leaf, Call) and last_name(leaf.function).startswith("parse_"):
+            return True
+        term = holder_of(term) if isinstance(term, Attribute) else None
+    return False
+
+
+@remembered
+def option_at(term: Term) -> Option | None:
+    """The device option that a leaf reads, if it is one."""
+    name = last_name(term)
+    module = term.run.module
+    meaning = named_meaning(name, module) if name else None
+    if (
+        meaning is None
+        or isinstance(term, Name)
+        or (isinstance(term, Attribute) and qualified(term))
+    ):
+        return None
+    if isinstance(term, Param):
+        if flag := _click_flag(term):
+            return flag
+        kind, optional = _type_of(term.annotation, term.default)
+        return Option(
+            name, _refined(meaning, name, kind), term, f"`{name}`", term.default, kind, optional
+        )
+    if environment_key(term):
+        return Option(
+            name,
+            Meaning.UNCLEAR if meaning is not Meaning.DEVICE else meaning,
+            term,
+            f"${name}",
+            type="str",
+        )
+    holder = holder_of(term)
+    if holder and (defined := class_of(holder)) and (field := _field(defined, name)):
+        return field
+    if isinstance(term, Attribute) and name in ("device", "cuda", "cpu"):
+        # Tensors and modules have these too.
+        if not (is_configuration(holder) or (name == "device" and last_name(holder) == "self")):
+            return None
+    if last_name(holder) != "self" and (
+        flag := next((f for f in flags(module) if f.name == name), None)
+    ):
+        return flag
+    default = (
+        term.positional[-1]
+        if isinstance(term, Call) and len(term.positional) > 1 + (term.method is None)
+        else None
+    )
+    kind, optional = _type_of(None, default)
+    return Option(
+        name, _refined(meaning, name, kind), term, f"`{term.text}`", default, kind, optional
+    )
+
+
+def _click_flag(param: Param) -> Option | None:
+    function = param.run.function
+    declared = (
+        (_flag(term) for term in function.decorators if isinstance(term, Call)) if function else ()
+    )
+    return next((flag for flag in declared if flag and flag.name == param.name), None)
+
+
+@remembered
+def option_reads(run: Run) -> list[tuple[Term, Option]]:
+    """Each parameter of the body that is a device option, and each place where it reads one."""
+    called = {call.function for call in run.calls}
+    found: list[tuple[Term, Option]] = []
+    for term in run.terms:
+        if (
+            not isinstance(term, Param | Attribute | Item | Call)
+            or term in called
+            or term in run.targets
+        ):
+            continue
+        name = last_name(term)
+        if name and named_meaning(name, run.module):
+            found += [(term, option) for leaf in leaves(term) if (option := option_at(leaf))]
+    return found

@@ -1,0 +1,73 @@
+"""The modules of one project, loaded on demand."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from devlint.analysis.definitions import Module
+from devlint.analysis.files import ProjectFiles
+from devlint.analysis.search import ProjectSearch
+from devlint.findings import UnreadableSource
+from devlint.settings import Settings
+
+if TYPE_CHECKING:
+    from devlint.analysis.syntax import Syntax
+
+
+class Project:
+    def __init__(
+        self,
+        files: ProjectFiles,
+        settings: Settings,
+        search: ProjectSearch,
+        trees: dict[Path, Syntax],
+        *,
+        triage: bool,
+    ) -> None:
+        self.files = files
+        self.settings = settings
+        self.triage = triage
+        self.memo: dict[Any, Any] = {}
+        self.searched = False
+        """Whether the whole project was searched since this was last reset."""
+        self._search = search
+        self._trees = trees
+        self._modules: dict[Path, Module] = {}
+
+    @property
+    def search(self) -> ProjectSearch:
+        """The index of all files.
+
+        Findings that use it depend on every file, and the cache has to know. So a remembered
+        query that uses it needs a wrapper that touches it again on each call.
+        """
+        self.searched = True
+        return self._search
+
+    def open(self, path: Path, text: str) -> Module:
+        """The module with this text. Raises UnreadableSource."""
+        from devlint.analysis.syntax import Syntax
+
+        known = self._modules.get(path)
+        if known is None or known.syntax.text != text:
+            if path not in self._trees or self._trees[path].text != text:
+                self._trees[path] = Syntax(path, text, triage=self.triage)
+            known = self._modules[path] = Module(self, path, self._trees[path])
+        return known
+
+    def module(self, path: Path, asker: Module) -> Module:
+        """Another module. One that cannot be read is empty here, and reported when linted."""
+        self.files.note_consulted(asker.path, path)
+        known = self._modules.get(path)
+        try:
+            known = known or self.open(path, self.files.text(path) or "")
+            known.syntax.skeleton  # noqa: B018
+        except UnreadableSource:
+            known = self.open(path, "")
+        return known
+
+    def text(self, path: Path, asker: Module) -> str:
+        self.files.note_consulted(asker.path, path)
+        known = self._modules.get(path)
+        return known.syntax.text if known else self.files.text(path) or ""

@@ -1,0 +1,165 @@
+"""The places where the hardware alone decides between a GPU and the CPU."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from devlint.analysis.callers import entries
+from devlint.analysis.conditions import Proof, Topic, guard_topics, proves, topics
+from devlint.analysis.devices import CHOSEN, Where, devices
+from devlint.analysis.flow import dependants, local_dependants
+from devlint.analysis.names import api, last_name
+from devlint.analysis.options import Option, holder_of, is_configuration
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements, placements_at
+from devlint.analysis.tables import cuda
+from devlint.analysis.targets import is_gpu_by_name, is_staged_for_collective
+from devlint.analysis.terms import (
+    Call,
+    Const,
+    Guard,
+    Guards,
+    Name,
+    Operation,
+    Run,
+    Store,
+    Term,
+)
+
+_USER = Topic.OPTION | Topic.PLACEMENT | Topic.GPU_FEATURE
+
+
+@dataclass(frozen=True)
+class Selection:
+    test: Term
+    gpu_sites: tuple[Term, ...]
+    """The moves and device names that the test selects."""
+    consumers: tuple[Run, ...]
+    """The other bodies that place data by its outcome."""
+
+    @property
+    def hardware_test(self) -> Term:
+        """The part of the test that is true where there is a GPU."""
+        test = self.test
+        while isinstance(test, Operation) and test.operator == "not":
+            test = test.operands[0]
+        return test
+
+    def _stores(self) -> list[Store]:
+        starts = (self.test, *self.gpu_sites)
+        return [t for start in starts for t in local_dependants(start)[:12] if isinstance(t, Store)]
+
+    @property
+    def sets_an_option(self) -> bool:
+        """Whether the outcome is written into the configuration, where it looks like an option."""
+        return any(is_configuration(holder_of(store.target)) for store in self._stores())
+
+    def is_derived(self, option: Option) -> bool:
+        """Whether the file computes this option itself, so that it is not the user's."""
+        if option.is_flag:
+            return False
+        return any(
+            last_name(store.target) == option.name
+            and not isinstance(store.target, Name)
+            and _is_from_hardware(store.value)
+            for run in self.test.run.module.runs(option.name)
+            for store in run.stores
+        )
+
+    def has_other_gpu_work(self, option: Option) -> bool:
+        """Whether the body would still use a GPU once this test obeyed the option."""
+        return any(
+            device.is_gpu
+            and not any(g.test is self.test for g in device.guards)
+            and not guard_topics(device.guards) & Topic.OPTION
+            for placement in placements(self.test.run)
+            if placement.role in PLACES_DATA
+            for device in placement.devices
+        )
+
+
+def _is_from_hardware(value: Term) -> bool:
+    found = [topics(value), *(guard_topics(device.guards) for device in devices(value))]
+    return any(topic & Topic.HARDWARE for topic in found)
+
+
+def hardware_selections(run: Run) -> Iterator[Selection]:
+    sites: dict[Term, list[Term]] = {}
+    for site, guards in _gpu_sites(run):
+        if guard_topics(guards) & _USER or site in run.defaults:
+            continue
+        deciding = [g for g in guards if topics(g.test) & Topic.HARDWARE and _selects(g)]
+        if deciding and not topics(deciding[-1].test) & (Topic.DISTRIBUTED | Topic.RANK):
+            sites.setdefault(deciding[-1].test, []).append(site)
+    for test, found in sites.items() if not is_gpu_by_name(run) or run.function is None else ():
+        used = [placement for site in found for placement in _consumers(site)]
+        if (
+            used
+            and not any(map(_heeds_the_user, used))
+            and not _is_only_a_default(found)
+            and not _callers_heed(run)
+        ):
+            others = dict.fromkeys(
+                p.call.run for p in used if p.call.run is not run and p.call.run.caller is None
+            )
+            yield Selection(test, tuple(found), tuple(others))
+
+
+def _selects(guard: Guard) -> bool:
+    """Whether the guard proves a GPU, and its other outcome goes on without one."""
+    if not proves((guard,), Proof.GPU):
+        return False
+    other = Guard(guard.test, not guard.holds)
+    return not guard.by_exit or any(
+        value.guards
+        and value.guards[-1] == other
+        and not isinstance(value, Const)
+        or getattr(value, "value", None) == "cpu"
+        for value in guard.test.run.returns
+    )
+
+
+def _gpu_sites(run: Run) -> Iterator[tuple[Term, Guards]]:
+    for term in run.terms:
+        if isinstance(term, Const) and str(term.value).partition(":")[0] == "cuda":
+            yield term, term.guards
+        elif isinstance(term, Call) and (term.method == "cuda" or api(term) in cuda.DATA_PARALLEL):
+            yield term, term.guards
+        elif isinstance(term, Call) and api(term) == "torch.accelerator.current_accelerator":
+            yield term, term.guards
+
+
+def _consumers(site: Term) -> Iterator[Placement]:
+    """The placements of data that a GPU site leads to."""
+    if isinstance(site, Call) and not api(site).startswith("torch.accelerator"):
+        if not is_staged_for_collective(site):
+            yield next(iter(placements_at(site)), Placement(site, Role.MOVE, None))
+        return
+    for term in dependants(site):
+        for placement in placements_at(term) if isinstance(term, Call) else ():
+            is_fed = any(device.source.node is site.node for device in placement.devices)
+            if (
+                is_fed
+                and placement.role in PLACES_DATA | {Role.HAND_ON}
+                and not is_staged_for_collective(placement.call)
+            ):
+                yield placement
+
+
+def _heeds_the_user(placement: Placement) -> bool:
+    return any(
+        device.where in CHOSEN
+        or device.where is Where.SAME_AS
+        or guard_topics(device.guards) & _USER
+        for device in placement.devices
+    )
+
+
+def _is_only_a_default(sites: list[Term]) -> bool:
+    later = {term for site in sites for term in local_dependants(site)[:12]}
+    return any(isinstance(term, Call) and term.argument(None, "default") in later for term in later)
+
+
+def _callers_heed(run: Run) -> bool:
+    found = entries(run)
+    return any(guard_topics(use.call.guards) & _USER for use in found)

@@ -1,0 +1,173 @@
+"""Whether a GPU may have been made current, or the others hidden, by the time a term runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from devlint.analysis.callers import ancestry, entries, uses
+from devlint.analysis.classes import lineage, method_runs, owner_of
+from devlint.analysis.conditions import compatible
+from devlint.analysis.definitions import Module
+from devlint.analysis.effects import (
+    Does,
+    Effect,
+    effects,
+    in_device_block,
+    is_script_only,
+    own_effects,
+)
+from devlint.analysis.names import api, imported_paths, last_name
+from devlint.analysis.project import Project
+from devlint.analysis.resolve import constant
+from devlint.analysis.tables import cuda
+from devlint.analysis.tables.frameworks import PINNING_BASES, STEERING_WORDS
+from devlint.analysis.terms import Call, Run, Term, remembered
+
+STEERS = (Does.PIN, Does.MASK)
+_STEERING = "|".join(word.rstrip("(").replace(".", r"\.") for word in STEERING_WORDS) + "|dist|ddp"
+_MAX_PROGRAM_FILES = 24
+
+
+def steering(term: Term, *kinds: Does) -> Iterator[Effect]:
+    """The pins and masks that may be in force: of the body, its class, its module and callers."""
+    kinds = kinds or STEERS
+    run = term.run
+    yield from _in_body(term, kinds)
+    if is_thread_body(run):
+        # A new thread starts on GPU 0 again, but it cannot see what a mask hid.
+        kinds = tuple(kind for kind in kinds if kind is Does.MASK)
+    yield from _around(run, kinds)
+    for use in ancestry(run):
+        yield from _in_body(use.call, kinds)
+        yield from _around(use.call.run, kinds)
+
+
+def _in_body(term: Term, kinds: tuple[Does, ...]) -> Iterator[Effect]:
+    if Does.PIN in kinds and in_device_block(term):
+        yield Effect(Does.PIN, term.point.contexts[-1], term, term.guards)
+    yield from (e for e in effects(term.run, *kinds) if compatible(e.guards, term.guards))
+
+
+def _around(run: Run, kinds: tuple[Does, ...]) -> Iterator[Effect]:
+    function = run.function
+    if function is None:
+        yield from (effect for effect in _imported(run.module) if effect.does in kinds)
+        return
+    framework = [d.function if isinstance(d, Call) else d for d in function.decorators]
+    if owner := owner_of(run):
+        framework += [base for current in lineage(owner) for base in current.bases]
+        for method in method_runs(owner, _steering_pattern(run.module)):
+            yield from effects(method, *kinds) if method is not run else ()
+    for term in framework if Does.PIN in kinds else ():
+        if last_name(term) in PINNING_BASES | {"remote"}:
+            yield Effect(Does.PIN, term, term, ())
+    if function.outer:
+        yield from effects(function.home, *kinds)
+    yield from effects(run.module.run, *kinds)
+    yield from (effect for effect in _imported(run.module) if effect.does in kinds)
+
+
+def _steering_pattern(module: Module) -> str:
+    configured = (name.rpartition(".")[2] for name in module.project.settings.pin_functions)
+    return "|".join((_STEERING, *configured))
+
+
+@remembered
+def _imported(module: Module) -> list[Effect]:
+    """The pins and masks that run when this module imports its neighbours."""
+    project = module.project
+    found = []
+    for _, path in imported_paths(module):
+        text = project.text(path, module)
+        if "set_device" in text or cuda.VISIBLE_DEVICES in text:
+            body = project.module(path, module).run
+            found += [
+                e for e in own_effects(body) if e.does in STEERS and not is_script_only(e.via)
+            ]
+    return found
+
+
+def is_steered(term: Term, *kinds: Does) -> bool:
+    return next(steering(term, *kinds), None) is not None
+
+
+def is_thread_body(run: Run) -> bool:
+    found = uses(run.function) if run.function else []
+    return bool(found) and all(use.how == "thread" for use in found)
+
+
+def program_steers(run: Run, *kinds: Does) -> bool:
+    """Whether a program that may run this body pins or masks, where no chain of calls shows it."""
+    module = run.module
+    if is_thread_body(run):
+        return False
+    module.project.search  # noqa: B018
+    if _is_entry(run):
+        return False
+    return bool(_program_effects(module).intersection(kinds or STEERS))
+
+
+def _is_entry(run: Run) -> bool:
+    """Whether every way into the body is known, as it is for a script's own functions."""
+    if any(run.module.project.search.importers(run.module.path)):
+        return False
+    found = entries(run)
+    return run.function is None or (
+        bool(found) and not owner_of(run) and all(use.how != "callback" for use in found)
+    )
+
+
+@remembered
+def _program_effects(module: Module) -> frozenset[Does]:
+    project = module.project
+    steering_paths = _steering_paths(project)
+    related = (path for path in project.search.dependants(module.path) if path in steering_paths)
+    found = set(_module_steering(module))
+    for path in islice(related, _MAX_PROGRAM_FILES):
+        if found >= set(STEERS):
+            break
+        found |= _module_steering(project.module(path, module))
+    return frozenset(found)
+
+
+@remembered
+def _steering_paths(project: Project) -> set[Path]:
+    """The files that may pin, themselves or through a helper that they import."""
+    search = project.search
+    found = set(search.steering_files)
+    found |= {importer for path in found for importer in search.importers(path)}
+    packages = [path for path in found if path.name == "__init__.py"]
+    return found | {importer for path in packages for importer in search.importers(path)}
+
+
+@remembered
+def _module_steering(module: Module) -> frozenset[Does]:
+    pattern = _steering_pattern(module) + "|setup|init_|_init\\(|device\\("
+    return frozenset(e.does for run in module.runs(pattern) for e in effects(run, *STEERS))
+
+
+def sets_default_device(module: Module) -> bool:
+    """Whether a program that imports the module makes new tensors start on a GPU."""
+    project = module.project
+    if not any(
+        "set_default_" in project.text(path, module) for path in project.search.steering_files
+    ):
+        return False
+    return _sets_default_device(module)
+
+
+@remembered
+def _sets_default_device(module: Module) -> bool:
+    project = module.project
+    related = (
+        path for path in project.search.dependants(module.path) if project.search.may_steer(path)
+    )
+    return any(
+        api(call) in cuda.DEFAULT_DEVICE_SETTERS and constant(call.argument(0)) != "cpu"
+        for path in related
+        if "set_default_" in project.text(path, module)
+        for run in project.module(path, module).runs("set_default_(device|tensor)")
+        for call in run.calls
+    )

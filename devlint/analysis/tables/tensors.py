@@ -1,0 +1,116 @@
+"""What torch's functions, methods and layers do with devices."""
+
+from __future__ import annotations
+
+from devlint.analysis.tables.cuda import LEGACY_TYPES, names
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+RANDOM_FACTORIES = names("torch", "rand randn randint randperm")
+SHAPED_FACTORIES = names("torch", "zeros ones empty full rand randn")
+DATA_FACTORIES = names("torch", "tensor as_tensor asarray")
+FACTORIES = (
+    RANDOM_FACTORIES
+    | SHAPED_FACTORIES
+    | DATA_FACTORIES
+    | names(
+        "torch",
+        "arange linspace logspace eye scalar_tensor tril_indices triu_indices hann_window "
+        "hamming_window blackman_window bartlett_window kaiser_window fft.fftfreq fft.rfftfreq",
+    )
+)
+"""These take `device=`, and use the default device without it."""
+HOST_FACTORIES = names("torch", " ".join(["Tensor from_numpy", *LEGACY_TYPES]))
+"""These always make a CPU tensor."""
+LIKE_FACTORIES = names(
+    "torch", "zeros_like ones_like empty_like full_like rand_like randn_like randint_like"
+)
+NEW_METHODS = _set("new new_zeros new_ones new_empty new_full new_tensor")
+PARAMETERS = names("torch.nn", "Parameter parameter.Parameter")
+WRAPPERS = frozenset({"torch.autograd.Variable", "copy.deepcopy", "copy.copy"})
+TENSOR_TYPES = names("torch", " ".join(["Tensor", *LEGACY_TYPES])) | PARAMETERS
+
+# The sets below name both `torch.f(x, ...)` and `x.f(...)`; in-place forms end in `_`.
+SAME_SHAPE = _set(
+    "abs neg exp log log2 log10 log1p expm1 sqrt rsqrt square reciprocal sin cos tan tanh sigmoid "
+    "relu erf sign floor ceil round clone detach contiguous float double half bfloat16 long int "
+    "short bool byte clamp clip clamp_min clamp_max logical_not isnan isinf isfinite nan_to_num "
+    "requires_grad_ zero_ fill_ normal_ uniform_ bernoulli_ random_ exponential_ acos asin atan "
+    "softmax log_softmax cumsum cumprod flip roll tril triu t transpose permute"
+)
+ADDS_DIMENSIONS = _set(
+    "unsqueeze view reshape expand expand_as view_as reshape_as repeat tile repeat_interleave "
+    "flatten unflatten diag diag_embed nonzero unfold narrow inverse unique argsort multinomial"
+)
+REDUCTIONS = _set("sum mean prod std var norm amax amin argmax argmin all any logsumexp trace")
+MAY_DROP_DIMENSIONS = _set("squeeze select max min median diagonal")
+SPLITS = _set("split chunk unbind topk sort")
+ELEMENTWISE = _set(
+    "add sub mul div true_divide floor_divide pow remainder fmod eq ne lt le gt ge maximum minimum "
+    "atan2 logical_and logical_or logical_xor where lerp addcmul addcdiv"
+)
+"""A CPU operand with no dimensions is allowed beside GPU operands."""
+STRICT = _set(
+    "matmul mm bmm mv dot outer ger addmm baddbmm einsum cross cdist gather index_select "
+    "masked_select masked_fill masked_scatter scatter scatter_add index_add index_copy "
+    "take_along_dim equal allclose isclose kron tensordot searchsorted bucketize"
+)
+"""Every tensor operand must be on one device, but for those that FILL_VALUES names."""
+FILL_VALUES = {"masked_fill": 2, "scatter": 3, "searchsorted": 1, "bucketize": 0}
+JOINS = _set("cat concat concatenate stack hstack vstack dstack column_stack")
+FUNCTIONAL_STRICT = _set(
+    "linear bilinear conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d "
+    "embedding grid_sample cross_entropy nll_loss binary_cross_entropy "
+    "binary_cross_entropy_with_logits scaled_dot_product_attention"
+)
+FUNCTIONAL_ELEMENTWISE = _set("mse_loss l1_loss smooth_l1_loss huber_loss kl_div cosine_similarity")
+FUNCTIONAL_SAME_DEVICE = _set(
+    "relu gelu silu elu leaky_relu softplus softmax log_softmax sigmoid logsigmoid tanh dropout "
+    "normalize pad interpolate one_hot avg_pool1d avg_pool2d max_pool1d max_pool2d "
+    "adaptive_avg_pool2d layer_norm unfold fold pixel_shuffle"
+)
+TENSOR_VIEWS = _set("T mT H data grad real imag")
+OPERATORS = _set("+ - * / // % ** & | ^ == != < <= > >= @ ~")
+
+TENSOR_ONLY = _set(
+    "unsqueeze unsqueeze_ dim numel detach contiguous permute expand expand_as view_as type_as "
+    "masked_fill masked_fill_ softmax log_softmax sigmoid clamp clamp_ unbind is_cuda requires_grad "
+    "new_zeros new_ones new_full new_empty new_tensor long float mul pow topk chunk gather "
+    "index_select scatter_ backward bmm"
+)
+"""Attributes that a tensor has and a NumPy array does not."""
+TO_NUMPY = frozenset(
+    {"numpy.array", "numpy.asarray", "numpy.asanyarray", "numpy.ascontiguousarray"}
+)
+NEEDS_HOST = names("torch.nn.utils.rnn", "pack_padded_sequence") | TO_NUMPY
+
+MODULE = frozenset({"torch.nn.Module", "torch.nn.modules.Module", "torch.nn.modules.module.Module"})
+MODULE_BASES = _set("Module LightningModule PreTrainedModel ModelMixin ScriptModule")
+WEIGHTED_LAYERS = names(
+    "torch.nn",
+    "Linear Bilinear LazyLinear Conv1d Conv2d Conv3d ConvTranspose1d ConvTranspose2d "
+    "ConvTranspose3d Embedding EmbeddingBag LayerNorm GroupNorm RMSNorm BatchNorm1d BatchNorm2d "
+    "BatchNorm3d PReLU RNN GRU LSTM RNNCell GRUCell LSTMCell MultiheadAttention Transformer "
+    "TransformerEncoderLayer TransformerDecoderLayer",
+)
+RECURRENT_LAYERS = names("torch.nn", "RNN GRU LSTM LSTMCell MultiheadAttention")
+"""These return a tuple."""
+LOSS_LAYERS = names(
+    "torch.nn",
+    "MSELoss L1Loss SmoothL1Loss HuberLoss CrossEntropyLoss NLLLoss BCELoss BCEWithLogitsLoss "
+    "KLDivLoss",
+)
+SEQUENTIAL = "torch.nn.Sequential"
+MODULE_CONTAINERS = names("torch.nn", "Sequential ModuleList ModuleDict")
+RETURNS_THE_MODULE = _set("eval train float double half bfloat16 requires_grad_ apply")
+MOVES = _set("to cuda cpu type_as type to_empty xpu npu")
+
+FACTORY_CALLS = (
+    r"(?<![\w])(?:"
+    + "|".join(sorted(name.rpartition(".")[2] for name in FACTORIES | HOST_FACTORIES))
+    + r")\((?![^()\n]*(?:\([^()\n]*\)[^()\n]*)*device=)"
+)
+"""For triage: a factory call that is not seen to pass `device=` on its first line."""

@@ -1,0 +1,89 @@
+"""What the names that people choose say about a value."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum
+from functools import cache
+
+
+class Meaning(Enum):
+    """What a device option holds."""
+
+    DEVICE = "a device"
+    INDEX = "the number of a GPU"
+    LIST = "several GPUs"
+    COUNT = "how many GPUs"
+    USE_GPU = "true for the GPU"
+    USE_CPU = "true for the CPU"
+    UNCLEAR = "a choice of device"
+
+
+_MEANINGS = {
+    Meaning.DEVICE: r"((torch|target|compute|train|training|run|model|execution|inference)_)?device"
+    r"|device_(name|str|string)",
+    Meaning.INDEX: r"(gpu|cuda|device|gpu_device|cuda_device)_?(id|idx|index|no|number|ordinal)"
+    r"|(cuda|gpu)_device|which_gpu|gpu_to_use",
+    Meaning.LIST: r"(gpu|device|cuda)_?(ids|list|ranks|indices)|(cuda|gpu)_devices",
+    Meaning.COUNT: r"(n|num|nb|number_of)_?gpus?(_per_\w+)?|gpu_count",
+    Meaning.USE_GPU: r"(use|using|enable|with|on|allow|run_on|train_on)_?(cuda|gpus?|accel|accelerator)"
+    r"|cuda|(gpu|cuda)_(mode|enabled)",
+    Meaning.USE_CPU: r"(no|disable|without)_?(cuda|gpus?|accel|accelerator)"
+    r"|((use|force|only|on|run_on)_?)?cpu|cpu_(only|mode)",
+    Meaning.UNCLEAR: r"gpus?|gpu_num",
+}
+
+
+@cache
+def snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name.strip("-_")).replace("-", "_").lower()
+
+
+@cache
+def words(name: str) -> frozenset[str]:
+    return frozenset(re.split(r"[^a-z0-9]+", snake(name)))
+
+
+@cache
+def meaning_of(name: str) -> Meaning | None:
+    plain = snake(name)
+    return next((m for m, pattern in _MEANINGS.items() if re.fullmatch(pattern, plain)), None)
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+LOCAL_RANK_NAMES = _set(
+    "local_rank localrank local_process_index local_gpu local_id node_local_rank"
+)
+GLOBAL_RANK_NAMES = _set("global_rank world_rank process_index")
+DEVICE_WORDS = _set("device devices dev gpu gpus cuda rank")
+DTYPE_WORDS = _set("dtype dtypes type precision")
+CONFIG_WORDS = _set(
+    "args arg opt opts option options cfg conf config configs configuration settings hparams "
+    "hps flags params"
+)
+CONFIG_PARAMETERS = _set("config cfg conf configuration settings")
+
+GPU_WORDS = _set("cuda gpu gpus ngpu ngpus nccl cudnn cublas nvidia rocm hip accelerator accel")
+GPU_FEATURE_WORDS = GPU_WORDS | _set(
+    "fp16 half amp apex fused triton flash xformers deepspeed fsdp megatron bnb bitsandbytes "
+    "tensorrt trt tpu xla xpu mps npu offload pin pinned stream graph graphs nvtx"
+)
+DISTRIBUTED_WORDS = _set("distributed dist ddp world backend parallel multiprocessing launcher")
+RANK_WORDS = _set("rank master leader primary")
+
+HOST_WORDS = _set(
+    "dataset datasets data dataloader loader collate collator collater sampler tokenizer "
+    "tokenization tokenize processor processors processing preprocess preprocessing preprocessor "
+    "transform transforms augment augmentation augmentations augmenter mapper vocab dictionary "
+    "convert conversion converter extraction featurizer plot plotting visualize visualizer "
+    "visualization vis viz draw test tests testing conftest"
+)
+"""Code named with one of these works on the CPU by design."""
+SETUP_WORDS = _set("init initialize initialise reset load build setup weights register")
+"""A module's method named with one of these runs before the module is moved."""
+CHECKPOINT_WORDS = _set(
+    "checkpoint checkpoints ckpt snapshot weights weight model models resume pretrained state pth"
+)

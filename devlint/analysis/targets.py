@@ -1,0 +1,175 @@
+"""The places where a file names a GPU itself, by a literal index or as the current one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from devlint.analysis.callers import modules_naming
+from devlint.analysis.classes import owner_of
+from devlint.analysis.conditions import Proof, proves
+from devlint.analysis.definitions import Module
+from devlint.analysis.devices import CHOSEN, Device, Where
+from devlint.analysis.flow import local_dependants
+from devlint.analysis.names import api, last_name
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
+from devlint.analysis.tables import cuda
+from devlint.analysis.tables.words import GPU_WORDS, words
+from devlint.analysis.terms import Call, Const, Imported, Name, Run, Term, remembered
+
+PLACING = r"cuda|device|accelerator|\.to\(|\.type\(|Tensor\(|[pP]arallel|DDP|\.load\("
+
+
+@dataclass(eq=False)
+class Target:
+    """A literal or a call that names a device, with the placements that it feeds."""
+
+    site: Term
+    where: Where
+    index: int | None
+    uses: list[tuple[Placement, Device]] = field(default_factory=list)
+
+    @property
+    def data_uses(self) -> list[tuple[Placement, Device]]:
+        return [
+            (placement, device) for placement, device in self.uses if placement.role in PLACES_DATA
+        ]
+
+    @property
+    def spelling(self) -> str:
+        """How a message quotes it."""
+        site = self.site
+        if not isinstance(site, Call):
+            return f"`{site.text}`"
+        if site.method == "type":
+            return "a CUDA tensor type"
+        return "`.cuda()`" if site.method == "cuda" else f"`{site.function.text}`"
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it only stands in for a choice that the user left open."""
+        run = self.site.run
+        if self.site in run.defaults or (run.function is None and run is not run.module.run):
+            return True
+        if any(_declares_default(user, self.site) for user in local_dependants(self.site)[:8]):
+            return True
+        return all(
+            proves(device.guards, Proof.UNSET, Proof.EXACT)
+            or any(
+                other.where in CHOSEN or other.where is Where.SAME_AS for other in placement.devices
+            )
+            for placement, device in self.data_uses or self.uses
+        )
+
+
+def _declares_default(user: Term, site: Term) -> bool:
+    given = user.argument(None, "default") if isinstance(user, Call) else None
+    return given is not None and given in local_dependants(site)
+
+
+def all_placements(module: Module) -> list[Placement]:
+    return [placement for run in module.runs(PLACING) for placement in placements(run)]
+
+
+def targets(module: Module, where: Where) -> list[Target]:
+    """The file's targets of one kind: INDEX, CURRENT or INVALID."""
+    found = {
+        site: Target(t.site, t.where, t.index, list(t.uses))
+        for site, t in _own_targets(module).items()
+        if t.where is where
+    }
+    for name in _exported_literals(module):
+        for other in modules_naming(module, name)[1:]:
+            elsewhere = [p for run in other.runs(rf"\b{name}\b") for p in placements(run)]
+            _collect(module, elsewhere, found)
+    return [target for target in found.values() if target.where is where]
+
+
+@remembered
+def _own_targets(module: Module) -> dict[object, Target]:
+    found: dict[object, Target] = {}
+    _collect(module, all_placements(module), found)
+    return found
+
+
+def _exported_literals(module: Module) -> list[str]:
+    return [
+        store.target.id
+        for store in module.run.stores
+        if isinstance(store.target, Name) and isinstance(store.value, Const)
+        if str(store.value.value).startswith("cuda:") and store not in module.run.defaults
+    ]
+
+
+def _collect(module: Module, used: list[Placement], found: dict[object, Target]) -> None:
+    for placement in used:
+        for device in placement.devices:
+            site = device.source
+            if (
+                device.where not in (Where.INDEX, Where.CURRENT, Where.INVALID)
+                or site.run.module is not module
+            ):
+                continue
+            if placement.role is Role.HAND_ON and not str(getattr(site, "value", "")).startswith(
+                "cuda"
+            ):
+                continue  # Others' `device=0` may be a camera, and their "gpu" their own word.
+            if _follows_a_tensor(placement, site):
+                continue
+            site = _in_root_run(site)
+            target = found.setdefault(site.node, Target(site, device.where, device.index))
+            target.uses.append((placement, device))
+
+
+def _follows_a_tensor(placement: Placement, site: Term) -> bool:
+    """`y.to(x.device)` only follows whatever placed `x`."""
+    spec = placement.spec
+    return (
+        spec is not None
+        and last_name(spec) == "device"
+        and not isinstance(spec, Name)
+        and isinstance(site, Call)
+    )
+
+
+def _in_root_run(term: Term) -> Term:
+    """The same expression in the body as written, if `term` is from an inlined call."""
+    function = term.run.function
+    if term.run.caller is None or function is None:
+        return term
+    return next(
+        (t for t in function.run.terms if t.node is term.node and type(t) is type(term)), term
+    )
+
+
+def is_gpu_by_name(run: Run) -> bool:
+    """Whether the function, its class or its file says that it is for GPUs only."""
+    function, owner = run.function, owner_of(run)
+    named = [
+        function.dotted_name if function else "",
+        owner.name if owner else "",
+        run.module.path.stem,
+    ]
+    return any(words(name) & GPU_WORDS for name in named)
+
+
+def is_staged_for_collective(call: Call) -> bool:
+    """Whether the placed tensor goes to a collective, which under NCCL needs it on a GPU."""
+    return any(
+        isinstance(t, Call) and api(t) in cuda.TENSOR_COLLECTIVES
+        for t in local_dependants(call)[:40]
+    )
+
+
+def asks_for_current_gpu(target: Target) -> bool:
+    """`current_device()` says in so many words that the current GPU is meant."""
+    return isinstance(target.site, Call) and api(target.site) in cuda.CURRENT_INDEX | {
+        "torch.accelerator.current_accelerator"
+    }
+
+
+def uses_torch(module: Module) -> bool:
+    return any(
+        isinstance(t, Imported) and t.module.partition(".")[0] == "torch"
+        for run in module.runs("import torch")
+        for t in run.terms
+    )

@@ -1,0 +1,610 @@
+"""Tensor and module flow: which values are tensors or modules, and which device each is on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from devlint.analysis.classes import is_module_class, method_runs, self_class
+from devlint.analysis.definitions import Class
+from devlint.analysis.devices import ON_HOST, Device, Where
+from devlint.analysis.names import api, definition_of, last_name, qualified
+from devlint.analysis.operations import Operands, operands_of
+from devlint.analysis.placements import Role, placement_at
+from devlint.analysis.resolve import (
+    HOPS,
+    bound,
+    callee,
+    class_of,
+    constant,
+    elements,
+    inlined,
+    is_none,
+    leaves,
+    only,
+)
+from devlint.analysis.tables import cuda, tensors
+from devlint.analysis.tables.frameworks import DATA_LOADERS
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Changed,
+    Collection,
+    Const,
+    Element,
+    Item,
+    Name,
+    Operation,
+    Param,
+    Run,
+    Store,
+    Term,
+    remembered,
+    written_parts,
+)
+
+_MAX_VALUES = 8
+
+
+class Kind(Enum):
+    TENSOR = "tensor"
+    PARAMETER = "parameter"
+    MODULE = "module"
+    MAYBE = "perhaps a tensor or a module; if so, on this device"
+    NUMBER = "certainly neither"
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    kind: Kind
+    device: Device
+    has_dimensions: bool | None = None
+    made_by: Call | None = None
+    """For a module, the call that built it."""
+
+    @property
+    def is_tensor(self) -> bool:
+        return self.kind in (Kind.TENSOR, Kind.PARAMETER)
+
+
+def _unknown(term: Term, kind: Kind = Kind.MAYBE) -> Value:
+    return Value(kind, Device(Where.UNKNOWN, term))
+
+
+@remembered
+def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
+    """Each thing that `term` may be, with its device."""
+    if hops < 0:
+        return (_unknown(term),)
+    found: dict[object, Value] = {}
+    for leaf, guards, left in bound(term, hops):
+        for value in _leaf_values(leaf, left):
+            value = _as_member(term, value, hops)
+            device = value.device.under(guards)
+            key = value.kind, device.where, device.source, value.has_dimensions
+            if key in found:
+                device = replace(
+                    device, guards=tuple(g for g in device.guards if g in found[key].device.guards)
+                )
+            found[key] = replace(value, device=device)
+    return tuple(found.values()) if 0 < len(found) <= _MAX_VALUES else (_unknown(term),)
+
+
+def is_tensor(term: Term, hops: int = HOPS) -> bool:
+    found = [value for value in values(term, hops) if not is_none(value.device.source)]
+    return bool(found) and all(value.is_tensor for value in found)
+
+
+def _as_member(term: Term, value: Value, hops: int) -> Value:
+    """A module's layers and parameters go wherever the module does."""
+    if not isinstance(term, Attribute) or value.kind not in (Kind.MODULE, Kind.PARAMETER):
+        return value
+    if term.value is not None:
+        return value
+    defined = class_of(term.base, hops)
+    if defined and is_module_class(defined):
+        return replace(value, device=_single_device(term.base, hops))
+    # Another method, or the object's user, may have moved it since.
+    return (
+        replace(value, device=Device(Where.UNKNOWN, term))
+        if value.device.where in ON_HOST
+        else value
+    )
+
+
+def _single_device(term: Term, hops: int) -> Device:
+    found = values(term, hops)
+    return found[0].device if len(found) == 1 else Device(Where.SAME_AS, term)
+
+
+@remembered
+def _leaf_values(leaf: Term, hops: int) -> tuple[Value, ...]:
+    found: Iterable[Value]
+    if hops < 0:
+        found = ()
+    elif isinstance(leaf, Const):
+        found = [_unknown(leaf, Kind.NUMBER)]
+    elif isinstance(leaf, Param):
+        found = [_parameter(leaf)]
+    elif isinstance(leaf, Changed):
+        found = _changed(leaf, hops)
+    elif isinstance(leaf, Attribute):
+        found = _attribute(leaf, hops)
+    elif isinstance(leaf, Item | Element):
+        found = _part(leaf, hops)
+    elif isinstance(leaf, Call):
+        found = _call(leaf, hops)
+    elif isinstance(leaf, Operation) and (operands := operands_of(leaf)):
+        found = _combined(leaf, operands, hops)
+    else:
+        found = ()
+    return tuple(found) or (_unknown(leaf),)
+
+
+def _parameter(param: Param) -> Value:
+    device = Device(Where.SAME_AS, param)
+    if defined := self_class(param):
+        return Value(Kind.MODULE, device) if is_module_class(defined) else _unknown(param)
+    spelled = (
+        [qualified(part) for part in written_parts(param.annotation)] if param.annotation else []
+    )
+    containers = any(
+        name.lower().rpartition(".")[2]
+        in ("list", "dict", "tuple", "sequence", "ndarray", "int", "float")
+        for name in spelled
+    )
+    if not containers and any(name in tensors.TENSOR_TYPES for name in spelled):
+        return Value(Kind.TENSOR, device)
+    if any(name in tensors.MODULE for name in spelled) and not containers:
+        return Value(Kind.MODULE, device)
+    if spelled[:1] in (["int"], ["float"], ["bool"], ["str"]) or (
+        isinstance(param.default, Const) and param.default.value is not None
+    ):
+        return _unknown(param, Kind.NUMBER)
+    return Value(
+        Kind.TENSOR if param in _used_as_tensors(param.run) and not containers else Kind.MAYBE,
+        device,
+    )
+
+
+@remembered
+def _used_as_tensors(run: Run) -> set[Term]:
+    """The values on which the body does something that only a tensor allows."""
+    in_forward = run.function is not None and run.function.name == "forward"
+    telling = tensors.TENSOR_ONLY - {"float"} | (
+        {"shape", "dtype", "view"} if in_forward else set()
+    )
+    used: list[Term | None] = [
+        t.base for t in run.terms if isinstance(t, Attribute) and t.name in telling
+    ]
+    for call in run.calls:
+        name = api(call)
+        if call.method == "size" or (call.method == "view" and len(call.arguments) > 1):
+            used.append(call.receiver)
+        elif (
+            name.startswith("torch.")
+            and name not in tensors.FACTORIES
+            and (operands := operands_of(call))
+        ):
+            used += operands.terms[:1] if not operands.joins and not name.endswith("pow") else []
+    found = {root for term in used if (root := _whole_of(term))}
+    if in_forward and len(run.params) > 1:
+        found |= _forward_inputs(run)
+    return found
+
+
+def _whole_of(term: Term | None) -> Term | None:
+    """The value that a variable holds, or that it is a slice of."""
+    while isinstance(term, Name | Item):
+        is_slice = isinstance(term, Item) and not isinstance(term.key, Const)
+        term = term.base if isinstance(term, Item) and is_slice else term.value
+    return term
+
+
+def _forward_inputs(run: Run) -> set[Term]:
+    """The first input of `forward` is a tensor if it is used in arithmetic, as is an index."""
+    first = list(run.params.values())[1]
+    in_arithmetic = any(
+        _whole_of(operand) is first
+        for term in run.terms
+        if isinstance(term, Operation) and term.operator in ("+", "-", "*", "/", "@")
+        for operand in term.operands
+    )
+    per_sample = {
+        key
+        for term in run.terms
+        if isinstance(term, Attribute)
+        and term.name in ("unsqueeze", "view", "reshape")
+        and isinstance(term.base, Item)
+        if (key := _whole_of(term.base.key)) and isinstance(key, Param)
+    }
+    return per_sample | ({first} if in_arithmetic else set())
+
+
+def _changed(changed: Changed, hops: int) -> Iterator[Value]:
+    change = changed.change
+    for value in values(changed.before, hops):
+        if value.is_tensor or isinstance(change, Store):
+            yield value
+        elif change.method in tensors.MOVES | tensors.RETURNS_THE_MODULE:
+            # Only a module is moved by a statement; if this is a tensor, nobody knows where.
+            yield from values(change, hops)
+        else:
+            yield value if value.kind is Kind.MODULE else _unknown(changed)
+
+
+def _attribute(term: Attribute, hops: int) -> Iterator[Value]:
+    if term.name in ("shape", "ndim"):
+        yield _unknown(term, Kind.NUMBER)
+        return
+    defined = class_of(term.base, hops)
+    is_buffer = defined is not None and term.name in _buffers(defined)
+    for value in values(term.base, hops):
+        if term.name in tensors.TENSOR_VIEWS and (value.is_tensor or term.name == "grad"):
+            yield replace(value, kind=Kind.TENSOR)
+        elif value.kind is Kind.MODULE and (is_buffer or term.name in ("weight", "bias")):
+            yield Value(Kind.TENSOR if is_buffer else Kind.PARAMETER, value.device)
+        else:
+            yield _unknown(term)
+
+
+@remembered
+def _buffers(defined: Class) -> set[object]:
+    runs = method_runs(defined, "register_(buffer|parameter)", inherited=False)
+    return {
+        constant(call.argument(0, "name"))
+        for run in runs
+        for call in run.calls
+        if call.method in ("register_buffer", "register_parameter")
+    }
+
+
+def _part(term: Item | Element, hops: int) -> Iterator[Value]:
+    whole = term.base if isinstance(term, Item) else term.source
+    if isinstance(term, Element) and (batch := _loader_batch(term, hops)):
+        yield batch
+        return
+    key = term.key if isinstance(term, Item) else None
+    keys = key.items if isinstance(key, Collection) and key.kind == "tuple" else (key,)
+    keeps = any(is_none(k) or (isinstance(k, Collection) and k.kind == "slice") for k in keys)
+    picks_by_tensor = (
+        key is not None and not isinstance(key, Const | Collection) and is_tensor(key, hops)
+    )
+    for value in values(whole, hops):
+        if value.kind is Kind.MODULE:
+            yield replace(value, made_by=None)
+        elif isinstance(constant(key), str) and value.is_tensor:
+            yield _unknown(term)
+        else:
+            is_batch = (
+                isinstance(term, Item)
+                and term.unpacked
+                and isinstance(value.device.source, Element)
+            )
+            kind = (
+                Kind.TENSOR
+                if value.kind is Kind.PARAMETER and not _lists_parameters(whole)
+                else value.kind
+            )
+            yield Value(kind, value.device, True if keeps or picks_by_tensor or is_batch else None)
+
+
+def _lists_parameters(term: Term) -> bool:
+    return isinstance(term, Call) and term.method == "parameters"
+
+
+def _loader_batch(element: Element, hops: int) -> Value | None:
+    """A batch of a DataLoader whose dataset is certainly on the CPU."""
+    loader = only(element.source, hops)
+    if not isinstance(loader, Call) or api(loader) not in DATA_LOADERS:
+        return None
+    dataset = only(loader.argument(0, "dataset"), hops)
+    if not isinstance(dataset, Call) or loader.argument(None, "collate_fn"):
+        return None
+    name = api(dataset)
+    held = [value for given in dataset.positional for value in values(given, hops - 1)]
+    on_host = (
+        name.endswith(".TensorDataset")
+        and bool(held)
+        and all(v.device.where in ON_HOST for v in held)
+    )
+    if on_host or name.startswith("torchvision.datasets."):
+        return Value(Kind.TENSOR, Device(Where.CPU, element), True)
+    return None
+
+
+def _call(call: Call, hops: int) -> Iterable[Value]:
+    name, receiver = api(call), call.receiver
+    first = call.argument(0)
+    placement = placement_at(call)
+    if placement and placement.role in (Role.MOVE, Role.CREATE):
+        moved = (
+            values(receiver, hops)
+            if receiver and placement.role is Role.MOVE
+            else [_made(call, name)]
+        )
+        return [
+            value if device.where is Where.NONE else _moved(value, device)
+            for value in moved
+            for device in placement.devices_within(hops)
+        ]
+    if (
+        name in tensors.FACTORIES | tensors.HOST_FACTORIES
+        or name.startswith("torch.nn.")
+        and _is_layer(name)
+    ):
+        return _factory(call, name, hops)
+    if first and name in tensors.PARAMETERS:
+        return [replace(value, kind=Kind.PARAMETER) for value in values(first, hops)]
+    if first and (name in tensors.WRAPPERS or name == "next" or name == "iter"):
+        return values(first, hops)
+    if first and name in cuda.REPLICATORS:
+        return [_unknown(call, Kind.MODULE)]
+    if first and name in tensors.LIKE_FACTORIES | {"torch.nn.utils.parameters_to_vector"}:
+        return [replace(value, kind=Kind.TENSOR) for value in values(first, hops)]
+    if name in ("len", "int", "float", "bool") or call.method in (
+        "item",
+        "size",
+        "numel",
+        "dim",
+        "tolist",
+        "numpy",
+    ):
+        return [_unknown(call, Kind.NUMBER)]
+    if receiver and not name and (found := _method(call, receiver, hops)) is not None:
+        return found
+    if operands := operands_of(call):
+        return _combined(call, operands, hops)
+    return () if name else _module_call(call, hops)
+
+
+def _is_layer(name: str) -> bool:
+    kind = name.removeprefix("torch.nn.")
+    return (
+        kind[:1].isupper()
+        and "." not in kind
+        and name not in tensors.PARAMETERS | cuda.REPLICATORS
+        and kind != "Buffer"
+    )
+
+
+def _moved(value: Value, device: Device) -> Value:
+    if value.kind is Kind.PARAMETER:
+        return Value(Kind.TENSOR, device, value.has_dimensions)
+    return replace(
+        value, kind=Kind.MAYBE if value.kind is Kind.NUMBER else value.kind, device=device
+    )
+
+
+def _made(call: Call, name: str) -> Value:
+    device = Device(Where.DEFAULT, call, call.guards)
+    if name.startswith("torch.nn."):
+        return Value(Kind.MODULE, device, made_by=call)
+    first = only(call.argument(0, "data" if name in tensors.DATA_FACTORIES else "size"))
+    dimensions: bool | None = True
+    if name in tensors.DATA_FACTORIES:
+        is_list = isinstance(first, Collection | Changed) or (
+            isinstance(first, Call) and api(first) in ("list", "range")
+        )
+        dimensions = False if isinstance(first, Const) else is_list or None
+    elif name == "torch.scalar_tensor" or (
+        isinstance(first, Collection) and first.exact and not first.items
+    ):
+        dimensions = False if name in tensors.SHAPED_FACTORIES | {"torch.scalar_tensor"} else None
+    elif not call.arguments:
+        dimensions = None
+    return Value(Kind.TENSOR, device, dimensions)
+
+
+def _factory(call: Call, name: str, hops: int) -> Iterable[Value]:
+    made = _made(call, name)
+    first = call.argument(0, "data")
+    if any(
+        given.star == "**" or given.keyword == "out" for given in call.arguments
+    ) or _has_default_device(call):
+        return [replace(made, device=Device(Where.UNKNOWN, call))]
+    if name in tensors.MODULE_CONTAINERS:
+        held = [value for given in call.arguments for value in values(given.value, hops)]
+        if any(
+            value.kind is Kind.MODULE and value.device.where is not Where.DEFAULT for value in held
+        ):
+            return [replace(made, device=Device(Where.UNKNOWN, call))]
+    if first and name in tensors.DATA_FACTORIES | {"torch.Tensor"}:
+        # Given a tensor, these keep its device.
+        given = values(first, hops)
+        if any(value.is_tensor for value in given):
+            return [replace(value, kind=Kind.TENSOR) for value in given]
+        if (
+            name != "torch.Tensor"
+            and made.has_dimensions is None
+            and not _is_plain_data(first, hops)
+        ):
+            return [_unknown(call, Kind.TENSOR)]
+    return [made]
+
+
+def _is_plain_data(term: Term, hops: int) -> bool:
+    return all(
+        all(value.kind is Kind.NUMBER for value in values(leaf, left))
+        or (isinstance(leaf, Call) and api(leaf).startswith(("numpy.", "math.")))
+        for leaf, _, left in bound(term, hops)
+    )
+
+
+def _has_default_device(call: Call) -> bool:
+    run: Run | None = call.run
+    term: Term = call
+    while run:
+        if any(
+            isinstance(c, Call) and api(c) == "torch.device" or "device" in last_name(c)
+            for c in term.point.contexts
+        ):
+            return True
+        if "set_default_" in run.module.syntax.text and any(
+            api(other) in cuda.DEFAULT_DEVICE_SETTERS
+            for body in run.module.runs("set_default_")
+            for other in body.calls
+        ):
+            return True
+        term, run = (run.caller, run.caller.run) if run.caller else (term, None)
+    return False
+
+
+def _method(call: Call, receiver: Term, hops: int) -> list[Value] | None:
+    method, first = call.method, call.argument(0)
+    if method not in tensors.MOVES | tensors.NEW_METHODS | tensors.RETURNS_THE_MODULE | {
+        "parameters",
+        "buffers",
+        "pin_memory",
+    }:
+        return None
+    own = values(receiver, hops)
+    if method == "cpu":
+        return [_moved(value, Device(Where.CPU, call, call.guards)) for value in own]
+    if method in tensors.NEW_METHODS:
+        return [
+            Value(
+                Kind.TENSOR if method != "new" else v.kind,
+                v.device,
+                True if method != "new_tensor" else None,
+            )
+            for v in own
+        ]
+    if method in ("parameters", "buffers"):
+        return [Value(Kind.PARAMETER, value.device) for value in own]
+    if method in ("to", "type") and _is_dtype_only(call, hops):
+        return list(own)
+    if method in ("to", "type_as") and first and (method == "type_as" or is_tensor(first, hops)):
+        return [_moved(value, other.device) for value in own for other in values(first, hops)]
+    if method in tensors.MOVES:
+        return [_moved(value, Device(Where.UNKNOWN, call)) for value in own]
+    return [
+        replace(value, kind=Kind.TENSOR) if value.kind is Kind.PARAMETER else value for value in own
+    ]
+
+
+def _is_dtype_only(call: Call, hops: int) -> bool:
+    """Whether `.to()` or `.type()` changes the dtype and leaves the device."""
+    if call.has_stars:
+        return False
+    first = call.argument(0)
+    if first is None:
+        return bool(call.arguments)
+    return all(
+        (qualified(leaf).startswith("torch.") and not qualified(leaf).endswith("Tensor"))
+        or last_name(leaf) == "dtype"
+        and (call.method == "to" or isinstance(leaf, Attribute))
+        for leaf in leaves(first, hops)
+    )
+
+
+def operand_values(operands: Operands, hops: int = HOPS) -> list[tuple[Term, tuple[Value, ...]]]:
+    """Each operand of an operation with its values, with the items of a joined list as operands."""
+    if operands.joins and (items := elements(operands.terms[0], hops)):
+        return [(item.term, values(item.term, item.hops)) for item in items]
+    return [(term, values(term, hops)) for term in operands.terms]
+
+
+def _combined(term: Term, operands: Operands, hops: int) -> Iterator[Value]:
+    sides = [side for _, side in operand_values(operands, hops)]
+    every = [value for side in sides for value in side if value.kind is not Kind.NUMBER]
+    if not every:
+        yield _unknown(term, Kind.TENSOR if operands.only_tensors else Kind.NUMBER)
+        return
+    tensor = operands.only_tensors or any(value.is_tensor for value in every)
+    kind = Kind.TENSOR if tensor else Kind.MAYBE
+    placed = [
+        v
+        for v in every
+        if v.device.where not in ON_HOST | {Where.UNKNOWN}
+        and (v.is_tensor or v.device.where is not Where.SAME_AS)
+    ]
+    on_host = [v for v in every if v.device.where in ON_HOST]
+    dimensions = operands.result_dimensions([value.has_dimensions for value in every])
+    if len(sides) == 1 or operands.joins and len(on_host) == len(every):
+        chosen = every
+    elif placed:
+        chosen = next(list(side) for side in sides if any(value in placed for value in side))
+        chosen = [value for value in chosen if value.device.where not in ON_HOST]
+    elif on_host and (
+        len(on_host) == len(every)
+        or any(all(v.has_dimensions and v in on_host for v in side) for side in sides)
+    ):
+        # Had the other operand been on a GPU, this operation would have raised.
+        chosen = on_host
+    else:
+        chosen = [value for value in every if value.device.where is Where.SAME_AS][:1] or [
+            _unknown(term)
+        ]
+    for value in chosen:
+        yield Value(kind if value.kind is not Kind.MODULE else Kind.MAYBE, value.device, dimensions)
+
+
+def _module_call(call: Call, hops: int) -> Iterable[Value]:
+    """Building one of the project's modules, or calling any module."""
+    defined = definition_of(call.function)
+    if isinstance(defined, Class):
+        if not is_module_class(defined):
+            return ()
+        places_itself = _mentions_devices(defined) or _has_default_device(call) or call.has_stars
+        where = Where.UNKNOWN if places_itself else Where.DEFAULT
+        return [Value(Kind.MODULE, Device(where, call, call.guards), made_by=call)]
+    called = values(call.function, hops)
+    if not call.positional or callee(call, 0) and not inlined(call, 0):
+        return ()
+    if all(value.kind is Kind.MODULE for value in called):
+        builders = [value.made_by and api(value.made_by) for value in called]
+        kind = Kind.TENSOR if all(builders) else Kind.MAYBE
+        weighted = all(name in tensors.WEIGHTED_LAYERS for name in builders)
+        given = values(call.positional[0], hops)
+        is_placed = all(v.device.where not in ON_HOST | {Where.UNKNOWN} for v in called)
+        sources = (
+            called
+            if (weighted or kind is Kind.MAYBE or not any(v.is_tensor for v in given)) and is_placed
+            else given
+        )
+        dimensions = (
+            not any(name in tensors.LOSS_LAYERS for name in builders)
+            if kind is Kind.TENSOR
+            else None
+        )
+        if (
+            kind is Kind.MAYBE
+            and (defined := class_of(call.function, hops))
+            and not _leaves_device(defined)
+        ):
+            kind = Kind.TENSOR
+        return [Value(kind, value.device, dimensions) for value in sources]
+    if any(value.device.where is not Where.UNKNOWN for value in called):
+        # Whatever is moved and then called, or handed in and called on a GPU tensor, is a network.
+        fed = [v for v in values(call.positional[0], hops) if v.device.where not in ON_HOST]
+        moved = [
+            v for v in called if v.device.where not in ON_HOST | {Where.SAME_AS, Where.UNKNOWN}
+        ]
+        return [Value(Kind.MAYBE, value.device) for value in (moved or fed)]
+    return ()
+
+
+@remembered
+def _mentions_devices(defined: Class) -> bool:
+    return any(
+        (placement := placement_at(call)) is not None
+        and placement.role is not Role.NAME
+        or call.has_stars
+        and call.method != "__init__"
+        and not api(call)
+        for run in method_runs(defined, r"cuda|device|\.to\(|\*\*")
+        if run.function and run.function.name != "forward"
+        for call in run.calls
+    )
+
+
+@remembered
+def _leaves_device(defined: Class) -> bool:
+    runs = method_runs(defined, r"\.cpu\(|\.numpy\(|\.item\(|\.tolist\(|[\"']cpu", inherited=False)
+    return any(
+        call.method in ("cpu", "numpy", "item", "tolist", "to")
+        for run in runs
+        for call in run.calls
+    )

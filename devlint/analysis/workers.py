@@ -1,0 +1,135 @@
+"""Per-rank code: process groups, and which bodies run once for each rank."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.analysis.callers import ancestry, arguments_for
+from devlint.analysis.classes import method_runs, owner_of
+from devlint.analysis.conditions import Proof, compatible, proves
+from devlint.analysis.devices import PER_RANK, Device, Where, devices
+from devlint.analysis.effects import Does, effects, own_effects
+from devlint.analysis.names import api, last_name
+from devlint.analysis.resolve import callee, constant, leaves
+from devlint.analysis.tables import cuda
+from devlint.analysis.tables.frameworks import DATA_LOADERS, RANK_SPAWNERS
+from devlint.analysis.terms import Call, Const, Param, Run, Term
+
+_MAX_BODIES = 120
+
+
+def backends(join: Call) -> set[str | None]:
+    """The back ends that an `init_process_group` may use; None stands for an unknown one."""
+    given = join.argument(0, "backend")
+    if given is None:
+        return {None if join.has_stars else "nccl"}
+    found: set[str | None] = set()
+    for leaf in leaves(given):
+        spelled = str(leaf.value) if isinstance(leaf, Const) else last_name(leaf).lower()
+        is_known = "nccl" in spelled or spelled in cuda.CPU_BACKENDS | {"ucc"}
+        found.add(("nccl" if "nccl" in spelled else spelled) if is_known else None)
+    return found
+
+
+def may_span_gpus(join: Call) -> bool:
+    """Whether the group may have several ranks that talk through their GPUs."""
+    if constant(join.argument(3, "world_size")) == 1 or proves(join.guards, Proof.CPU):
+        return False
+    return not backends(join) <= cuda.CPU_BACKENDS
+
+
+def groups_joined(term: Term) -> Iterator[Call]:
+    """The `init_process_group` calls of the body around a term, of its class and its callers."""
+    places = [term.run]
+    if owner := owner_of(term.run):
+        places += method_runs(owner, "init_process_group")
+    places += [term.run.module.run, *(use.call.run for use in ancestry(term.run))]
+    for run in dict.fromkeys(places):
+        for effect in effects(run, Does.JOIN):
+            if isinstance(effect.site, Call) and compatible(effect.guards, term.guards):
+                yield effect.site
+
+
+def gpu_group(term: Term) -> Call | None:
+    """An NCCL group of several ranks that the term certainly runs in, on some path."""
+    return next(
+        (j for j in groups_joined(term) if may_span_gpus(j) and "nccl" in backends(j)), None
+    )
+
+
+def rank_devices(term: Term, budget: int = 3) -> list[Device]:
+    """The devices of a term, with each parameter replaced by what all callers pass, if a rank."""
+    found: list[Device] = []
+    for device in devices(term):
+        source = device.source
+        given = (
+            arguments_for(source)
+            if budget and device.where is Where.OPTION and isinstance(source, Param)
+            else []
+        )
+        passed = [inner for argument in given for inner in rank_devices(argument, budget - 1)]
+        found += passed if passed and all(d.where in PER_RANK for d in passed) else [device]
+    return found
+
+
+def spawns_its_ranks(run: Run) -> bool:
+    """Whether the program starts its own processes, and so may well stay on one node."""
+    modules = dict.fromkeys([run.module, *(use.call.run.module for use in ancestry(run))])
+    return any(
+        api(call) in RANK_SPAWNERS
+        or api(call).endswith("multiprocessing.Process")
+        or call.method == "Process"
+        for module in modules
+        for body in module.runs("spawn|start_processes|Process")
+        for call in body.calls
+    )
+
+
+def only_nccl(term: Term) -> bool:
+    """Whether the groups that the term may run in use NCCL, at least by default."""
+    joins = list(groups_joined(term)) or [
+        call
+        for run in term.run.module.runs("init_process_group")
+        for call in run.calls
+        if api(call) == cuda.JOIN_GROUP
+    ]
+    return bool(joins) and all(
+        backends(join) == {"nccl"} and join.argument(0, "backend") or _defaults_to_nccl(join)
+        for join in joins
+    )
+
+
+def _defaults_to_nccl(join: Call) -> bool:
+    name = last_name(join.argument(0, "backend")).replace("_", "-")
+    return bool(name) and any(
+        call.method == "add_argument"
+        and any(str(constant(given)).replace("_", "-") == f"--{name}" for given in call.positional)
+        and constant(call.argument(None, "default")) == "nccl"
+        for run in join.run.module.runs("add_argument")
+        for call in run.calls
+    )
+
+
+def worker_bodies(join: Call) -> list[Run]:
+    """The bodies of the worker that joins a group: its callers, its class, and what they call."""
+    found = [join.run, *(use.call.run for use in ancestry(join.run))]
+    for depth in range(3):
+        for run in list(dict.fromkeys(found))[:_MAX_BODIES]:
+            if (owner := owner_of(run)) and (depth or run is join.run):
+                found += method_runs(owner, "", inherited=False)
+            found += [target.function.run for call in run.calls if (target := callee(call))]
+    return list(dict.fromkeys(found))[:_MAX_BODIES]
+
+
+def current_gpu_users(run: Run) -> Iterator[Call]:
+    """The calls of a body that work on the current GPU, whichever that is."""
+    for effect in own_effects(run):
+        if (
+            effect.does is Does.USE_CURRENT
+            and isinstance(effect.site, Call)
+            and not proves(effect.guards, Proof.UNSET)
+        ):
+            yield effect.site
+    for call in run.calls:
+        if api(call) in DATA_LOADERS and constant(call.argument(None, "pin_memory")) is True:
+            yield call

@@ -1,0 +1,246 @@
+"""Building blocks of repairs: positions, replacements, arguments, statements and imports."""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import TYPE_CHECKING, Any
+
+from devlint.analysis.definitions import Module
+from devlint.analysis.names import outer_value, qualified
+from devlint.analysis.terms import (
+    Argument,
+    Attribute,
+    Call,
+    Either,
+    Imported,
+    Name,
+    Operation,
+    Store,
+    Term,
+)
+from devlint.reports import Splice
+
+if TYPE_CHECKING:
+    import libcst as cst
+
+_STRING = re.compile(r"""("|')(?:\\.|(?!\1).)*\1""")
+
+
+def span(term: Term, node: cst.CSTNode | None = None) -> tuple[int, int]:
+    """The offsets of a term, or of a node in the same body, without parentheses around it."""
+    return term.run.fragment.span(node or term.node)
+
+
+def outer_span(term: Term) -> tuple[int, int]:
+    """The offsets of a term with the parentheses around it."""
+    node: Any = term.node
+    if not getattr(node, "lpar", None):
+        return span(term)
+    return span(term, node.lpar[0])[0], span(term, node.rpar[-1])[1]
+
+
+def source(term: Term) -> str:
+    """The term as written, so that it can stand anywhere."""
+    start, end = outer_span(term)
+    text = term.run.module.syntax.text[start:end]
+    return f"({text})" if "\n" in text and text[-1] not in ")]" else text
+
+
+def focus(term: Term) -> tuple[int, int]:
+    """What a finding underlines: in a chain over several lines, only the last link."""
+    start, end = span(term)
+    if isinstance(term, Call) and isinstance(term.function, Attribute):
+        method = _method_span(term)[0]
+        if "\n" in term.run.module.syntax.text[start:method]:
+            return method, end
+    return start, end
+
+
+def covers_comment(splice: Splice, text: str) -> bool:
+    removed = _STRING.sub("", text[splice.start : splice.end])
+    return any(comment not in splice.text for comment in re.findall("#.*", removed))
+
+
+def replace(term: Term, text: str) -> Splice:
+    return Splice(*span(term), text)
+
+
+def before(term: Term, text: str) -> Splice:
+    start = outer_span(term)[0]
+    return Splice(start, start, text)
+
+
+def after(term: Term, text: str) -> Splice:
+    end = outer_span(term)[1]
+    return Splice(end, end, text)
+
+
+def append(term: Term, suffix: str) -> tuple[Splice, ...]:
+    """Put `.x` or `(...)` after a term, with the parentheses that this needs."""
+    if isinstance(term, Operation | Either) and not getattr(term.node, "lpar", None):
+        return before(term, "("), after(term, f"){suffix}")
+    return (after(term, suffix),)
+
+
+def _method_span(call: Call) -> tuple[int, int]:
+    node: Any = call.function.node
+    return span(call, node.attr)
+
+
+def rename_method(call: Call, name: str) -> Splice:
+    return Splice(*_method_span(call), name)
+
+
+def replace_method_call(call: Call, text: str) -> Splice:
+    """Replace `name(arguments)` in `receiver.name(arguments)`."""
+    return Splice(_method_span(call)[0], span(call)[1], text)
+
+
+def argument_source(call: Call, given: Argument) -> str:
+    return f"{given.keyword}={source(given.value)}" if given.keyword else source(given.value)
+
+
+def add_argument(call: Call, text: str) -> tuple[Splice, ...]:
+    """Add a last argument, on a line of its own if the others have theirs."""
+    if not call.arguments:
+        end = span(call)[1] - 1
+        return (Splice(end, end, text),)
+    last = call.arguments[-1]
+    value = last.value if last.value.node is last.node.value else None
+    node: Any = last.node.value
+    end = outer_span(value)[1] if value else span(call, node.rpar[-1] if node.rpar else node)[1]
+    if getattr(last.value, "kind", "") == "generator" and not node.lpar:
+        return before(last.value, "("), Splice(end, end, f"), {text}")
+    file = call.run.module.syntax.text
+    start = span(call, last.node)[0]
+    indent = file[file.rfind("\n", 0, start) + 1 : start]
+    rest = re.compile(r"[ \t]*,[ \t]*(#.*)?\n").match(file, end)
+    if rest and not indent.strip():
+        return (Splice(rest.end(), rest.end(), f"{indent}{text},\n"),)
+    return (Splice(end, end, f", {text}"),)
+
+
+def statement_lines(term: Term) -> tuple[int, int, str] | None:
+    """The whole lines of the statement around a term, and their indent."""
+    statement = term.point.statement
+    if statement is None:
+        return None
+    text = term.run.module.syntax.text
+    start, end = span(term, statement)
+    line_start = text.rfind("\n", 0, start) + 1
+    line_end = text.find("\n", end - 1)
+    indent = text[line_start:start]
+    return None if indent.strip() else (line_start, line_end + 1 or len(text), indent)
+
+
+def _indented(lines: str, indent: str) -> str:
+    unit = "\t" if "\t" in indent else "    "
+    return "".join(f"{indent}{line}\n".replace("\0", unit) for line in lines.split("\n"))
+
+
+def insert_before(term: Term, lines: str) -> Splice | None:
+    """Put lines before the statement around a term. In `lines`, NUL stands for one indent."""
+    found = statement_lines(term)
+    return found and Splice(found[0], found[0], _indented(lines, found[2]))
+
+
+def insert_after(term: Term, lines: str) -> Splice | None:
+    """Put lines after the simple statement around a term."""
+    found = statement_lines(term)
+    if found is None or not is_simple_statement(term):
+        return None
+    missing = "" if term.run.module.syntax.text[found[1] - 1] == "\n" else "\n"
+    return Splice(found[1], found[1], missing + _indented(lines, found[2]))
+
+
+def is_simple_statement(term: Term) -> bool:
+    """Whether the statement around a term has its lines to itself, and no block."""
+    statement: Any = term.point.statement
+    return type(statement).__name__ == "SimpleStatementLine" and len(statement.body) == 1
+
+
+def is_plain_assignment(store: Store) -> bool:
+    """Whether a store is a whole statement of the form `target = value`."""
+    node: Any = store.node
+    if type(node).__name__ != "Assign" or len(node.targets) != 1:
+        return False
+    return node.targets[0].target is store.target.node and is_simple_statement(store)
+
+
+def free_name(module: Module, *wanted: str) -> str:
+    """The first of the names that no code in the file uses as a variable."""
+    used = {
+        term.id
+        for run in module.runs(r"\b(" + "|".join(wanted) + ")")
+        for term in run.terms
+        if isinstance(term, Name)
+    }
+    used |= {name for run in module.runs("|".join(wanted)) for name in (*run.final, *run.params)}
+    numbered = (f"{wanted[0]}_{number}" for number in range(2, len(used) + 3))
+    return next(name for name in (*wanted, *numbered) if name not in used)
+
+
+def visible_value(at: Term, name: str) -> Term | None:
+    """What a variable would hold if it were read beside `at`."""
+    if (local := at.point.lookup(name)) is not None:
+        return local
+    if name in at.run.final and at.run.function and name not in at.run.globals:
+        return None  # It is a local that is bound only later.
+    probe = Name(at.node, at.point, name, None)
+    at.run.terms.pop()
+    return outer_value(probe)
+
+
+def spell(at: Term, dotted: str) -> tuple[str, tuple[Splice, ...]] | None:
+    """How to write an outside name beside `at`, with the import that this needs."""
+    module = at.run.module
+    visible = [name for name, _ in at.point.variables()] + list(module.run.final) * bool(
+        at.run.function
+    )
+    best: str | None = None
+    for name in visible:
+        value = visible_value(at, name) if "." not in name else None
+        known = qualified(value) if isinstance(value, Imported) else ""
+        if known and f"{dotted}.".startswith(f"{known}."):
+            spelled = name + dotted[len(known) :]
+            best = min(best or spelled, spelled, key=len)
+    if best:
+        return best, ()
+    top = dotted.partition(".")[0]
+    if (bound := visible_value(at, top)) is not None:
+        return (dotted, ()) if qualified(bound) == top else None
+    if top in at.run.final and at.run.function:
+        return None
+    return dotted, (add_import(module, f"import {top}"),)
+
+
+def add_import(module: Module, statement: str) -> Splice:
+    """A standard module goes before the first import, any other after the leading ones."""
+    first, last = import_block(module)
+    offset = first if statement.split()[1] in sys.stdlib_module_names else last
+    gap = "\n" * (first == last)
+    return Splice(offset, offset, f"{statement}\n{gap}")
+
+
+def import_block(module: Module) -> tuple[int, int]:
+    """The offsets around the imports at the top, below any docstring and `__future__` lines."""
+    fragment, text = module.syntax.skeleton, module.syntax.text
+    header = re.match(r"(?:[ \t]*(?:#.*)?\n)*", text)
+    first = last = header.end() if header else 0
+    for position, line in enumerate(fragment.tree.body):
+        body: Any = line.body if type(line).__name__ == "SimpleStatementLine" else ()
+        kinds = {type(small).__name__ for small in body}
+        is_docstring = (
+            position == 0 and kinds == {"Expr"} and "String" in type(body[0].value).__name__
+        )
+        if not is_docstring and not (kinds and kinds <= {"Import", "ImportFrom"}):
+            break
+        start, end = fragment.span(line)
+        at_top = first == last
+        last = text.find("\n", end) + 1 or len(text)
+        if is_docstring or text.startswith("from __future__", start):
+            first = last
+        elif at_top:
+            first = start
+    return first, last

@@ -1,0 +1,52 @@
+"""Repairs that put a CPU tensor on the device of another."""
+
+from __future__ import annotations
+
+from devlint.analysis.choices import Reach, choices
+from devlint.analysis.flow import Encounter, local_dependants
+from devlint.analysis.names import api
+from devlint.analysis.tables import tensors
+from devlint.analysis.terms import Call, written_parts
+from devlint.fixes.edits import add_argument, append
+from devlint.fixes.sources import device_texts
+from devlint.reports import Splice
+
+_RANDOM_FILLS = frozenset({"normal_", "uniform_", "bernoulli_", "random_", "exponential_"})
+
+
+def place_on(made: Call, device: str) -> tuple[Splice, ...] | None:
+    """Make a factory's tensor arrive on `device`, with the values that it had on the CPU."""
+    name = api(made)
+    fill = _random_fill(made)
+    takes_device = name in tensors.FACTORIES - tensors.RANDOM_FACTORIES and not made.argument(
+        None, "pin_memory"
+    )
+    if takes_device and fill is None:
+        return add_argument(made, f"device={device}")
+    if made.argument(None, "requires_grad"):
+        return None  # A moved copy is no leaf, and would get no `.grad`.
+    if fill is not None and (fill.discarded or made not in written_parts(fill)):
+        return None
+    return append(fill or made, f".to({device})")
+
+
+def _random_fill(made: Call) -> Call | None:
+    """An in-place random draw uses the generator of the tensor's device."""
+    later = (term for term in local_dependants(made)[:10] if isinstance(term, Call))
+    return next(
+        (c for c in later if c.method in _RANDOM_FILLS or api(c).startswith("torch.nn.init.")), None
+    )
+
+
+def move_operand(found: Encounter) -> tuple[Splice, ...] | None:
+    """Move one side of a meeting to the device of the other, in the operation itself."""
+    meeting, operand = found.meeting.term, found.side.term
+    is_target = found.side is found.meeting.sides[0] and (
+        getattr(meeting, "in_place", False)
+        or (getattr(meeting, "method", None) or "").endswith("_")
+    )
+    if is_target or operand.run is not meeting.run or operand not in written_parts(meeting):
+        return None
+    texts = device_texts(meeting, [found], choices(meeting, Reach.MODULE))
+    device = next((text for text, choice in texts if choice is None), None)
+    return (*append(operand, f".to({device.text})"), *device.imports) if device else None

@@ -1,0 +1,182 @@
+"""The repair for a file that chooses no device: bind one, and send every placement there."""
+
+from __future__ import annotations
+
+from devlint.analysis.choices import Reach, choices
+from devlint.analysis.conditions import Topic, guard_topics
+from devlint.analysis.definitions import Module
+from devlint.analysis.devices import Where
+from devlint.analysis.effects import Does, own_effects
+from devlint.analysis.flow import users
+from devlint.analysis.names import api, qualified
+from devlint.analysis.placements import Placement, Role
+from devlint.analysis.steering import is_steered
+from devlint.analysis.tables import cuda
+from devlint.analysis.targets import Target, targets
+from devlint.analysis.terms import Call, Const, Imported, Name, Store, Term, written_parts
+from devlint.fixes.edits import free_name, import_block, replace, source, span, spell
+from devlint.fixes.retarget import send
+from devlint.fixes.sources import DeviceText, from_settings
+from devlint.reports import Repair, Splice
+
+_DISTRIBUTED = (cuda.TENSOR_COLLECTIVES | cuda.REPLICATORS) - cuda.DATA_PARALLEL
+
+
+def repair_with_one_binding(module: Module) -> Repair | None:
+    # Every finding of the file carries this repair, and `remembered` would hide its searches.
+    module.project.search  # noqa: B018
+    if _plan not in module.memo:
+        module.memo[_plan] = _plan(module)
+    repair: Repair | None = module.memo[_plan]
+    return repair
+
+
+def _plan(module: Module) -> Repair | None:
+    found = [
+        target
+        for where in (Where.CURRENT, Where.INDEX)
+        for target in targets(module, where)
+        if _needs_sending(target)
+    ]
+    used = [placement.call for target in found for placement, _ in target.uses]
+    if not found or any(target.index for target in found) or _breaks_on_cpu(module):
+        return None
+    if any(is_steered(call) or _has_a_choice(call) for call in used):
+        return None
+    held = {target: edits for target in found if (edits := _mend_variable(target)) is not None}
+    direct = [target for target in found if target not in held]
+    splices = [splice for edits in held.values() for splice in edits]
+    if not direct:
+        title = "use the current GPU, and the CPU where there is none"
+        return Repair(title, tuple(splices), safe=False) if splices else None
+    first = min((target.site for target in direct), key=span)
+    device = from_settings(first) or _existing_variable(module, list(held), direct)
+    if device is None:
+        name = free_name(module, "device", "DEVICE", "compute_device")
+        binding = _binding(module, name, first)
+        if binding is None:
+            return None
+        device = DeviceText(name, certain=False, imports=(binding,))
+    for target in direct:
+        for placement, _ in _outermost_uses(target):
+            edits = send(placement, device) if _is_written_at(target, placement) else None
+            if edits is None:
+                return None
+            splices += edits
+    return Repair(f"use one `{device.text}` for the file", (*device.imports, *splices), safe=False)
+
+
+def _outermost_uses(target: Target) -> list[tuple[Placement, object]]:
+    return [use for use in target.uses if use[0].role not in (Role.NAME, Role.QUERY)]
+
+
+def _needs_sending(target: Target) -> bool:
+    function = target.site.run.function
+    if function is not None and function.name == "cuda":
+        return False
+    is_named = target.where is Where.INDEX and any(p.role is Role.NAME for p, _ in target.uses)
+    return bool(target.data_uses or is_named) and not target.is_default
+
+
+def _has_a_choice(call: Call) -> bool:
+    return any(
+        choice.gpu is not None and not choice.follows_a_value
+        for choice in choices(call, Reach.MODULE)
+    )
+
+
+def _is_written_at(target: Target, placement: Placement) -> bool:
+    spec = placement.spec
+    written = placement.call is target.site or (
+        spec is not None and target.site in written_parts(spec)
+    )
+    return written and len(placement.devices) == 1
+
+
+def _mend_variable(target: Target) -> tuple[Splice, ...] | None:
+    """Mend a literal where it stands, if the file keeps it in a variable or already guards it."""
+    site, uses = target.site, _outermost_uses(target)
+    if not isinstance(site, Const) or not isinstance(site.value, str):
+        return None
+    if uses and all(_is_written_at(target, placement) for placement, _ in uses):
+        return None
+    quote = source(site)[-1]
+    if guard_topics(site.guards) & Topic.DEVICE:
+        return (replace(site, f"{quote}cuda{quote}"),) if target.where is Where.INDEX else ()
+    available = spell(site, "torch.cuda.is_available")
+    user = next(iter(users(site)), None)
+    stands_alone = isinstance(user, Store) or (isinstance(user, Call) and len(user.arguments) == 1)
+    if available is None or not stands_alone:
+        return None
+    return replace(
+        site, f"{quote}cuda{quote} if {available[0]}() else {quote}cpu{quote}"
+    ), *available[1]
+
+
+def _existing_variable(
+    module: Module, held: list[Target], direct: list[Target]
+) -> DeviceText | None:
+    """A module variable that holds a mended literal, and is bound above every other placement."""
+    sites = {target.site for target in held}
+    for store in module.run.stores:
+        variable = store.target
+        if (
+            not isinstance(variable, Name)
+            or store.guards
+            or sites.isdisjoint(written_parts(store.value))
+        ):
+            continue
+        is_visible = all(
+            span(target.site)[0] > span(store)[1]
+            and (target.site.run is module.run or variable.id not in target.site.run.final)
+            for target in direct
+        )
+        if is_visible and module.run.final.get(variable.id) is store.value:
+            return DeviceText(variable.id, certain=False)
+    return None
+
+
+def _breaks_on_cpu(module: Module) -> bool:
+    """Whether the file is a worker, or has code that the new CPU path would make a finding."""
+    for run in module.runs(r"cuda|dist|pin_memory|accelerator|\.load\(|triton|Parallel|VISIBLE"):
+        if any(effect.does in (Does.JOIN, Does.PIN, Does.MASK) for effect in own_effects(run)):
+            return True
+        for call in run.calls:
+            name = api(call)
+            if name in _DISTRIBUTED or name.startswith("triton."):
+                return True
+            if name in cuda.LOADERS and not call.argument(cuda.LOADERS[name], "map_location"):
+                return True
+            needs_gpu = name in cuda.NEEDS_GPU | {"torch.cuda.Event"} or call.method == "pin_memory"
+            if needs_gpu and not guard_topics(call.guards) & Topic.DEVICE:
+                return True
+    return False
+
+
+def _binding(module: Module, name: str, first_use: Term) -> Splice | None:
+    text, variables = module.syntax.text, module.run.final
+    start, offset = import_block(module)
+    torch = next(
+        (
+            variable
+            for variable, value in variables.items()
+            if isinstance(value, Imported) and qualified(value) == "torch"
+            if not value.guards and not value.point.in_try and not value.point.contexts
+        ),
+        None,
+    )
+    lines = ""
+    if torch is not None:
+        offset = max(offset, text.find("\n", span(variables[torch])[1]) + 1)
+    elif "torch" in variables:
+        return None
+    else:
+        torch, lines = "torch", "import torch\n"
+    if offset > span(first_use)[0]:
+        return None
+    rest = text[offset:].lstrip("\n")
+    blank_lines = len(text) - offset - len(rest)
+    wanted = 2 if rest.startswith(("def ", "class ", "@", "async ")) else 1
+    gap = "\n" if lines or offset > start else ""
+    binding = f'{name} = {torch}.device("cuda" if {torch}.cuda.is_available() else "cpu")\n'
+    return Splice(offset, offset, lines + gap + binding + "\n" * max(wanted - blank_lines, 0))

@@ -1,0 +1,201 @@
+"""Repairs that send a placement to another device."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from devlint.analysis.choices import Choice, Reach
+from devlint.analysis.classes import is_module_class, method_of
+from devlint.analysis.devices import ON_HOST, Where
+from devlint.analysis.flow import Encounter, local_dependants
+from devlint.analysis.names import api, qualified
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
+from devlint.analysis.resolve import class_of, leaves
+from devlint.analysis.tables import cuda
+from devlint.analysis.targets import Target, is_staged_for_collective
+from devlint.analysis.tensors import values
+from devlint.analysis.terms import (
+    Call,
+    Collection,
+    Const,
+    Term,
+    written_parts,
+)
+from devlint.fixes.edits import (
+    add_argument,
+    argument_source,
+    replace,
+    replace_method_call,
+    source,
+    span,
+    spell,
+)
+from devlint.fixes.sources import DeviceText, device_texts
+from devlint.reports import Repair, Splice
+
+
+def send(placement: Placement, device: DeviceText) -> tuple[Splice, ...] | None:
+    """The edits that make one placement use `device`."""
+    call = placement.call
+    if call.method == "cuda":
+        return _send_cuda_call(placement, device)
+    if placement.spec is not None:
+        refuses_cpu = placement.role in (Role.PIN, Role.BLOCK, Role.QUERY, Role.PARALLEL)
+        if (placement.role is Role.LOAD and device.is_index) or (refuses_cpu and device.may_be_cpu):
+            return None
+        if api(call) in cuda.CUDA_TYPES or (placement.role is Role.HAND_ON and device.is_index):
+            return None
+        spec = placement.spec
+        if isinstance(spec, Collection):
+            return (replace(spec.items[0], device.text),) if len(spec.items) == 1 else None
+        return (replace(spec, device.text),)
+    return _send_legacy_type(placement, device)
+
+
+def _send_cuda_call(placement: Placement, device: DeviceText) -> tuple[Splice, ...] | None:
+    call = placement.call
+    if not _has_to_method(call.receiver):
+        return None
+    rest = [given for given in call.arguments if given.value is not placement.spec]
+    # `.to(0, True)` would read 0 as a tensor, so `non_blocking` has to be named.
+    extras = [
+        argument_source(call, g) if g.keyword else f"non_blocking={source(g.value)}" for g in rest
+    ]
+    method = "cuda" if device.is_index and not device.may_be_cpu else "to"
+    return (replace_method_call(call, f"{method}({', '.join([device.text, *extras])})"),)
+
+
+def _has_to_method(receiver: Term | None) -> bool:
+    """Some classes that are neither tensors nor modules define a `cuda` of their own."""
+    defined = receiver and class_of(receiver)
+    if not defined or not method_of(defined, "cuda"):
+        return not defined or is_module_class(defined) or bool(defined.bases)
+    return method_of(defined, "to") is not None
+
+
+def _send_legacy_type(placement: Placement, device: DeviceText) -> tuple[Splice, ...] | None:
+    call = placement.call
+    kind = call.function if placement.role is Role.CREATE else call.argument(0)
+    name = str(kind.value) if isinstance(kind, Const) else qualified(kind)
+    torch = spell(call, "torch")
+    if name not in cuda.CUDA_TYPES or torch is None or kind is None:
+        return None
+    short = name.rpartition(".")[2]
+    dtype = f"dtype={torch[0]}.{cuda.LEGACY_TYPES[short]}"
+    if placement.role is Role.MOVE:
+        edit = replace_method_call(call, f"to(device={device.text}, {dtype})")
+        return (edit, *torch[1]) if len(call.arguments) == 1 else None
+    given = call.positional
+    if len(given) != len(call.arguments) or not given:
+        return None
+    if len(given) == 1 and isinstance(given[0], Collection) and given[0].kind == "list":
+        factory = "tensor"
+    elif len(given) > 1 or all(
+        isinstance(leaf, Const)
+        or getattr(leaf, "method", getattr(leaf, "name", "")) in ("size", "shape")
+        for leaf in leaves(given[0])
+    ):
+        factory = "empty"
+    else:
+        return None  # One argument may be the data or a size.
+    return (
+        replace(kind, f"{torch[0]}.{factory}"),
+        *add_argument(call, f"{dtype}, device={device.text}"),
+        *torch[1],
+    )
+
+
+def repair_with_chosen(
+    target: Target, met: list[Encounter], chosen: Iterable[Choice]
+) -> Repair | None:
+    """Send what a literal or a bare `.cuda()` places to the device that the program chose."""
+    site = target.site
+    written = [
+        p
+        for p, _ in target.uses
+        if p.call.run is site.run and (p.call is site or (p.spec and site in written_parts(p.spec)))
+    ]
+    if not written:
+        return None
+    placement = max(written, key=lambda found: found.call.order)
+    if len(placement.devices) > 1 or is_staged_for_collective(placement.call) and not met:
+        return None
+    for device, choice in device_texts(placement.call, met, chosen):
+        subject = placement.subject
+        if subject is not None and device.text == f"{source(subject)}.device":
+            continue  # Callers may rely on this move of their input.
+        splices = (
+            _rename(placement, device) if placement.role is Role.NAME else send(placement, device)
+        )
+        if splices:
+            safe = device.certain and (choice is None or _is_the_work_device(choice, placement))
+            return Repair(
+                f"use `{device.text}`",
+                (*splices, *device.imports),
+                safe and not _stays_on_gpu(target, device),
+            )
+    return None
+
+
+def _rename(placement: Placement, device: DeviceText) -> tuple[Splice, ...]:
+    """A `torch.device(...)` has to stay one, since its attributes may be read."""
+    call = placement.call
+    inside = f'"cuda", {device.text}' if device.is_index else device.text
+    return (Splice(span(call)[0], span(call)[1], f"{source(call.function)}({inside})"),)
+
+
+def _is_the_work_device(choice: Choice, placement: Placement) -> bool:
+    """Whether the body certainly means all its GPU work to be on the chosen device."""
+    run = placement.call.run
+    if (
+        choice.reach > Reach.CLASS
+        or choice.follows_a_value
+        or choice.gpu is None
+        and not choice.cpu
+    ):
+        return False
+    data = [p for p in placements(run) if p.role in PLACES_DATA]
+    others = {
+        d.source.node
+        for p in data
+        for d in p.devices
+        if d.where not in (Where.CURRENT, Where.INDEX, Where.CPU)
+    }
+    indices = {d.index for p in data for d in p.devices if d.where is Where.INDEX}
+    swaps = any(all(d.where in ON_HOST for d in p.devices) for p in data)
+    moves_module = choice.placement is not None and _moves_a_network(choice.placement)
+    if placement.role is Role.QUERY:
+        return choice.placement is not None and choice.placement.role is Role.PIN
+    return (
+        moves_module
+        and len(others) <= 1
+        and len(indices) <= 1
+        and not swaps
+        and _feeds(placement, choice)
+    )
+
+
+def _moves_a_network(placement: Placement) -> bool:
+    subject = placement.subject
+    if placement.role is Role.NAME:
+        return any(p.role is Role.MOVE and _moves_a_network(p) for p in _fed_by(placement))
+    return subject is not None and not any(value.is_tensor for value in values(subject))
+
+
+def _fed_by(named: Placement) -> list[Placement]:
+    later = set(local_dependants(named.call))
+    return [p for p in placements(named.call.run) if p.spec in later and p is not named]
+
+
+def _feeds(placement: Placement, choice: Choice) -> bool:
+    """Whether the placed value and the network that was moved come together in a call."""
+    assert choice.placement is not None
+    mine = set(local_dependants(placement.call))
+    return any(
+        isinstance(term, Call) and term in mine for term in local_dependants(choice.placement.call)
+    )
+
+
+def _stays_on_gpu(target: Target, device: DeviceText) -> bool:
+    """Whether something downstream needs a GPU, so that the CPU would raise where it did not."""
+    return device.may_be_cpu and any(is_staged_for_collective(p.call) for p, _ in target.uses)

@@ -1,0 +1,178 @@
+"""GPU201: the hardware alone picks the device although an option exists."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    CONFIG_PARAMETERS,
+    Does,
+    Guard,
+    Meaning,
+    Module,
+    Operation,
+    Option,
+    Param,
+    Proof,
+    Repair,
+    Report,
+    Rule,
+    Run,
+    Selection,
+    Term,
+    after,
+    before,
+    callee,
+    cpu_scenario,
+    definition_of,
+    flags,
+    hardware_selections,
+    is_steered,
+    option_beside,
+    parser_modules,
+    program_steers,
+    proves,
+    users,
+    visible_options,
+)
+
+_SWITCHES = (Meaning.USE_GPU, Meaning.USE_CPU, Meaning.COUNT, Meaning.DEVICE, Meaning.UNCLEAR)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(r"is_available|device_count|(?i:cuda)"):
+        for selection in hardware_selections(run):
+            test = selection.test
+            if is_steered(test, Does.MASK) or program_steers(run, Does.MASK):
+                continue
+            found = next(_ignored_options(selection), None)
+            if found:
+                read, option = found
+                message = f"only the hardware decides here, so {cpu_scenario(option)} the work still goes to a GPU"
+                note = (option.term, "this option is ignored")
+                yield Report(
+                    test,
+                    "error",
+                    message,
+                    (note,),
+                    _repair(selection, read, option),
+                    selection.gpu_sites,
+                )
+            elif config := _opaque_config(selection):
+                message = f"only the hardware decides here, so nothing in `{config.text}` can keep the work off the GPU"
+                yield Report(
+                    test, "warning", message, ((config, "the configuration arrives here"),)
+                )
+
+
+def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option]]:
+    run = selection.test.run
+    if selection.sets_an_option and not any(f.meaning is Meaning.DEVICE for f in flags(run.module)):
+        return
+    callers = [(None, option) for use in selection.consumers for _, option in visible_options(use)]
+    declared = [(None, flag) for flag in flags(run.module) if _is_in_reach(flag, run)]
+    for read, option in (*visible_options(run), *declared, *callers):
+        if option.meaning in _SWITCHES and not selection.is_derived(option):
+            if (
+                option.meaning is not Meaning.UNCLEAR
+                or option.name in run.module.project.settings.device_options
+            ):
+                yield read, option
+
+
+def _is_in_reach(flag: Option, run: Run) -> bool:
+    """A flag of this file's own parser, or of one whose result this file asks for."""
+    parser = flag.term.run
+    if parser.module is run.module:
+        return True
+    bodies = run.module.runs(parser.function.name) if parser.function else []
+    return parser.function is None or any(
+        (c := callee(call)) and c.function is parser.function
+        for body in bodies
+        for call in body.calls
+    )
+
+
+def _opaque_config(selection: Selection) -> Term | None:
+    run = selection.test.run
+    if parser_modules(run.module):
+        return None
+    for param in run.params.values():
+        if (
+            isinstance(param, Param)
+            and param.name in CONFIG_PARAMETERS
+            and not definition_of(param.annotation)
+        ):
+            return param
+    return None
+
+
+def _repair(selection: Selection, read: Term | None, option: Option) -> Repair | None:
+    test = selection.hardware_test
+    text = option_beside(read, option, test)
+    wanted = {
+        Meaning.USE_GPU: "{}",
+        Meaning.USE_CPU: "not {}",
+        Meaning.COUNT: "{} != 0",
+        Meaning.DEVICE: 'str({}) != "cpu"',
+    }.get(option.meaning)
+    if text is None or wanted is None or not proves((Guard(test, True),), Proof.GPU):
+        return None
+    condition = wanted.format(text)
+    is_operand = any(isinstance(user, Operation) and user.operator != "and" for user in users(test))
+    splices = (
+        (before(test, "("), after(test, f" and {condition})"))
+        if is_operand
+        else (after(test, f" and {condition}"),)
+    )
+    is_certain = option.meaning is not Meaning.DEVICE and (
+        option.is_flag or option.type in ("bool", "int") or option.meaning is Meaning.COUNT
+    )
+    return Repair(
+        f"also require `{condition}`",
+        splices,
+        safe=is_certain and not selection.has_other_gpu_work(option),
+    )
+
+
+RULE = Rule(
+    code="GPU201",
+    name="availability-ignores-config",
+    summary="The hardware alone picks the device although an option exists",
+    explanation="""\
+`torch.cuda.is_available()` says whether a GPU exists, not whether the user wants it. Where it
+alone picks the device, `--no-cuda`, `use_gpu=False` or `num_gpus=0` is ignored, or obeyed by only
+a part of the program.
+
+It is an error when such an option is in reach: a flag, a parameter, a field, an attribute or a
+key, here or in a caller. It is a warning when a `config` is in scope and its contents cannot be
+seen.
+
+A check that is combined with the option, fills in for an option left open, or guards only seeding
+and logging is not reported. Nor is one in a program that turns its option into a
+`CUDA_VISIBLE_DEVICES` mask.
+""",
+    fix="""\
+Adds the option to the condition. That is safe when the option is certainly a switch or a count of
+GPUs, and nothing else in the function goes to a GPU regardless.
+""",
+    bad="""\
+import torch
+
+
+def place(net, use_cuda: bool):
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    return net.to(device)
+""",
+    good="""\
+import torch
+
+
+def place(net, use_cuda: bool):
+    device = "cuda" if torch.cuda.is_available() and use_cuda else "cpu"
+    return net.to(device)
+""",
+    check=check,
+    needs=("is_available", "device_count"),
+    precedence=55,
+)

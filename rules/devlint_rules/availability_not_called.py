@@ -1,0 +1,89 @@
+"""GPU202: `is_available` is tested without being called."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    Attribute,
+    Call,
+    Module,
+    Name,
+    Operation,
+    Repair,
+    Report,
+    Rule,
+    Term,
+    append,
+    cuda,
+    dependants,
+    last_name,
+    leaves,
+    qualified,
+    users,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(r"is_available\b(?!\()"):
+        for term in run.terms:
+            if (
+                isinstance(term, Attribute | Name)
+                and last_name(term) == "is_available"
+                and _is_taken_as_answer(term)
+            ):
+                message = f"`{term.text}` is a function, which is always true, so a host without a GPU takes this path too"
+                yield Report(
+                    term, "error", message, (), Repair("call it", append(term, "()"), safe=True)
+                )
+
+
+def _is_taken_as_answer(term: Term) -> bool:
+    if qualified(term) not in cuda.AVAILABLE | cuda.OTHER_AVAILABLE or term in term.run.targets:
+        return False
+    later = [
+        found
+        for found in dependants(term, into_callees=False)
+        if found is term or term in leaves(found)
+    ]
+    if any(
+        isinstance(user, Call) and user.function is found
+        for found in later
+        for user in users(found)
+    ):
+        return False
+    return any(
+        found in found.run.tests
+        or any(
+            isinstance(user, Operation) and user.operator in ("and", "==", "is")
+            for user in users(found)
+        )
+        for found in later
+    )
+
+
+RULE = Rule(
+    code="GPU202",
+    name="availability-not-called",
+    summary="`is_available` is tested without being called",
+    explanation="""\
+A function object is always true. So `if torch.cuda.is_available:` takes the GPU path on every
+host, and the CPU fallback never runs. Keeping the function to call it later is fine.
+""",
+    fix="""\
+Calls it. This is safe.
+""",
+    bad="""\
+import torch
+
+device = "cuda" if torch.cuda.is_available else "cpu"
+""",
+    good="""\
+import torch
+
+device = "cuda" if torch.cuda.is_available() else "cpu"
+""",
+    check=check,
+    needs=("is_available",),
+    precedence=90,
+)

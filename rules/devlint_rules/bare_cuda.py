@@ -1,0 +1,81 @@
+"""GPU102: work goes to the current GPU while another device was chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    Module,
+    Report,
+    Rule,
+    Where,
+    asks_for_current_gpu,
+    repair_with_chosen,
+    targets,
+    with_other_gpu,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for target in targets(module, Where.CURRENT):
+        if (
+            not target.data_uses
+            or asks_for_current_gpu(target)
+            or not (clash := with_other_gpu(target))
+        ):
+            continue
+        assert clash.device is not None
+        message = (
+            f"{target.spelling} means the current GPU: {clash.scenario}, this goes to cuda:0 "
+            f"and not to {clash.device.describe()}"
+        )
+        note = (clash.evidence, "this chooses the device, and nothing makes it current")
+        yield Report(
+            target.site,
+            "error",
+            message,
+            (note,),
+            repair_with_chosen(target, clash.met, clash.chosen),
+        )
+
+
+RULE = Rule(
+    code="GPU102",
+    name="bare-cuda",
+    summary="Work goes to the current GPU while another device was chosen",
+    explanation="""\
+`.cuda()`, `"cuda"` and `torch.cuda.FloatTensor` mean the current GPU, which is GPU 0 until
+`set_device` says otherwise. Moving the model to another GPU does not change it, and a new thread
+starts on GPU 0 again.
+
+This is reported when the function, its class, its module or a caller chooses a device by an
+option, a rank or an input, and nothing makes that device current. A test such as `if x.is_cuda:`
+does not excuse the move, since it loses the index.
+
+Code is left alone after a pin or a mask, also one made by a helper or a framework, inside `with
+torch.cuda.device(...)`, and in a class's own `cuda()` method.
+""",
+    fix="""\
+Uses the chosen device. That is safe where the value meets one that is on that device, and the
+device cannot be None.
+""",
+    bad="""\
+import torch
+
+
+def predict(net, rows, gpu: int):
+    net.cuda(gpu)
+    return net(rows.cuda())
+""",
+    good="""\
+import torch
+
+
+def predict(net, rows, gpu: int):
+    net.cuda(gpu)
+    return net(rows.cuda(gpu))
+""",
+    check=check,
+    needs=("cuda", "accelerator"),
+    precedence=50,
+)

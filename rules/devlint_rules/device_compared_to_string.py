@@ -1,0 +1,122 @@
+"""GPU203: a `torch.device` is compared with a string, which it never equals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    Attribute,
+    Call,
+    Collection,
+    Const,
+    Module,
+    Operation,
+    Param,
+    Repair,
+    Report,
+    Rule,
+    Term,
+    after,
+    api,
+    append,
+    before,
+    cuda,
+    is_device_object,
+    is_none,
+    last_name,
+    leaves,
+    users,
+    written_parts,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(
+        r"""(==|!=|\bin)\s*[(\[{]?\s*["'](cuda|cpu|mps|meta|xpu)|["']\s*(==|!=)"""
+    ):
+        for term in run.terms:
+            if isinstance(term, Operation) and term.operator in ("==", "!=", "in", "not in"):
+                device, other = term.operands
+                if isinstance(device, Const) and "in" not in term.operator:
+                    device, other = other, device
+                texts = _device_strings(other, in_collection="in" in term.operator)
+                if texts and is_device_object(device) and not _has_working_twin(term, device):
+                    outcome = "false" if term.operator in ("==", "in") else "true"
+                    message = f"a `torch.device` never equals a string, so this is always {outcome}"
+                    yield Report(term, "error", message, (), _repair(term, device, texts))
+
+
+def _device_strings(term: Term, *, in_collection: bool) -> list[str]:
+    items = (
+        term.items
+        if in_collection and isinstance(term, Collection)
+        else ()
+        if in_collection
+        else (term,)
+    )
+    texts = [
+        item.value for item in items if isinstance(item, Const) and isinstance(item.value, str)
+    ]
+    is_all_devices = all(text.partition(":")[0] in cuda.DEVICE_TYPES for text in texts)
+    return texts if len(texts) == len(items) and is_all_devices else []
+
+
+def _has_working_twin(comparison: Operation, device: Term) -> bool:
+    """`d == "cpu" or d.type == "cpu"` has a dead half, and the right result."""
+    return any(
+        isinstance(user, Operation)
+        and user.operator in ("and", "or")
+        and any(
+            part not in written_parts(comparison)
+            and isinstance(part, Attribute | Call)
+            and (
+                last_name(part) == "type"
+                or (isinstance(part, Call) and api(part) in ("torch.device", "str"))
+            )
+            for part in written_parts(user)
+        )
+        for user in users(comparison)
+    )
+
+
+def _repair(comparison: Operation, device: Term, texts: list[str]) -> Repair:
+    if any(":" in text for text in texts):
+        return Repair("compare its text", (before(device, "str("), after(device, ")")), safe=False)
+    # A device that may be None has no `.type`, and an assertion that never fired may now.
+    is_certain = not any(isinstance(leaf, Param) or is_none(leaf) for leaf in leaves(device))
+    return Repair("compare its `.type`", append(device, ".type"), safe=is_certain)
+
+
+RULE = Rule(
+    code="GPU203",
+    name="device-compared-to-string",
+    summary="A `torch.device` is compared with a string, which it never equals",
+    explanation="""\
+`torch.device("cpu") == "cpu"` is false. A comparison of a device object with a string has the
+same result on every device, so one branch never runs.
+
+This is reported only where the value is certainly a `torch.device`: made by `torch.device(...)`,
+the `.device` of a tensor, or a parameter so annotated that no caller gives a string.
+""",
+    fix="""\
+Compares `.type`, which is safe unless the device is a parameter or may be None. For a string with
+an index, the unsafe fix compares `str(device)`.
+""",
+    bad="""\
+import torch
+
+
+def precision(rows: torch.Tensor):
+    return torch.float16 if rows.device == "cuda" else torch.float32
+""",
+    good="""\
+import torch
+
+
+def precision(rows: torch.Tensor):
+    return torch.float16 if rows.device.type == "cuda" else torch.float32
+""",
+    check=check,
+    needs=("device",),
+    precedence=90,
+)

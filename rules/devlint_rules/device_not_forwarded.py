@@ -1,0 +1,274 @@
+"""GPU105: a device is known here but is not passed on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    CHOSEN,
+    ON_HOST,
+    PLACES_DATA,
+    Attribute,
+    Call,
+    Meaning,
+    Module,
+    Name,
+    Option,
+    Param,
+    Repair,
+    Report,
+    Rule,
+    Run,
+    Term,
+    Topic,
+    Where,
+    add_argument,
+    api,
+    body_choices,
+    callee,
+    clashes,
+    describe_spec,
+    devices,
+    guard_topics,
+    inlined,
+    is_bound,
+    is_imposed,
+    is_reachable,
+    is_steered,
+    leaves,
+    local_dependants,
+    means_the_same,
+    option_at,
+    option_reads,
+    place_on,
+    placements,
+    source,
+    tensors,
+    users,
+    values,
+    written_parts,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(r"(?i:device|cuda|gpu)"):
+        held = _held_options(run)
+        for call in run.calls if held else ():
+            if report := _check_call(call, held):
+                yield report
+        yield from _unused_parameter(run)
+
+
+def _held_options(run: Run) -> dict[Meaning, Term]:
+    """The device, and the switch for the GPU, that this body has at hand."""
+    held: dict[Meaning, Term] = {}
+    for term, option in option_reads(run):
+        if option.meaning in (Meaning.DEVICE, Meaning.USE_GPU):
+            held.setdefault(option.meaning, term)
+    for choice in body_choices(run):
+        spec = choice.placement and choice.placement.spec
+        if spec and not choice.follows_a_value and isinstance(spec, Name | Attribute):
+            held.setdefault(Meaning.DEVICE, spec)
+    return held
+
+
+def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
+    if (
+        api(call)
+        or call.has_stars
+        or call.method in tensors.MOVES
+        or guard_topics(call.guards) & Topic.DEVICE
+    ):
+        return None
+    target = callee(call)
+    if target is None or not target.function.may_mention(r"(?i:device|cuda|gpu)\w*\s*(:[^=\n]*)?="):
+        return None
+    for position, param in enumerate(target.function.run.params.values()):
+        option = option_at(param)
+        mine = held.get(option.meaning) if option else None
+        if not option or not mine or option.default is None:
+            continue
+        if call.argument(position - bool(target.instance), option.name) is not None:
+            continue
+        if effect := _effect_of_default(call, option, mine):
+            message = f"`{target.function.name.strip('_') if not target.constructs else target.constructs.name}` is not given `{option.name}`, so {effect}, whatever `{mine.text}` says"
+            note = (param, "its default is used")
+            return Report(
+                call, "error", message, (note,), _pass_it(call, option, mine), (*_sufferers(call),)
+            )
+    return None
+
+
+def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
+    if _is_recursive(call):
+        is_applied = any(p.spec and mine in leaves(p.spec) for p in placements(call.run))
+        return "the nested call uses the default" if is_applied and not _is_moved(call) else None
+    body = inlined(call)
+    if body is None:
+        return None
+    default = body.params[option.name]
+    if option.meaning is Meaning.USE_GPU:
+        obeyed = any(
+            default in leaves(part)
+            for c in body.calls
+            if c.method == "cuda"
+            for g in c.guards
+            for part in written_parts(g.test)
+        )
+        return "it keeps its own default" if obeyed and not _is_moved(call) else None
+    placed = {
+        device.where
+        for placement in placements(body)
+        if placement.role in PLACES_DATA and placement.spec and is_reachable(placement.call)
+        if _depends_on(placement.spec, default)
+        for device in placement.devices
+    }
+    if not placed or placed & (CHOSEN | {Where.SAME_AS, Where.UNKNOWN}):
+        return None
+    if placed & {Where.CURRENT, Where.INDEX}:
+        is_agreed = all(d.where not in CHOSEN for d in devices(mine)) and Where.CPU in placed
+        return (
+            None
+            if is_agreed or (Where.CPU not in placed and is_steered(call))
+            else "it works on the default GPU"
+        )
+    if not _is_moved(call) and _sufferers(call):
+        return "its result is on the CPU"
+    return None
+
+
+def _is_recursive(call: Call) -> bool:
+    target = callee(call)
+    return target is not None and target.function is call.run.function
+
+
+def _depends_on(spec: Term, default: Term) -> bool:
+    pending, seen = [spec], {spec}
+    for term in pending:
+        fresh = [
+            part
+            for part in term.parts
+            if part not in seen and (part.run is spec.run or part is default)
+        ]
+        seen.update(fresh)
+        pending += fresh
+    return default in seen
+
+
+def _is_moved(call: Call) -> bool:
+    return any(
+        isinstance(user, Call) and user.method in tensors.MOVES
+        for user in local_dependants(call)[:8]
+    )
+
+
+def _sufferers(call: Call) -> list[Term]:
+    """The operations that raise because the result is on the CPU."""
+    return [
+        found.meeting.term
+        for value in values(call)
+        if value.device.where in ON_HOST
+        for clash in clashes(call, value.device)
+        if (found := clash.encounter)
+    ]
+
+
+def _pass_it(call: Call, option: Option, mine: Term) -> Repair | None:
+    if isinstance(mine, Param):
+        text = mine.name if is_bound(call.point.lookup(mine.name)) else None
+    else:
+        text = source(mine) if means_the_same(mine, call) else None
+    if text is None:
+        return None
+    is_certain = option.meaning is Meaning.USE_GPU or describe_spec(mine, text).certain
+    needed = (
+        bool(_sufferers(call))
+        or callee(call) is not None
+        and callee(call).function is call.run.function
+    )
+    return Repair(
+        f"pass `{option.name}={text}`",
+        add_argument(call, f"{option.name}={text}"),
+        safe=is_certain and needed,
+    )
+
+
+def _unused_parameter(run: Run) -> Iterator[Report]:
+    param, function = run.params.get("device"), run.function
+    if param is None or function is None or users(param) or run.nested or function.decorators:
+        return
+    if any(
+        api(call) in ("locals", "vars") or call.method == "save_hyperparameters"
+        for call in run.calls
+    ):
+        return
+    made = [
+        value.device.source
+        for result in run.returns
+        for value in values(result)
+        if value.device.where is Where.DEFAULT and value.device.source.run is run
+    ]
+    if made and not is_imposed(function):
+        message = "`device` is never used, so the result is on the CPU whatever the caller asks for"
+        yield Report(
+            param,
+            "error",
+            message,
+            ((made[0], "this is made on the CPU"),),
+            _use_it(made),
+            tuple(made),
+        )
+
+
+def _use_it(made: list[Term]) -> Repair | None:
+    edits = [place_on(call, "device") if isinstance(call, Call) else None for call in made]
+    splices = tuple(splice for each in edits for splice in each or ())
+    return Repair("use `device`", splices, safe=False) if all(edits) else None
+
+
+RULE = Rule(
+    code="GPU105",
+    name="device-not-forwarded",
+    summary="A device is known here but is not passed on",
+    explanation="""\
+The caller has a device, or a switch for the GPU, and the callee has a parameter for it, but the
+call leaves that parameter to its default. The callee then works on the CPU or on the default GPU,
+whatever the user chose.
+
+A CPU default is reported only if the result then meets a tensor that may be on a GPU, or if a
+recursive call drops the device. A default that the callee replaces by something from its other
+arguments is fine.
+
+A `device` parameter that is never used is reported too, if the function returns something that it
+made on the CPU and no base class or callback imposes the signature.
+""",
+    fix="""\
+Passes the device. That is safe where the result meets a tensor on that device, and in a recursive
+call.
+""",
+    bad="""\
+import torch
+
+
+def ramp(steps, device="cpu"):
+    return torch.arange(steps, device=device)
+
+
+def weigh(rewards, device):
+    return torch.tensor([*rewards], device=device) * ramp(len(rewards))
+""",
+    good="""\
+import torch
+
+
+def ramp(steps, device="cpu"):
+    return torch.arange(steps, device=device)
+
+
+def weigh(rewards, device):
+    return torch.tensor([*rewards], device=device) * ramp(len(rewards), device=device)
+""",
+    check=check,
+    needs=("device", "cuda", "gpu"),
+    precedence=35,
+)

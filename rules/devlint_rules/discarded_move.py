@@ -1,0 +1,162 @@
+"""GPU503: the result of moving a tensor is thrown away."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    ON_HOST,
+    Attribute,
+    Call,
+    Item,
+    Kind,
+    Module,
+    Name,
+    Repair,
+    Report,
+    Role,
+    Rule,
+    Term,
+    Where,
+    before,
+    clash_at,
+    encounters_at,
+    is_tensor,
+    last_name,
+    local_dependants,
+    meeting_at,
+    needs_host,
+    placement_at,
+    self_attribute,
+    source,
+    values,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(r"(?m)(^|[;:])[ \t]*[\w.\[\]]+\.(to|cuda|cpu)\("):
+        for call in run.calls:
+            held = call.receiver
+            if (
+                not call.discarded
+                or not isinstance(held, Name | Attribute | Item)
+                or call.point.in_try
+                or call.point.contexts
+                and _expects_failure(call)
+            ):
+                continue
+            placement = placement_at(call)
+            is_move = call.method == "cpu" or (
+                placement is not None and placement.role is Role.MOVE
+            )
+            if (
+                not is_move
+                or not is_tensor(held)
+                or not _is_used_later(call)
+                or _is_already_there(call, held)
+            ):
+                continue
+            message = f"`Tensor.{call.method}` returns a copy, so `{held.text}` stays where it was"
+            later = [term for term in local_dependants(call) if meeting_at(term)]
+            claims = (
+                *later,
+                *(
+                    value.device.source
+                    for value in values(held)
+                    if value.device.where is Where.DEFAULT
+                ),
+            )
+            yield Report(
+                call,
+                "error",
+                message,
+                (),
+                _assign(call, held),
+                (
+                    *claims,
+                    *(
+                        d.source
+                        for d in (placement.devices if placement else ())
+                        if d.source is call
+                    ),
+                ),
+            )
+
+
+def _expects_failure(call: Call) -> bool:
+    return any(
+        "raises" in last_name(getattr(context, "function", None)).lower()
+        for context in call.point.contexts
+    )
+
+
+def _is_used_later(call: Call) -> bool:
+    is_kept = self_attribute(call.receiver) is not None
+    return is_kept or any(
+        isinstance(term, Name | Attribute | Item) for term in local_dependants(call)
+    )
+
+
+def _is_already_there(call: Call, held: Term) -> bool:
+    before_move = {(value.device.where, value.device.source) for value in values(held)}
+    if call.method == "cpu":
+        return all(where in ON_HOST for where, _ in before_move)
+    return before_move == {(value.device.where, value.device.source) for value in values(call)}
+
+
+def _assign(call: Call, held: Term) -> Repair | None:
+    if any(value.kind is Kind.PARAMETER for value in values(held)) or isinstance(held, Item):
+        return None
+    function = call.run.function
+    if isinstance(held, Name) and function and held.value is None:
+        return None  # Assigning would make an outer variable local.
+    # The fix is safe if the tensor goes on to an operation that needed the move.
+    needed = any(
+        clash_at(found)
+        for term in local_dependants(call)
+        for found in encounters_at(term)
+        if found.value.device.where in ON_HOST
+    )
+    return Repair(
+        "assign the result",
+        (before(call, f"{source(held)} = "),),
+        safe=needed and not needs_host(call),
+    )
+
+
+RULE = Rule(
+    code="GPU503",
+    name="discarded-move",
+    summary="The result of moving a tensor is thrown away",
+    explanation="""\
+`Module.to` moves a module in place, but `Tensor.to`, `.cuda()` and `.cpu()` return a copy. As a
+statement of its own, the call does nothing, and later code gets the tensor where it was.
+
+This is reported only for values that are certainly tensors and are used afterwards.
+""",
+    fix="""\
+Assigns the result. That is safe where a later operation needs the move, and nothing later needs
+the CPU.
+""",
+    bad="""\
+import torch
+
+
+def taper(frames: torch.Tensor):
+    window = torch.hann_window(frames.size(-1))
+    window.to(frames.device)
+    return frames * window
+""",
+    good="""\
+import torch
+
+
+def taper(frames: torch.Tensor):
+    window = torch.hann_window(frames.size(-1))
+    window = window.to(frames.device)
+    return frames * window
+""",
+    check=check,
+    needs=(".to(", ".cuda(", ".cpu("),
+    precedence=75,
+)

@@ -1,0 +1,109 @@
+"""GPU303: the cluster-wide rank is used as the number of a GPU."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    PLACING,
+    Call,
+    Module,
+    Proof,
+    Report,
+    Role,
+    Rule,
+    Term,
+    Topic,
+    Where,
+    api,
+    cuda,
+    leaves,
+    only_under,
+    placements,
+    rank_devices,
+    repair_with_local_rank,
+    spawns_its_ranks,
+    topics,
+    written_indices,
+    written_parts,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(PLACING + "|barrier"):
+        for placement in placements(run):
+            if placement.spec is None or placement.role is Role.HAND_ON:
+                continue
+            for index in written_indices(placement.spec):
+                found = rank_devices(index)
+                ranks = [device for device in found if device.where is Where.GLOBAL_RANK]
+                if (
+                    not ranks
+                    or any(device.where is Where.LOCAL_RANK for device in found)
+                    or _is_one_node(index)
+                ):
+                    continue
+                message = f"`{index.text}` counts processes across all nodes, so on the second node it names a GPU that does not exist"
+                notes = (
+                    ((ranks[0].source, "the rank comes from here"),)
+                    if ranks[0].source is not index
+                    else ()
+                )
+                yield Report(
+                    index, "error", message, notes, repair_with_local_rank(index, ranks[0])
+                )
+
+
+def _is_one_node(index: Term) -> bool:
+    """Whether the program starts its own ranks, or checks that they fit on one node."""
+    counted = any(
+        isinstance(part, Call) and api(part) in cuda.DEVICE_COUNT
+        for guard in index.guards
+        if topics(guard.test) & (Topic.RANK | Topic.DISTRIBUTED)
+        for piece in written_parts(guard.test)
+        for part in leaves(piece)
+    )
+    if counted or only_under(index, Proof.LEADER):
+        return True
+    text = index.run.module.syntax.text
+    return spawns_its_ranks(index.run) and not any(
+        word in text for word in ("node_rank", "nnodes", "num_nodes", "machine_rank")
+    )
+
+
+RULE = Rule(
+    code="GPU303",
+    name="global-rank-as-device",
+    summary="The cluster-wide rank is used as the number of a GPU",
+    explanation="""\
+`dist.get_rank()` and `RANK` count processes across the cluster, while GPUs are numbered on each
+node. The two agree on one node. On the second, the rank is past the last GPU, and torch raises
+"invalid device ordinal".
+
+A rank folded with `%`, a rank within a group, and a program that spawns its own ranks on one node
+are not reported.
+""",
+    fix="""\
+Uses a local rank that is in scope, or else the launcher's variable for it, with the global rank
+as the fallback. Both are safe.
+""",
+    bad="""\
+import torch
+import torch.distributed as dist
+
+dist.init_process_group("nccl")
+torch.cuda.set_device(dist.get_rank())
+""",
+    good="""\
+import os
+
+import torch
+import torch.distributed as dist
+
+dist.init_process_group("nccl")
+torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+""",
+    check=check,
+    needs=("rank", "RANK", "PROCID", "process_index"),
+    precedence=80,
+)

@@ -1,0 +1,121 @@
+"""GPU304: a stream, a wait or a statistic is the current GPU's while the work is on another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    PLACES_DATA,
+    Call,
+    Choice,
+    Module,
+    Proof,
+    Reach,
+    Repair,
+    Report,
+    Rule,
+    add_argument,
+    api,
+    choices,
+    cuda,
+    facts,
+    from_choice,
+    in_device_block,
+    is_steered,
+    last_name,
+    program_steers,
+    proves,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(r"synchronize|[sS]tream\(|memory|mem_get_info"):
+        for call in run.calls:
+            if (
+                api(call) not in cuda.STREAM_CALLS | cuda.MEMORY_CALLS
+                or call.argument(0, "device")
+                or call.has_stars
+            ):
+                continue
+            if in_device_block(call) or proves(call.guards, Proof.UNSET, Proof.EXACT):
+                continue
+            chosen = [
+                choice for choice in choices(call, Reach.MODULE) if _puts_work_elsewhere(choice)
+            ]
+            if not chosen or is_steered(call) or program_steers(run):
+                continue
+            gpu = chosen[0].gpu
+            assert gpu is not None
+            message = (
+                f"`{last_name(call.function)}` is about the current GPU: {chosen[0].other_gpu}, "
+                f"that is cuda:0 and not {gpu.describe()}"
+            )
+            note = (chosen[0].term, "this chooses the device, and nothing makes it current")
+            yield Report(call, "error", message, (note,), _repair(call, chosen))
+
+
+def _puts_work_elsewhere(choice: Choice) -> bool:
+    placement = choice.placement
+    return bool(
+        choice.gpu and placement and placement.role in PLACES_DATA and not choice.follows_a_value
+    )
+
+
+def _repair(call: Call, chosen: list[Choice]) -> Repair | None:
+    device = next(filter(None, (from_choice(choice, call) for choice in chosen)), None)
+    if device is None:
+        return None
+    # These calls raise on a CPU device, so the device has to be known as a GPU here.
+    tested = any(
+        fact.proof is Proof.GPU and fact.subject is not None for fact in facts(call.guards)
+    )
+    if device.may_be_cpu and not tested:
+        return None
+    several = len({choice.gpu.source for choice in chosen if choice.gpu}) > 1
+    # Before CUDA has started, the resets accept no explicit device.
+    is_early = "reset" in api(call) and not any(
+        c.term.run is call.run and c.term.order < call.order for c in chosen
+    )
+    text = f"device={device.text}" if call.arguments else device.text
+    return Repair(
+        f"pass `{device.text}`",
+        add_argument(call, text),
+        safe=device.certain and not several and not is_early,
+    )
+
+
+RULE = Rule(
+    code="GPU304",
+    name="implicit-current-device",
+    summary="A stream, a wait or a statistic is the current GPU's while the work is on another",
+    explanation="""\
+`synchronize()`, streams and the memory statistics refer to the current GPU, wherever the tensors
+are. With the work on another GPU, a timer waits for nothing, a side stream orders nothing, and
+the peak memory reads zero.
+
+This is reported when the function, its class or its module puts work on a GPU that the user
+chooses, and nothing makes that GPU current.
+""",
+    fix="""\
+Passes the device, where it is certainly a GPU. That is safe if it is the only one in play.
+""",
+    bad="""\
+import torch
+
+
+def peak_memory(net, rows, gpu: int):
+    net.cuda(gpu)(rows.cuda(gpu))
+    return torch.cuda.max_memory_allocated()
+""",
+    good="""\
+import torch
+
+
+def peak_memory(net, rows, gpu: int):
+    net.cuda(gpu)(rows.cuda(gpu))
+    return torch.cuda.max_memory_allocated(gpu)
+""",
+    check=check,
+    needs=("cuda", "accelerator"),
+    precedence=30,
+)

@@ -1,0 +1,225 @@
+"""GPU402: a GPU number is outside the visible GPUs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    CHOSEN,
+    PER_RANK,
+    Call,
+    Const,
+    Device,
+    Does,
+    Element,
+    Format,
+    Meaning,
+    Module,
+    Operation,
+    Placement,
+    Repair,
+    Report,
+    Role,
+    Rule,
+    Term,
+    Where,
+    all_placements,
+    api,
+    beyond,
+    constant,
+    cuda,
+    devices,
+    imported_paths,
+    is_script_only,
+    leaves,
+    only,
+    parser_modules,
+    replace,
+    replace_index,
+    source,
+    steering,
+    users,
+    written_indices,
+    written_parts,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for placement in all_placements(module):
+        for device in placement.devices if placement.role is not Role.HAND_ON else ():
+            if report := _counts_from_one(placement, device) or _ignores_mask(placement, device):
+                yield report
+
+
+def _is_count(term: Term | None) -> bool:
+    found = only(term)
+    return isinstance(found, Call) and api(found) in cuda.DEVICE_COUNT
+
+
+def _one_more_than(term: Term | None) -> Term | None:
+    found = only(term)
+    if not isinstance(found, Operation) or found.operator != "+" or len(found.operands) != 2:
+        return None
+    left, right = found.operands
+    return left if constant(right) == 1 else right if constant(left) == 1 else None
+
+
+def _reaches_count(index: Term) -> bool:
+    """Whether the index takes the value of `device_count()`, which is one past the last GPU."""
+    base = _one_more_than(index)
+    inner = only(base) if base else index
+    if base and isinstance(inner, Operation) and inner.operator == "%":
+        return _is_count(inner.operands[1])
+    loop = only(inner.source) if isinstance(inner, Element) else None
+    if not isinstance(loop, Call) or api(loop) != "range" or len(loop.positional) not in (1, 2):
+        return _is_count(index)
+    return _is_count(loop.positional[-1] if base else _one_more_than(loop.positional[-1]))
+
+
+def _counts_from_one(placement: Placement, device: Device) -> Report | None:
+    written = written_indices(placement.spec) if placement.spec else []
+    if device.where is not Where.UNKNOWN or not written or not _reaches_count(device.source):
+        return None
+    if any(
+        isinstance(guard.test, Operation) and device.source in leaves(part)
+        for guard in device.guards
+        for part in guard.test.parts
+    ):
+        return None
+    message = "GPUs are numbered from 0, so this reaches one past the last: invalid device ordinal"
+    return Report(written[0], "error", message, ((device.source, "the number comes from here"),))
+
+
+def _ignores_mask(placement: Placement, device: Device) -> Report | None:
+    if device.where not in CHOSEN and not device.index:
+        return None
+    call = placement.call
+    if not _may_be_masked(call):
+        return None
+    masks = [
+        m
+        for m in steering(call, Does.MASK)
+        if m.via.run is not call.run or m.via.order < call.order
+    ]
+    if len({mask.site for mask in masks}) != 1 or masks[0].value is None:
+        return None
+    mask = masks[0]
+    if isinstance(mask.site, Call) and mask.site.method == "setdefault" or mask.value is None:
+        return None
+    note = (mask.site, "the GPUs are renumbered from 0 here")
+    listed = constant(mask.value)
+    if isinstance(listed, str) and device.index is not None:
+        entries = [
+            entry.strip() for entry in listed.split(",") if entry.strip() and entry.strip() != "-1"
+        ]
+        if (
+            not entries
+            or device.index < len(entries)
+            or beyond(mask.guards, device.guards)
+            and not is_script_only(mask.via)
+        ):
+            return None
+        message = f"the mask leaves {len(entries)} GPU(s), numbered from 0, so cuda:{device.index} does not exist"
+        position = entries.index(str(device.index)) if str(device.index) in entries else None
+        return Report(device.source, "error", message, (note,), _renumber(device.source, position))
+    written = written_indices(placement.spec) if placement.spec else []
+    if not written or not _is_the_mask(mask.value, device):
+        return None
+    message = f"`{written[0].text}` is also the mask, after which that GPU is number 0, so any other value is an invalid ordinal"
+    is_single = device.where in PER_RANK or (
+        device.option is not None and device.option.meaning is Meaning.INDEX
+    )
+    return Report(
+        written[0], "error", message, (note,), _renumber(written[0], 0 if is_single else None)
+    )
+
+
+def _may_be_masked(call: Call) -> bool:
+    module = call.run.module
+    return any(
+        cuda.VISIBLE_DEVICES in other.syntax.text for other in (module, *parser_modules(module))
+    ) or any(
+        cuda.VISIBLE_DEVICES in module.project.text(path, module)
+        for _, path in imported_paths(module)
+    )
+
+
+def _is_the_mask(text: Term, device: Device) -> bool:
+    """Whether the mask is made of the same option or rank as the device."""
+    for leaf in leaves(text):
+        parts = leaf.parts if isinstance(leaf, Format) and len(leaf.pieces) == 1 else (leaf,)
+        if isinstance(leaf, Call) and leaf.method in ("join", "format"):
+            parts = tuple(
+                part
+                for given in leaf.positional
+                for part in (
+                    *written_parts(given),
+                    *(
+                        e.source
+                        for p in written_parts(given)
+                        for e in leaves(p)
+                        if isinstance(e, Element)
+                    ),
+                )
+            )
+        for other in (found for part in parts for found in devices(part)):
+            same_option = (
+                other.option is not None
+                and device.option is not None
+                and other.option.name == device.option.name
+            )
+            same_source = other.source is device.source or (
+                other.where in PER_RANK and other.where is device.where
+            )
+            if other.where is device.where and (same_option or same_source):
+                return True
+    return False
+
+
+def _renumber(index: Term, position: int | None) -> Repair | None:
+    if position is None or (
+        isinstance(index, Const) and len(users(index)) > 1 and not isinstance(index.value, str)
+    ):
+        return None
+    if isinstance(index, Const) and isinstance(index.value, str):
+        quote = source(index)[-1]
+        splice = replace(index, f"{quote}cuda:{position}{quote}")
+    else:
+        splice = replace_index(index, position)
+    return Repair(f"use GPU {position}, its number under the mask", (splice,), safe=True)
+
+
+RULE = Rule(
+    code="GPU402",
+    name="index-outside-visible-devices",
+    summary="A GPU number is outside the visible GPUs",
+    explanation="""\
+Torch numbers the visible GPUs from 0, in the order of `CUDA_VISIBLE_DEVICES`. After the mask
+`"2,3"` they are `cuda:0` and `cuda:1`, and `cuda:2` does not exist.
+
+This reports a literal index past a literal mask, an option or a rank that is used both as the
+mask and as the index, and an index that counts from 1 and so reaches `device_count()`.
+""",
+    fix="""\
+Uses the position in the mask, where that is certain. This is safe. Counting from 1 has no fix.
+""",
+    bad="""\
+import os
+
+import torch
+
+os.environ["CUDA_VISIBLE_DEVICES"] = "2,3"
+rows = torch.ones(4, device="cuda:3")
+""",
+    good="""\
+import os
+
+import torch
+
+os.environ["CUDA_VISIBLE_DEVICES"] = "2,3"
+rows = torch.ones(4, device="cuda:1")
+""",
+    check=check,
+    needs=("cuda", "accelerator", "VISIBLE"),
+    precedence=85,
+)

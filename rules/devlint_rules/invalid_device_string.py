@@ -1,0 +1,147 @@
+"""GPU404: torch does not accept this as a device."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    Call,
+    Const,
+    Device,
+    Does,
+    Format,
+    Module,
+    Placement,
+    Repair,
+    Report,
+    Role,
+    Rule,
+    Term,
+    Where,
+    before,
+    cuda,
+    leaves,
+    only,
+    own_effects,
+    replace,
+    source,
+    targets,
+    users,
+    uses_torch,
+    written_parts,
+)
+
+_ONE_GPU = re.compile(r"\s*(?:gpu|cuda)?[\s:_]*(\d*)\s*", re.IGNORECASE)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for target in targets(module, Where.INVALID) if uses_torch(module) else ():
+        site = target.site
+        reached = [
+            p
+            for p, device in target.uses
+            if p.role is not Role.HAND_ON and not _is_translated(p, device)
+        ]
+        if not isinstance(site, Const) or not reached:
+            continue
+        if isinstance(site.value, bool):
+            if reached[0].call.method == "cuda" and reached[0].spec is site:
+                repair = Repair("name the argument", (before(site, "non_blocking="),), safe=False)
+                yield Report(
+                    site,
+                    "error",
+                    "the first argument of `.cuda()` is the device, and a bool raises there",
+                    (),
+                    repair,
+                )
+            continue
+        notes = (
+            ((reached[0].call, "it is used as a device here"),)
+            if site not in written_parts(reached[0].call)
+            else ()
+        )
+        yield Report(
+            site, "error", f"torch raises on the device {site.text}", notes, _respell(site)
+        )
+    for run in module.runs(cuda.VISIBLE_DEVICES):
+        for mask in own_effects(run):
+            text = only(mask.value) if mask.does is Does.MASK else None
+            prefix = text.pieces[0] if isinstance(text, Format) else getattr(text, "value", None)
+            if text and isinstance(prefix, str) and prefix.lower().startswith(("cuda", "[")):
+                message = "CUDA_VISIBLE_DEVICES takes bare numbers, and this value hides every GPU"
+                yield Report(text, "error", message, (), _strip_prefix(text))
+
+
+def _is_translated(placement: Placement, device: Device) -> bool:
+    """Whether a test of the text keeps it from getting here, as in `"cuda" if d == "gpu" else d`."""
+    return any(
+        device.source in leaves(part)
+        for guard in device.guards
+        for part in written_parts(guard.test)
+    )
+
+
+def _respell(site: Const) -> Repair | None:
+    text = str(site.value)
+    found = _ONE_GPU.fullmatch(text)
+    if text.strip().lower() == "cpu":
+        meant = "cpu"
+    elif found:
+        meant = f"cuda:{int(found[1])}" if found[1] else "cuda"
+    else:
+        return None
+    quote = source(site)[-1]
+    # Other code may compare the text with its old spelling.
+    is_alone = site.run.module.syntax.text.count(source(site)) == 1 or all(
+        isinstance(user, Call) for user in users(site)
+    )
+    return Repair(f'write "{meant}"', (replace(site, f"{quote}{meant}{quote}"),), safe=is_alone)
+
+
+def _strip_prefix(text: Term) -> Repair | None:
+    if not isinstance(text, Const) or len(users(text)) != 1:
+        return None
+    numbers = re.findall(r"\d+", str(text.value))
+    quote = source(text)[-1]
+    return (
+        Repair(
+            "write the numbers alone",
+            (replace(text, quote + ",".join(numbers) + quote),),
+            safe=False,
+        )
+        if numbers
+        else None
+    )
+
+
+RULE = Rule(
+    code="GPU404",
+    name="invalid-device-string",
+    summary="Torch does not accept this as a device",
+    explanation="""\
+A device string is a lower-case type with at most one index, such as `"cuda"` or `"cuda:1"`. Torch
+raises on `"gpu"`, `"CUDA"`, `"0"`, `"cuda: 0"` and `"cuda:0,1"`, often only on hosts that take
+the GPU branch. A bool as the first argument of `.cuda()` raises too.
+
+`CUDA_VISIBLE_DEVICES` takes bare numbers, and `"cuda:0"` there hides every GPU. Strings that go
+to other libraries, such as Lightning's `accelerator="gpu"`, are not reported.
+""",
+    fix="""\
+Respells a string that names one device. That is safe unless the file has the same text elsewhere.
+Mending a mask or a bool is unsafe.
+""",
+    bad="""\
+import torch
+
+device = torch.device("gpu" if torch.cuda.is_available() else "cpu")
+""",
+    good="""\
+import torch
+
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+""",
+    check=check,
+    needs=("torch",),
+    precedence=95,
+)

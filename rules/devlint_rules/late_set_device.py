@@ -1,0 +1,160 @@
+"""GPU302: the current GPU is used before the right one is made current."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    CHOSEN,
+    Call,
+    Does,
+    Effect,
+    Module,
+    Proof,
+    Repair,
+    Report,
+    Rule,
+    Run,
+    Splice,
+    Term,
+    api,
+    compatible,
+    cuda,
+    devices,
+    effects,
+    groups_joined,
+    insert_before,
+    is_simple_statement,
+    may_span_gpus,
+    means_the_same,
+    own_effects,
+    placements,
+    proves,
+    statement_lines,
+    steering,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(r"set_device|init_process_group|barrier|_object|cuda"):
+        pin = next(iter(effects(run, Does.PIN)), None) if run.calls and _may_pin(run) else None
+        if pin is None or pin.value is None or pin.via.point.loops:
+            continue
+        if not any(d.where in CHOSEN or d.index for d in devices(pin.value)):
+            continue
+        early = [
+            use
+            for use in effects(run, Does.USE_CURRENT)
+            if use.via.order < pin.via.order
+            and compatible(use.guards, pin.guards)
+            and _needs_the_pin(use)
+        ]
+        if not early or any(
+            found.via.run is not run or found.does is Does.MASK
+            for found in steering(early[0].via)
+            if found.site is not pin.site
+        ):
+            continue
+        for use in {use.via: use for use in early}.values():
+            message = "this uses the current GPU, which is still GPU 0: the right one is made current only later"
+            notes = [(pin.via, "the GPU is made current here")]
+            notes += [(use.site, "the current GPU is used here")] * (use.site is not use.via)
+            claims = tuple(
+                device.source for p in placements(run) if p.call is use.via for device in p.devices
+            )
+            yield Report(use.via, "error", message, tuple(notes), _move(pin, early[0].via), claims)
+
+
+def _may_pin(run: Run) -> bool:
+    """Whether the body, or a helper in the same file, calls `set_device` itself."""
+    return any(
+        effect.does is Does.PIN
+        for body in run.module.runs("set_device")
+        for effect in own_effects(body)
+    )
+
+
+def _needs_the_pin(use: Effect) -> bool:
+    site = use.site
+    if not isinstance(site, Call) or api(site) not in cuda.OBJECT_COLLECTIVES | {cuda.BARRIER}:
+        return not proves(use.guards, Proof.UNSET, Proof.CPU)
+    joins = list(groups_joined(use.via))
+    is_bound = api(site) == cuda.BARRIER and any(join.argument(None, "device_id") for join in joins)
+    return not is_bound and any(map(may_span_gpus, joins))
+
+
+def _move(pin: Effect, first: Term) -> Repair | None:
+    call = pin.via
+    if (
+        not isinstance(call, Call)
+        or call is not pin.site
+        or not call.discarded
+        or not is_simple_statement(call)
+    ):
+        return None
+    lines = statement_lines(call)
+    joins = [
+        other
+        for other in call.run.calls
+        if api(other) == cuda.JOIN_GROUP and other.order > first.order
+    ]
+    same_block = (
+        call.guards == first.guards
+        and lines
+        and (there := statement_lines(first))
+        and there[2] == lines[2]
+    )
+    if (
+        not lines
+        or not same_block
+        or joins
+        or pin.value is None
+        or not means_the_same(pin.value, first)
+    ):
+        return None
+    text = call.run.module.syntax.text[lines[0] : lines[1]].strip()
+    inserted = insert_before(first, text) if "\n" not in text else None
+    return inserted and Repair(
+        "make the GPU current first", (inserted, Splice(lines[0], lines[1], "")), safe=True
+    )
+
+
+RULE = Rule(
+    code="GPU302",
+    name="late-set-device",
+    summary="The current GPU is used before the right one is made current",
+    explanation="""\
+`set_device` affects only what comes after it. A `.cuda()`, an object collective or a bare
+`barrier()` before it runs on GPU 0 in every process, and leaves a context or a tensor there.
+
+Creating the process group first is fine, since NCCL connects lazily. So are availability checks,
+counting and seeding.
+""",
+    fix="""\
+Moves the pin above the first use. This is safe, and is offered where both are in one block and
+the index is already known there.
+""",
+    bad="""\
+import os
+
+import torch
+import torch.distributed as dist
+
+dist.init_process_group("nccl")
+dist.barrier()
+torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+""",
+    good="""\
+import os
+
+import torch
+import torch.distributed as dist
+
+dist.init_process_group("nccl")
+torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+dist.barrier()
+""",
+    check=check,
+    needs=("set_device",),
+    precedence=70,
+)

@@ -1,0 +1,221 @@
+"""GPU106: a checkpoint is loaded onto whichever GPU saved it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    CHECKPOINT_WORDS,
+    PER_RANK,
+    Attribute,
+    Call,
+    Choice,
+    Const,
+    Either,
+    Item,
+    Module,
+    Name,
+    Repair,
+    Report,
+    Role,
+    Rule,
+    Store,
+    Term,
+    Topic,
+    Where,
+    add_argument,
+    all_placements,
+    api,
+    choices,
+    from_choice,
+    gpu_group,
+    is_guarded,
+    is_host_code,
+    is_script_only,
+    last_name,
+    local_dependants,
+    placement_at,
+    users,
+    words,
+    written_parts,
+)
+
+_MODULE_USES = frozenset({"load_state_dict", "eval", "to", "cuda", "cpu", "state_dict"})
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(r"\bload\("):
+        for call in run.calls:
+            if (
+                api(call) not in ("torch.load", "torch.jit.load")
+                or call.has_stars
+                or call.argument(1, "map_location")
+            ):
+                continue
+            if (
+                not _may_hold_gpu_tensors(call)
+                or call.point.in_try
+                or is_guarded(call, Topic.DEVICE, budget=0)
+            ):
+                continue
+            if report := _judge(call):
+                yield report
+
+
+def _judge(call: Call) -> Report | None:
+    start = "this restores each tensor to the GPU that saved it"
+    chosen = [choice for choice in choices(call) if not choice.follows_a_value and choice.placement]
+    for choice in chosen:
+        if choice.gpu and choice.gpu.where in PER_RANK:
+            message = f"{start}, so every rank takes memory on that GPU"
+        elif choice.cpu:
+            message = f"{start}, so {choice.cpu} it still needs that GPU"
+        elif choice.gpu and choice.gpu.where is Where.OPTION:
+            message = f"{start}, and not to {choice.gpu.describe()}"
+        else:
+            continue
+        return Report(
+            call,
+            "error",
+            message,
+            ((choice.term, "the device is chosen here"),),
+            _repair(call, chosen),
+        )
+    if group := gpu_group(call):
+        message = f"{start}, so every rank takes memory on that GPU"
+        return Report(call, "error", message, ((group, "the ranks start here"),), _repair(call, []))
+    if not _is_cpu_tool(call.run.module):
+        return None
+    if any(
+        term.method == "numpy" for term in local_dependants(call) if isinstance(term, Call)
+    ) and not any(getattr(t, "method", "") == "cpu" for t in local_dependants(call)):
+        return Report(call, "error", f"{start}, where `.numpy()` raises", (), _repair(call, []))
+    return Report(
+        call,
+        "warning",
+        f"{start}, so this tool needs a GPU that it never uses",
+        (),
+        _repair(call, []),
+    )
+
+
+def _may_hold_gpu_tensors(call: Call) -> bool:
+    """Whether the file is a checkpoint, as opposed to a cache of data prepared on the CPU."""
+    if api(call) == "torch.jit.load":
+        return True
+    saved_here = any(
+        api(other) == "torch.save" and other.order < call.order for other in call.run.calls
+    )
+    if saved_here or is_host_code(call.run) and not _is_cpu_tool(call.run.module):
+        return False
+    later = local_dependants(call)
+    if any(isinstance(term, Call) and term.method == "load_state_dict" for term in later):
+        return True
+    path = call.argument(0, "f")
+    named = [
+        last_name(part) or str(getattr(part, "value", "")) * isinstance(part, Const)
+        for part in (written_parts(path) if path else ())
+    ]
+    named += [last_name(term.target if isinstance(term, Store) else term) for term in later[:6]]
+    said = {word for name in named for word in words(name)}
+    if said & {"cache", "cached", "vocab", "rng", "data", "dataset", "features"}:
+        return False
+    return bool(said & CHECKPOINT_WORDS) or any(
+        isinstance(term, Call) and term.method in _MODULE_USES for term in later[:4]
+    )
+
+
+def _is_cpu_tool(module: Module) -> bool:
+    """A script that never asks for a GPU, nor imports project code that could."""
+    is_script = any(map(is_script_only, module.run.calls))
+    return is_script and not any(p.role is not Role.LOAD for p in all_placements(module))
+
+
+def _repair(call: Call, chosen: list[Choice]) -> Repair:
+    is_copied = _only_copied(call)
+    if (
+        not is_copied
+        and api(call) == "torch.load"
+        or api(call) == "torch.jit.load"
+        and not is_copied
+    ):
+        usable = (from_choice(choice, call) for choice in chosen)
+        device = next(
+            (text for text in usable if text and text.certain and not text.is_index), None
+        )
+        if device:
+            return Repair(
+                f"load onto `{device.text}`",
+                add_argument(call, f"map_location={device.text}"),
+                safe=False,
+            )
+    return Repair("load onto the CPU", add_argument(call, 'map_location="cpu"'), safe=is_copied)
+
+
+def _only_copied(term: Term) -> bool:
+    """Whether all that is loaded is copied into a module or moved, so its first device is moot."""
+    found = [
+        user
+        for user in users(term)
+        if not (isinstance(user, Store) and isinstance(user.target, Name))
+    ]
+    return bool(found) and term not in term.run.returns and all(_copies(user) for user in found)
+
+
+def _copies(user: Term) -> bool:
+    if isinstance(user, Call):
+        return user.method == "load_state_dict" and not user.argument(2, "assign")
+    if isinstance(user, Attribute):
+        return any(
+            isinstance(call, Call) and placement_at(call) is not None for call in users(user)
+        ) and user.name in ("to", "cuda")
+    if isinstance(user, Item) and words(last_name(user)) & {
+        "epoch",
+        "epochs",
+        "step",
+        "iteration",
+        "iter",
+    }:
+        return True
+    if isinstance(user, Either) and not users(user):
+        return True
+    return isinstance(user, Name | Item | Either) and _only_copied(user)
+
+
+RULE = Rule(
+    code="GPU106",
+    name="load-without-map-location",
+    summary="A checkpoint is loaded onto whichever GPU saved it",
+    explanation="""\
+Without `map_location`, `torch.load` puts each tensor back on the GPU that it was saved from.
+Every rank then opens a context on that GPU, a run on another GPU or on the CPU still needs it,
+and loaded tensors clash with those on the chosen device.
+
+It is an error in per-rank code and in code that chooses a device. In a script that never uses a
+GPU it is a warning, or an error if what is loaded goes to NumPy. Files that look like caches of
+prepared data are not reported.
+""",
+    fix="""\
+Adds `map_location="cpu"`, which is safe where all that is loaded goes into `load_state_dict` or
+is moved. Otherwise the unsafe fix loads onto the chosen device.
+""",
+    bad="""\
+import torch
+
+
+def restore(net, path, device):
+    net.load_state_dict(torch.load(path))
+    return net.to(device)
+""",
+    good="""\
+import torch
+
+
+def restore(net, path, device):
+    net.load_state_dict(torch.load(path, map_location="cpu"))
+    return net.to(device)
+""",
+    check=check,
+    needs=("load",),
+    precedence=30,
+)

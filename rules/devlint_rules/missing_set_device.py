@@ -1,0 +1,239 @@
+"""GPU301: a GPU is chosen but never made current."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    CHOSEN,
+    PER_RANK,
+    PLACES_DATA,
+    Attribute,
+    Call,
+    Does,
+    Effect,
+    Module,
+    Name,
+    Proof,
+    Report,
+    Role,
+    Rule,
+    Run,
+    Where,
+    all_placements,
+    api,
+    backends,
+    beyond,
+    body_choices,
+    compatible,
+    cuda,
+    current_gpu_users,
+    effects,
+    guard_topics,
+    in_device_block,
+    is_steered,
+    is_triton_launch,
+    last_name,
+    may_span_gpus,
+    placements,
+    program_steers,
+    proves,
+    rank_devices,
+    repair_with_pin,
+    span,
+    steering,
+    targets,
+    uses_current_gpu,
+    worker_bodies,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    seen = False
+    for run in module.runs(r"init_process_group"):
+        joins = [call for call in run.calls if api(call) == cuda.JOIN_GROUP and may_span_gpus(call)]
+        report = next(filter(None, map(_check_worker, joins)), None)
+        seen = seen or bool(joins)
+        if report:
+            yield report
+    if not seen:
+        for run in module.runs(r"cuda|device|\.to\("):
+            yield from filter(None, [_check_chosen_gpu(run)])
+        yield from filter(None, [_check_literal_gpu(module)])
+
+
+def _check_worker(join: Call) -> Report | None:
+    partial = _partial_pin(join)
+    if (partial is None and is_steered(join)) or is_steered(join, Does.MASK):
+        return None
+    if partial is None and (program_steers(join.run) or _pins_in_worker_code(join)):
+        return None
+    bodies = worker_bodies(join)
+    placed = [p for run in bodies for p in placements(run) if p.role is not Role.HAND_ON]
+    per_rank = next(
+        (p for p in placed if p.spec and any(d.where in PER_RANK for d in rank_devices(p.spec))),
+        None,
+    )
+    on_gpu = per_rank or any(d.is_gpu for p in placed for d in p.devices)
+    needy = next(
+        (
+            user
+            for run in bodies
+            for user in current_gpu_users(run)
+            if compatible(user.guards, join.guards)
+        ),
+        None,
+    )
+    if not per_rank and not ("nccl" in backends(join) and (on_gpu or needy)):
+        return None
+    lead = "only some ranks make their GPU current" if partial else "no rank makes its GPU current"
+    notes = ((partial.via, "the other ranks do not get here"),) if partial else ()
+    repair = None if partial else repair_with_pin(join, per_rank)
+    if needy is None:
+        message = f"{lead}, so anything that takes no device will use GPU 0 on every rank"
+        return Report(join, "warning", message, notes, repair, exclusive=False)
+    message = f"{lead}, so `{last_name(needy.function) or 'the kernel'}` uses GPU 0 on every rank, and may fail or hang"
+    return Report(
+        join,
+        "error",
+        message,
+        (*notes, (needy, "this uses the current GPU")),
+        repair,
+        exclusive=False,
+    )
+
+
+def _pins_in_worker_code(join: Call) -> bool:
+    """A pin in what the worker goes on to build or call, where the chain of calls is unclear."""
+    return any(
+        effects(run, Does.PIN, Does.MASK) or any(map(in_device_block, run.calls))
+        for run in worker_bodies(join)
+        if run is not join.run
+    )
+
+
+def _partial_pin(join: Call) -> Effect | None:
+    """The one pin of the worker, if some ranks or some options skip it."""
+    pins = {effect.site: effect for effect in steering(join, Does.PIN)}
+    if len(pins) != 1 or in_device_block(join):
+        return None
+    (pin,) = pins.values()
+    extra = tuple(guard for guard in beyond(pin.guards, join.guards) if not guard.by_exit)
+    if pin.via.run is not join.run or not extra:
+        return None
+    is_unrelated = (
+        pin.site.run is join.run
+        and not guard_topics(extra)
+        and all(isinstance(g.test, Attribute | Name) for g in extra)
+    )
+    return pin if proves(extra, Proof.SOME_RANKS) or is_unrelated else None
+
+
+def _check_chosen_gpu(run: Run) -> Report | None:
+    """A launch or an object collective, which takes no device, after another GPU was chosen."""
+    needy = next(
+        (
+            c
+            for c in run.calls
+            if (is_triton_launch(c) or api(c) in cuda.OBJECT_COLLECTIVES)
+            and uses_current_gpu(c)
+            and not in_device_block(c)
+        ),
+        None,
+    )
+    if needy is None:
+        return None
+    is_launch = is_triton_launch(needy)
+    for choice in body_choices(run):
+        gpu, placement = choice.gpu, choice.placement
+        if not gpu or not placement or placement.call.order > needy.order or choice.follows_a_value:
+            continue
+        if placement.role not in PLACES_DATA or not (is_launch or gpu.where in PER_RANK):
+            continue
+        if is_steered(needy) or program_steers(run):
+            return None
+        message = f"this GPU is never made current, so {choice.other_gpu}, `{needy.function.text}` still runs on GPU 0"
+        repair = repair_with_pin(placement.call, placement)
+        return Report(
+            placement.call,
+            "error",
+            message,
+            ((needy, "this uses the current GPU"),),
+            repair,
+            exclusive=False,
+        )
+    return None
+
+
+def _check_literal_gpu(module: Module) -> Report | None:
+    literal = [target for target in targets(module, Where.INDEX) if target.data_uses]
+    indices = {target.index for target in literal}
+    if len(indices) != 1 or indices == {0} or any(target.is_default for target in literal):
+        return None
+    placed = [p for p in all_placements(module) if p.role in PLACES_DATA]
+    if any(d.where in CHOSEN | {Where.CURRENT} for p in placed for d in p.devices):
+        return None
+    first = min(
+        (p for t in literal for p, _ in t.data_uses if p.call.run.module is module),
+        key=lambda p: span(p.call),
+        default=None,
+    )
+    if first is None or is_steered(first.call) or program_steers(first.call.run):
+        return None
+    message = (
+        f"all work is on cuda:{literal[0].index}, but GPU 0 stays current, "
+        "so anything that takes no device opens a context there"
+    )
+    return Report(
+        first.call, "warning", message, (), repair_with_pin(first.call, first), exclusive=False
+    )
+
+
+RULE = Rule(
+    code="GPU301",
+    name="missing-set-device",
+    summary="A GPU is chosen but never made current",
+    explanation="""\
+Moving tensors to a GPU does not make it current, and neither does `init_process_group` or
+`DistributedDataParallel`. Object collectives, a bare `barrier()`, `.cuda()`, pinned memory,
+Triton kernels and some back ends use the current GPU, which stays GPU 0 on every rank. The job
+then fills GPU 0, fails or hangs.
+
+A per-rank worker that does not pin on some path gets one finding: an error if it does something
+that uses the current GPU, and a warning otherwise. A file whose work is all on one literal GPU
+other than 0 gets a warning.
+
+A pin in a helper, a caller or a known framework counts, and so does a mask. Name other helpers in
+the `pin-functions` setting. Groups on the CPU and groups of one rank are not reported.
+""",
+    fix="""\
+Inserts `torch.cuda.set_device`. That changes the whole process, so it is safe only in a script's
+own code, where the work is certainly on a GPU and the local index is known.
+""",
+    bad="""\
+import os
+
+import torch
+import torch.distributed as dist
+
+local_rank = int(os.environ["LOCAL_RANK"])
+dist.init_process_group("nccl")
+net = torch.nn.Linear(4, 4).to(local_rank)
+dist.barrier()
+""",
+    good="""\
+import os
+
+import torch
+import torch.distributed as dist
+
+local_rank = int(os.environ["LOCAL_RANK"])
+torch.cuda.set_device(local_rank)
+dist.init_process_group("nccl")
+net = torch.nn.Linear(4, 4).to(local_rank)
+dist.barrier()
+""",
+    check=check,
+    needs=("init_process_group", "cuda", "_object", "triton", "device="),
+    precedence=0,
+)

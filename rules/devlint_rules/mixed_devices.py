@@ -1,0 +1,128 @@
+"""GPU502: two operands are on different devices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    MAY_BE_GPU,
+    ON_HOST,
+    PLACES_DATA,
+    Call,
+    Encounter,
+    Item,
+    Kind,
+    Module,
+    Operation,
+    Proof,
+    Repair,
+    Report,
+    Rule,
+    Term,
+    Topic,
+    Where,
+    clash_at,
+    encounters_at,
+    gpu_scenario,
+    guard_topics,
+    may_be_moved_elsewhere,
+    move_operand,
+    placements,
+    proves,
+    sets_default_device,
+    shorten,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(r"cuda|\.to\((?![^()]*dtype\))|device\s*=\s*(?!\w+(\.\w+)*\.device\b)"):
+        if not any(
+            d.where in MAY_BE_GPU
+            for p in placements(run)
+            if p.role in PLACES_DATA
+            for d in p.devices
+        ):
+            continue
+        explained: set[Term] = set()
+        for term in run.terms:
+            for found in encounters_at(term) if isinstance(term, Call | Operation | Item) else ():
+                origin = found.value.device.source
+                if origin in explained or not (scenario := _mismatch(found)):
+                    continue
+                explained.add(origin)
+                here, there = shorten(found.side.term.text), shorten(found.other.term.text)
+                message = f"`{here}` is on {found.value.device.describe()}, but {scenario}, `{there}` is not"
+                moved = move_operand(found) if found.value.is_tensor else None
+                repair = moved and Repair(f"move `{here}`", moved, safe=False)
+                yield Report(
+                    term, "error", message, ((origin, "it gets its device here"),), repair or None
+                )
+                break
+
+
+def _mismatch(found: Encounter) -> str | None:
+    value, others = found.value, found.others
+    mine = found.side.values
+    if value.device.where is Where.INDEX and len(mine) == 1 and value.kind is not Kind.MAYBE:
+        differ = [
+            v
+            for v in others
+            if v.device.where is Where.INDEX and v.device.index != value.device.index
+        ]
+        return (
+            "on every host"
+            if differ and len(others) == 1 and differ[0].kind is not Kind.MAYBE
+            else None
+        )
+    if not all(v.device.where in ON_HOST and v.kind is not Kind.MAYBE for v in mine):
+        return None
+    if not any(v.device.where in MAY_BE_GPU for v in others) or not (clash := clash_at(found)):
+        return None
+    source = value.device.source
+    if guard_topics(value.device.guards) & Topic.DEVICE and not proves(
+        value.device.guards, Proof.GPU
+    ):
+        return None
+    if value.kind is Kind.MODULE and (
+        not isinstance(source, Call) or may_be_moved_elsewhere(source)
+    ):
+        return None
+    if value.device.where is Where.DEFAULT and sets_default_device(source.run.module):
+        return None
+    return gpu_scenario(clash.other)
+
+
+RULE = Rule(
+    code="GPU502",
+    name="mixed-devices",
+    summary="Two operands are on different devices",
+    explanation="""\
+One operand is certainly on the CPU, or on one literal GPU, while the program puts the other
+somewhere else. Typical causes are a batch that is never moved, a second network left behind, and
+a moved copy used in one place with the original in another.
+
+This is reported at the operation that raises, and only where no other rule explains the cause.
+""",
+    fix="""\
+Unsafe: moves the tensor to the device of the other operand, where they meet.
+""",
+    bad="""\
+import torch
+
+device = "cuda" if torch.cuda.is_available() else "cpu"
+net = torch.nn.Linear(4, 4).to(device)
+rows = torch.ones(2, 4)
+loss = torch.nn.functional.mse_loss(net(rows.to(device)), rows)
+""",
+    good="""\
+import torch
+
+device = "cuda" if torch.cuda.is_available() else "cpu"
+net = torch.nn.Linear(4, 4).to(device)
+rows = torch.ones(2, 4).to(device)
+loss = torch.nn.functional.mse_loss(net(rows), rows)
+""",
+    check=check,
+    needs=("cuda", ".to(", "device"),
+    precedence=5,
+)

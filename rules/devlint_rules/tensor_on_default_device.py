@@ -1,0 +1,138 @@
+"""GPU501: a tensor made on the CPU meets one that may be on a GPU."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    FACTORY_CALLS,
+    Call,
+    Clash,
+    Module,
+    Proof,
+    Repair,
+    Report,
+    Rule,
+    Topic,
+    api,
+    clashes,
+    cuda,
+    device_texts,
+    gpu_scenario,
+    guard_topics,
+    is_left_on_default_device,
+    is_moved_somewhere,
+    local_dependants,
+    move_operand,
+    needs_host,
+    only_nccl,
+    place_on,
+    proves,
+    sets_default_device,
+    shorten,
+    values,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(FACTORY_CALLS):
+        for call in run.calls:
+            if (
+                not is_left_on_default_device(call)
+                or guard_topics(call.guards) & Topic.DEVICE
+                and not proves(call.guards, Proof.GPU)
+            ):
+                continue
+            found = list(clashes(call))
+            collective = None if found else _collective(call)
+            if not (found or collective) or is_moved_somewhere(call) or sets_default_device(module):
+                continue
+            if collective:
+                message = "this tensor is on the CPU, and NCCL collectives refuse CPU tensors"
+                yield Report(call, "error", message, ((collective, "it is sent here"),))
+                continue
+            first = found[0]
+            other = first.encounter.other.term.text
+            message = f"this tensor is on the CPU, so {gpu_scenario(first.other)}, it cannot be combined with `{shorten(other)}`"
+            note = (first.encounter.meeting.term, "the two meet here")
+            sufferers = tuple(clash.encounter.meeting.term for clash in found)
+            yield Report(call, "error", message, (note,), _repair(call, found), sufferers)
+
+
+def _collective(made: Call) -> Call | None:
+    for term in local_dependants(made):
+        if (
+            isinstance(term, Call)
+            and api(term) in cuda.TENSOR_COLLECTIVES
+            and not term.argument(None, "group")
+        ):
+            is_sent = any(
+                all(v.device.source is made for v in values(given)) for given in term.positional[:2]
+            )
+            if is_sent and not guard_topics(term.guards) & Topic.DEVICE and only_nccl(term):
+                return term
+    return None
+
+
+def _repair(made: Call, found: list[Clash]) -> Repair | None:
+    device = next((text for text, _ in device_texts(made, [c.encounter for c in found], ())), None)
+    if device is not None and (splices := place_on(made, device.text)):
+        return Repair(
+            f"make it on `{device.text}`",
+            (*splices, *device.imports),
+            safe=device.certain and not needs_host(made),
+        )
+    # The other operand does not exist yet where the tensor is made, so move it where they meet.
+    moves = [
+        move_operand(clash.encounter)
+        for clash in found
+        if clash.encounter.meeting.term.run is made.run
+    ]
+    if not moves or not all(moves):
+        return None
+    return Repair(
+        "move it where they meet", tuple(s for move in moves for s in move or ()), safe=True
+    )
+
+
+RULE = Rule(
+    code="GPU501",
+    name="tensor-on-default-device",
+    summary="A tensor made on the CPU meets one that may be on a GPU",
+    explanation="""\
+`torch.zeros(n)` is on the CPU, wherever the model is. Tests on a laptop pass, and the first run
+on a GPU raises "Expected all tensors to be on the same device".
+
+This is reported when a tensor made with no device, which nothing tries to move, meets an input, a
+weight, a tensor on the chosen device or an NCCL collective.
+
+What torch allows is not reported: CPU tensors without dimensions in arithmetic, CPU indices,
+slice assignment and `copy_`. Nor is code that works on the CPU by design, such as datasets,
+collate functions and initialisation, or code under `with torch.device(...)` or
+`set_default_device`.
+""",
+    fix="""\
+Adds `device=`. Random draws are moved afterwards instead, so that seeded results stay the same,
+and so are tensors whose constructor takes no device. That is safe unless the tensor is also used
+where only the CPU will do.
+""",
+    bad="""\
+import torch
+
+
+class Shift(torch.nn.Module):
+    def forward(self, rows):
+        return rows + torch.arange(rows.size(-1))
+""",
+    good="""\
+import torch
+
+
+class Shift(torch.nn.Module):
+    def forward(self, rows):
+        return rows + torch.arange(rows.size(-1), device=rows.device)
+""",
+    check=check,
+    needs=("torch",),
+    precedence=25,
+)

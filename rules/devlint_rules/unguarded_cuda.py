@@ -1,0 +1,186 @@
+"""GPU104: a call needs a GPU on a path where the program supports the CPU."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    ON_HOST,
+    Attribute,
+    Call,
+    Choice,
+    Module,
+    Name,
+    Repair,
+    Report,
+    Rule,
+    Splice,
+    Store,
+    Topic,
+    Where,
+    api,
+    cpu_choices,
+    cuda,
+    devices,
+    guard_topics,
+    is_gpu_by_name,
+    is_simple_statement,
+    is_triton_launch,
+    leaves,
+    rename_method,
+    repair_with_chosen,
+    replace,
+    source,
+    spell,
+    statement_lines,
+    targets,
+    users,
+    with_cpu_path,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for target in targets(module, Where.CURRENT):
+        if clash := with_cpu_path(target):
+            message = f"{target.spelling} needs a GPU, but {clash.scenario} the work is on the CPU"
+            note = (clash.evidence, "the CPU path is here")
+            yield Report(
+                target.site,
+                "error",
+                message,
+                (note,),
+                repair_with_chosen(target, clash.met, clash.chosen),
+            )
+    for run in module.runs(r"cuda|accelerator|pin_memory\("):
+        for call in run.calls:
+            if _needs_gpu(call) and (choice := next(cpu_choices(call), None)):
+                name = api(call) or "pin_memory"
+                message = f"`{name}` needs a GPU, but {choice.cpu} the work is on the CPU"
+                yield Report(
+                    call,
+                    "error",
+                    message,
+                    ((choice.term, "the CPU path is here"),),
+                    _guard(call, choice),
+                )
+            elif _enters_an_inputs_device(call):
+                message = f"`torch.cuda.device` raises when `{call.positional[0].text}` is the CPU"
+                yield Report(call, "error", message, (), _use_device_of(call))
+
+
+def _needs_gpu(call: Call) -> bool:
+    if call.point.in_try or call in call.run.defaults:
+        return False
+    if call.method == "pin_memory":
+        function = call.run.function
+        return not call.arguments and (function is None or function.name != "pin_memory")
+    if api(call) in cuda.PINS:
+        # A negative index is the usual way to ask for the CPU, and pins nothing.
+        given = devices(call.positional[0]) if call.positional else ()
+        return any(
+            device.where is Where.CPU and not isinstance(getattr(device.source, "value", ""), int)
+            for device in given
+        ) or all(device.where is not Where.OPTION for device in given)
+    return api(call) in cuda.NEEDS_GPU
+
+
+def _enters_an_inputs_device(call: Call) -> bool:
+    given = call.argument(0, "device") if api(call) == "torch.cuda.device" else None
+    function = call.run.function
+    if (
+        not isinstance(given, Attribute)
+        or given.name != "device"
+        or not function
+        or function.name != "forward"
+    ):
+        return False
+    is_input = all(device.where is Where.SAME_AS for device in devices(given))
+    kernels = any(is_triton_launch(other) for other in call.run.calls)
+    return (
+        is_input
+        and bool(call.positional)
+        and not kernels
+        and not guard_topics(call.guards) & Topic.DEVICE
+        and not is_gpu_by_name(call.run)
+    )
+
+
+def _use_device_of(call: Call) -> Repair | None:
+    given = call.positional[0]
+    if not isinstance(given, Attribute) or call.method is None:
+        return None
+    splices = rename_method(call, "device_of"), replace(given, source(given.base))
+    return Repair("use `device_of`, which does nothing for a CPU tensor", splices, safe=True)
+
+
+def _guard(call: Call, choice: Choice) -> Repair | None:
+    available = spell(call, "torch.cuda.is_available")
+    if available is None:
+        return None
+    test = f"{available[0]}()"
+    if call.method == "pin_memory" and isinstance(call.receiver, Name):
+        held = call.receiver.id
+        is_whole = any(isinstance(user, Store) for user in users(call))
+        text = f"{source(call)} if {test} else {held}"
+        splice = replace(call, text if is_whole else f"({text})")
+        return Repair("pin only where there is a GPU", (splice, *available[1]), safe=True)
+    lines = statement_lines(call)
+    if not call.discarded or lines is None or not is_simple_statement(call) or "\n" in source(call):
+        return None
+    given = call.argument(0, "device")
+    if given is not None and any(
+        device.where in ON_HOST or device.option for device in devices(given)
+    ):
+        torch = spell(call, "torch.device")
+        if (
+            torch is None
+            or not all(
+                isinstance(leaf, Call) and api(leaf) == "torch.device" for leaf in leaves(given)
+            )
+            or not isinstance(given, Name | Attribute)
+        ):
+            return None
+        test = f'{source(given)}.type == "cuda"'
+    indent = lines[2]
+    splice = Splice(
+        lines[0], lines[0], f"{indent}if {test}:\n" + ("\t" if "\t" in indent else "    ")
+    )
+    return Repair("call it only where there is a GPU", (splice, *available[1]), safe=True)
+
+
+RULE = Rule(
+    code="GPU104",
+    name="unguarded-cuda",
+    summary="A call needs a GPU on a path where the program supports the CPU",
+    explanation="""\
+The program has a CPU path: a fallback for hosts without a GPU, or an option that asks for the
+CPU. On that path it still calls `.cuda()`, `synchronize()`, `pin_memory()` or something else that
+needs a GPU.
+
+Calls that are harmless without a GPU, such as seeding and `empty_cache()`, are not reported. Nor
+is anything behind a test of the device, in this function or in a caller, or a tensor that is
+staged for a collective.
+""",
+    fix="""\
+Sends a move to the chosen device, which is safe where the value meets one that is there. Puts a
+guard around a call whose result is not used, or around `pin_memory()`, which is safe.
+""",
+    bad="""\
+import torch
+
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+block = torch.ones(8, 8, device=device)
+torch.cuda.synchronize()
+""",
+    good="""\
+import torch
+
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+block = torch.ones(8, 8, device=device)
+if torch.cuda.is_available():
+    torch.cuda.synchronize()
+""",
+    check=check,
+    needs=("cuda", "accelerator", "pin_memory("),
+    precedence=40,
+)

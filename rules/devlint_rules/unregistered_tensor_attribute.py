@@ -1,0 +1,150 @@
+"""GPU505: `Module.to` leaves a plain tensor attribute behind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.rulekit import (
+    FACTORY_CALLS,
+    Class,
+    Kind,
+    Module,
+    Repair,
+    Report,
+    Rule,
+    Splice,
+    Store,
+    Where,
+    after,
+    attribute_reads,
+    attribute_stores,
+    clashes,
+    class_member,
+    gpu_scenario,
+    is_module_class,
+    is_none,
+    is_plain_assignment,
+    is_set_from_outside,
+    method_of,
+    needs_host,
+    outer_span,
+    owner_of,
+    self_attribute,
+    sets_default_device,
+    span,
+    values,
+)
+
+
+def check(module: Module) -> Iterator[Report]:
+    for run in module.runs(r"def __init__(?s:.*)" + f"({FACTORY_CALLS})"):
+        owner = owner_of(run)
+        if (
+            not run.function
+            or run.function.name != "__init__"
+            or not owner
+            or not is_module_class(owner)
+        ):
+            continue
+        for store in run.stores:
+            name = self_attribute(store.target)
+            held = values(store.value) if name else ()
+            if not name or not all(
+                v.kind is Kind.TENSOR and v.device.where is Where.DEFAULT for v in held
+            ):
+                continue
+            found = [
+                clash
+                for read in attribute_reads(owner, name)
+                if read.run is not run
+                for clash in clashes(read, held[0].device)
+            ]
+            if not found or _is_handled(owner, name) or sets_default_device(module):
+                continue
+            message = f"`Module.to` does not move plain attributes, so {gpu_scenario(found[0].other)}, `self.{name}` is still on the CPU"
+            note = (found[0].encounter.meeting.term, "it is used here")
+            claims = (
+                *(value.device.source for value in held),
+                *(c.encounter.meeting.term for c in found),
+            )
+            yield Report(store, "error", message, (note,), _register(store, owner, name), claims)
+
+
+def _is_handled(owner: Class, name: str) -> bool:
+    """Whether the class moves its tensors by hand."""
+    if any(method_of(owner, hook) for hook in ("to", "_apply", "cuda")):
+        return True
+    stores = attribute_stores(owner, name)
+    if any(
+        value.device.where is not Where.DEFAULT
+        for store in stores
+        for value in values(store.value)
+        if not is_none(value.device.source)
+    ):
+        return True
+    return is_set_from_outside(owner, name)
+
+
+def _register(store: Store, owner: Class, name: str) -> Repair | None:
+    others = [
+        other
+        for other in attribute_stores(owner, name)
+        if other.run is store.run and other is not store
+    ]
+    if not is_plain_assignment(store) or others or class_member(owner, name):
+        return None
+    if not any(call.method == "__init__" and call.order < store.order for call in store.run.calls):
+        return None
+    start = span(store)[0]
+    splices = (
+        Splice(start, outer_span(store.value)[0], f'self.register_buffer("{name}", '),
+        after(store.value, ", persistent=False)"),
+    )
+    # A buffer also follows `.half()`, and code that reads it on the CPU would now raise.
+    is_safe = not any(needs_host(read) for read in attribute_reads(owner, name))
+    return Repair("register it as a buffer that is not saved", splices, safe=is_safe)
+
+
+RULE = Rule(
+    code="GPU505",
+    name="unregistered-tensor-attribute",
+    summary="`Module.to` leaves a plain tensor attribute behind",
+    explanation="""\
+`Module.to` moves parameters and buffers only. A tensor kept in a plain attribute stays on the
+CPU, and raises when it meets the input or a weight on a GPU.
+
+Attributes that work from the CPU are not reported: factors without dimensions, indices and
+bookkeeping. Nor are those that the class moves itself.
+""",
+    fix="""\
+Registers a buffer that is not persistent, so that existing checkpoints still load. That is safe
+unless the class also uses the tensor where only the CPU will do.
+""",
+    bad="""\
+import torch
+
+
+class Centre(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.mean = torch.tensor([0.5, 0.4, 0.3])
+
+    def forward(self, pixels: torch.Tensor):
+        return pixels - self.mean
+""",
+    good="""\
+import torch
+
+
+class Centre(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("mean", torch.tensor([0.5, 0.4, 0.3]), persistent=False)
+
+    def forward(self, pixels: torch.Tensor):
+        return pixels - self.mean
+""",
+    check=check,
+    needs=("__init__",),
+    precedence=28,
+)

@@ -114,6 +114,14 @@ CORRECT = {
         assert repr(y) == f"{y}" == "tensor([1., 1.], device='cuda:1')"
         assert y.type() == "torch.cuda.FloatTensor" and isinstance(y, torch.cuda.FloatTensor)
     """,
+    "gpu-scalars-as-numbers": """
+        n, x = torch.tensor(2, device=gpu), torch.ones(4)
+        on("cpu", torch.zeros(n), torch.arange(n), torch.linspace(0, n, 3), torch.randperm(n))
+        on("cpu", x.view(n, 2), x.repeat(n), x.new_zeros(n), x.topk(n)[0], x[:n])
+        x[torch.arange(n, device=gpu)] = torch.zeros(2)
+        assert n.numpy(force=True) == 2
+        torch.empty(0, device="cuda:0")
+    """,
     "meta-lazy-and-sparse": """
         with torch.device("meta"):
             model = nn.Linear(2, 2)
@@ -200,6 +208,10 @@ WRONG = {
     "torch.ones(2, device=gpu).equal(torch.ones(2))": "mixed-devices",
     "torch._foreach_add([torch.ones(2, device=gpu)], [torch.ones(2)])": "mixed-devices",
     "torch.ops.aten.add.Tensor(torch.ones(2, device=gpu), torch.ones(2))": "mixed-devices",
+    "torch.arange(torch.tensor(2, device=gpu)) + torch.ones(2, device=gpu)": "mixed-devices",
+    "nn.Parameter(torch.ones(2, device=gpu)).grad = torch.ones(2)": "mixed-devices",
+    "nn.Parameter(torch.ones(2, device=gpu)).backward(torch.ones(2))": "mixed-devices",
+    "torch.set_rng_state(torch.get_rng_state().to(gpu))": "mixed-devices",
     "import numpy; numpy.asarray(torch.ones(2, device=gpu))": "numpy-on-gpu",
     "torch.ones(2).cuda(2)": "invalid-ordinal",
     "torch.ones(2).to('gpu')": "invalid-device",

@@ -21,8 +21,8 @@ from typing import Any
 from . import session
 from .patching import require, when_imported, wrap
 
-_POLL_EVERY_LINE_FOR = 200_000
-"""After this many lines, only the thread polls, so that long loops run at nearly full speed."""
+_POLL_EVERY_LINE_FOR = 50_000
+"""After this many lines, tracing ends and only the thread polls, to spare long loops."""
 _BACKGROUND_SECONDS = 0.25
 
 
@@ -79,11 +79,12 @@ class _Watcher:
     def trace_line(self, frame: FrameType, event: str, _argument: object) -> Any:
         if self.torch is not None and self.torch.cuda._initialized:
             self.lines += 1
-            if self.lines <= _POLL_EVERY_LINE_FOR:
-                self.poll(getattr(self.thread, "line", None))
+            self.poll(getattr(self.thread, "line", None))
             if not self.polling:
                 self.polling = True
                 _thread.start_new_thread(self.poll_in_background, ())
+            if self.lines > _POLL_EVERY_LINE_FOR:
+                sys.settrace(None)
         if event == "return":
             self.thread.line = session.user_line(frame.f_back) if frame.f_back else None
         else:

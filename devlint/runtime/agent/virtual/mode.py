@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
@@ -34,11 +34,36 @@ def _on_gpu(answer: Callable[[int], Any]) -> Handler:
     return handle
 
 
-def _refuse_numpy(gpu: int) -> None:
+def _refuse_numpy(gpu: int) -> NoReturn:
     raise TypeError(
         f"can't convert cuda:{gpu} device type tensor to numpy. "
         "Use Tensor.cpu() to copy the tensor to host memory first."
     )
+
+
+def _numpy(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
+    gpu = tags.gpu_of(arguments[0])
+    if gpu is None:
+        return function(*arguments, **keywords)
+    return function(*arguments, **keywords).copy() if keywords.get("force") else _refuse_numpy(gpu)
+
+
+def _check_gradient(tensor: Tensor, gradient: object) -> None:
+    if isinstance(gradient, Tensor) and gradient.dim() > 0 and not backward.state.running:
+        places = tags.gpu_of(tensor), tags.gpu_of(gradient)
+        if places[0] != places[1]:
+            mixing.refuse(*places)
+
+
+def _set_gradient(function: Function, arguments: Arguments, _keywords: Keywords) -> None:
+    _check_gradient(*arguments)
+    function(*arguments)
+
+
+def _backward(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
+    if isinstance(arguments[0], Tensor):
+        _check_gradient(arguments[0], keywords.get("gradient"))
+    return function(*arguments, **keywords)
 
 
 def _gradient(function: Function, arguments: Arguments, _keywords: Keywords) -> Any:
@@ -122,13 +147,15 @@ def _operation(name: str, function: Function, arguments: Arguments, keywords: Ke
     if device is not None:
         real, gpu = placement.split(device)
         keywords = {**keywords, "device": real}
-    elif not places or places.count(places[0]) == len(places):
-        gpu = places[0] if places else None
+    elif not places or ("out" not in keywords and mixing.is_factory(name)):
+        gpu = None
+    elif places.count(places[0]) == len(places):
+        gpu = places[0]
     elif name in mixing.INDEXING:
         gpu = places[0]
         if not backward.state.running:
             mixing.check_indexing(name, arguments)
-    elif name in mixing.FOLLOW_FIRST:
+    elif "out" not in keywords and mixing.follows_first(name):
         gpu = places[0]
     else:
         gpu = next(place for place in places if place is not None)
@@ -159,7 +186,8 @@ _HANDLERS: dict[str, Handler] = {
     "is_shared": _on_gpu(lambda _gpu: True),
     "get grad": _gradient,
     "get _grad": _gradient,
-    "numpy": _on_gpu(_refuse_numpy),
+    "numpy": _numpy,
+    "backward": _backward,
     "__array__": _on_gpu(_refuse_numpy),
     "__dlpack__": _on_gpu(_outside_kernel),
     "get __cuda_array_interface__": _on_gpu(_outside_kernel),
@@ -179,8 +207,9 @@ _HANDLERS: dict[str, Handler] = {
     "_pad_packed_sequence": _packing,
     **dict.fromkeys(["tensor", "as_tensor", "asarray", "new_tensor"], placement.from_data),
     **dict.fromkeys(
-        names("""backward grad set_ size dim numel stride item tolist is_contiguous
-        is_floating_point is_complex untyped_storage __len__ __reduce_ex__ __setstate__"""),
+        names("""grad set_ size dim numel stride item tolist is_contiguous
+        is_floating_point is_complex untyped_storage __len__ __reduce_ex__ __setstate__
+        atleast_1d atleast_2d atleast_3d broadcast_tensors"""),
         _plain,
     ),
     **dict.fromkeys(
@@ -194,7 +223,9 @@ _handlers: dict[Function, Handler] = {}
 def _choose_handler(function: Any) -> Handler:
     name: str = getattr(function, "__name__", "")
     module = getattr(function, "__module__", None) or ""
-    if name == "__set__" or module.startswith("torch.distributed"):
+    if name == "__set__":
+        return _set_gradient if function.__self__ is Tensor.grad else _plain
+    if module.startswith("torch.distributed"):
         return _plain  # Collectives are checked where they reach the process group.
     if name == "__get__":
         descriptor = function.__self__

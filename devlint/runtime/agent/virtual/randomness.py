@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import torch
 
-from ..patching import names, replace
-from . import driver, placement, tags
+from ..patching import names, replace, wrap
+from . import driver, mixing, placement, tags
 
 _Generator: Any = torch.Generator
 _SALT = 0x5DEECE66
@@ -81,12 +81,8 @@ _defaults = _DefaultGenerators()
 
 @cache
 def draws(name: str) -> bool:
-    if name in _WRITTEN_IN_PYTHON:
-        return True
-    packet = None if name.startswith("__") else getattr(torch.ops.aten, name, None)
-    return any(
-        torch.Tag.nondeterministic_seeded in getattr(packet, overload).tags
-        for overload in (packet.overloads() if packet is not None and callable(packet) else ())
+    return name in _WRITTEN_IN_PYTHON or any(
+        torch.Tag.nondeterministic_seeded in overload.tags for overload in mixing.overloads(name)
     )
 
 
@@ -112,6 +108,16 @@ def stream_of(gpu: int) -> Iterator[None]:
             host.set_state(saved)
 
 
+def _set_state(
+    original: Callable[..., None], new_state: torch.Tensor, *args: Any, **kw: Any
+) -> None:
+    if tags.gpu_of(new_state) is not None:
+        raise TypeError("RNG state must be a torch.ByteTensor")
+    original(new_state, *args, **kw)
+
+
 def install() -> None:
+    for module in (torch, torch.random, torch.cuda, torch.cuda.random):
+        wrap(module, "set_rng_state", _set_state)
     replace(torch, "Generator", Generator)
     replace(torch.cuda, "default_generators", _defaults)

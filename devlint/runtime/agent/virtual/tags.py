@@ -59,8 +59,9 @@ def tag_holder(held: Any, gpu: int | None) -> None:
     if gpu is None:
         held.__dict__.pop("_devlint_allocation", None)
     elif gpu_of_holder(held) != gpu:
-        size = 0 if isinstance(held, Tensor) else held.nbytes()
-        driver.touch(gpu, "tensors")
+        size = 1 if isinstance(held, Tensor) else held.nbytes()
+        if size:  # An empty tensor allocates nothing, and so opens no context.
+            driver.touch(gpu, "tensors")
         held.__dict__["_devlint_allocation"] = _Allocation(gpu, size)
 
 

@@ -29,9 +29,9 @@ TRANSFORMERS = "transformers==5.27.1"
 TORCHFIX = "torchfix==0.7.0"
 FLAKE8 = "flake8==7.5.0"
 DEVLINT = (sys.executable, "-m", "devlint", "check", "--output-format=concise")
-PLANTED_BUG = """
+BUGGY_FUNCTION = """
 
-def planted_{number}(model, batch, device):
+def predict_{number}(model, batch, device):
     model.to(device)
     return model(batch.cuda())
 """
@@ -162,10 +162,12 @@ def whole(bench: Bench) -> Iterator[Row]:
         original = trainer.read_text("utf-8")
         edits = []
         for number in range(bench.repeats):
-            trainer.write_text(original + PLANTED_BUG.format(number=number), "utf-8")
+            planted = f'\n\ndef planted_{number}(batch):\n    return batch.to("cuda:0")\n'
+            trainer.write_text(original + planted, "utf-8")
             edits.append(measure(*DEVLINT, trainer, cwd=project))
         edited = min(edits)
-        if " GPU102 " not in edited.output:
+        last_line = trainer.read_text("utf-8").count("\n")
+        if f"trainer.py:{last_line}:" not in edited.output:
             sys.exit("the bug planted in trainer.py was not found")
         flake8 = bench.best(*bench.flake8(), trainer, cwd=project)
         ratio = edited.cpu / flake8.cpu
@@ -179,11 +181,11 @@ def whole(bench: Bench) -> Iterator[Row]:
 
 
 def many_files(size: int) -> dict[str, str]:
-    return {f"m{n}.py": "import torch" + PLANTED_BUG.format(number=n) for n in range(size)}
+    return {f"m{n}.py": "import torch" + BUGGY_FUNCTION.format(number=n) for n in range(size)}
 
 
 def long_file(size: int) -> dict[str, str]:
-    return {"m.py": "import torch" + "".join(PLANTED_BUG.format(number=n) for n in range(size))}
+    return {"m.py": "import torch" + "".join(BUGGY_FUNCTION.format(number=n) for n in range(size))}
 
 
 def long_function(size: int) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import stat
 from pathlib import Path
 
@@ -21,6 +22,9 @@ def read_document(path: Path) -> Document:
     limit = MAX_FILE_BYTES if is_notebook(path) else 4 * MAX_CHARACTERS
     try:
         status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            # Only a folder that could not be listed gets here; trying again gives the cause.
+            os.scandir(path).close()
         # Reading a named pipe or a device could block for ever.
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableSource("the path is not a regular file")

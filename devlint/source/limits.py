@@ -29,6 +29,8 @@ def check_size(text: str) -> None:
 
 
 def check_nesting(text: str) -> None:
+    if len(text) <= MAX_CHAIN and sum(map(text.count, "([{")) <= MAX_BRACKET_DEPTH:
+        return
     _check_brackets_and_chains(text)
     if text.count("elif") > MAX_CHAIN:
         _check_branches(text)

@@ -69,6 +69,7 @@ def test_an_unreadable_folder_is_reported(project, monkeypatch):
 
     monkeypatch.setattr(os, "scandir", refuse)
     assert project.found() == ["a.py:1 GPU102", "locked:1 GPU901"]
+    assert "Permission denied" in project.json()[1]["message"]
 
 
 def test_a_name_that_is_not_utf8(project):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _STACK_BYTES = 512 * 2**20
 _RECURSION_LIMIT = 100_000
 # Trees and terms take about a hundred times the size of their text.
-_PARSED_CHARACTERS_KEPT = 1_500_000
+_PARSED_CHARACTERS_KEPT = 2_500_000
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -55,7 +55,7 @@ class Analyser:
     def findings(self, path: Path, text: str) -> list[Finding]:
         """What every rule finds in `text`, taken as the file `path`. Raises UnreadableSource."""
         if sum(tree.parsed_size for tree in self._trees.values()) > _PARSED_CHARACTERS_KEPT:
-            self._trees.clear()
+            self._forget_leaves()
             self._last, self._project = None, self._new_project(self._files)
             gc.collect()
         project = self._project
@@ -64,6 +64,17 @@ class Analyser:
         project.searched = False
         self._last = path, project
         return _with_deep_stack(lambda: _lint(project, path, text))
+
+    def _forget_leaves(self) -> None:
+        """Keep only the trees that other files asked for, within half of the budget."""
+        room = _PARSED_CHARACTERS_KEPT // 2
+        kept = set()
+        for path, _ in self._project.demand.most_common():
+            room -= self._trees[path].parsed_size if path in self._trees else 0
+            if room > 0:
+                kept.add(path)
+        for path in self._trees.keys() - kept:
+            del self._trees[path]
 
     def footprint(self, path: Path) -> dict[str, Any]:
         """What the findings of `path`, the file linted last, depend on besides its own text."""
@@ -106,7 +117,13 @@ def _with_deep_stack(work: Callable[[], list[Finding]]) -> list[Finding]:
 
 def _lint(project: Project, path: Path, text: str) -> list[Finding]:
     module = project.open(path, text)
-    findings = [_finding(rule, report, module) for rule, report in _most_specific(module)]
+    reports = list(_most_specific(module))
+    # Many findings may carry one file-wide repair, and then share one fix.
+    repairs = {id(report.repair): report.repair for _, report in reports if report.repair}
+    fixes = {key: _fix(repair, module.syntax) for key, repair in repairs.items()}
+    findings = [
+        _finding(rule, report, module, fixes.get(id(report.repair))) for rule, report in reports
+    ]
     return sorted(findings, key=lambda finding: (finding.line, finding.column, finding.code))
 
 
@@ -129,7 +146,7 @@ def _most_specific(module: Module) -> Iterator[tuple[Rule, Report]]:
             yield rule, report
 
 
-def _finding(rule: Rule, report: Report, module: Module) -> Finding:
+def _finding(rule: Rule, report: Report, module: Module, fix: Fix | None) -> Finding:
     start, end = focus(report.term)
     function = report.term.run.function
     related = tuple(
@@ -145,7 +162,7 @@ def _finding(rule: Rule, report: Report, module: Module) -> Finding:
         severity=report.severity,
         message=report.message,
         related=related,
-        fix=_fix(report.repair, module.syntax) if report.repair else None,
+        fix=fix,
         scope=function.dotted_name if function else "",
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from devlint.analysis.classes import is_self, method_of, owner_of
@@ -16,8 +17,9 @@ from devlint.analysis.terms import Attribute, Call, Collection, Name, Param, Run
 
 MAX_LEVELS = 4
 _MAX_FILES_SCANNED = 400
-_MAX_FILES_READ = 12
+_MAX_FILES_READ = 8
 _MAX_USES = 24
+_CALLED_BY_OTHERS = frozenset({"forward", "backward", "__call__", "__getitem__", "__iter__"})
 
 
 class Use(NamedTuple):
@@ -27,32 +29,49 @@ class Use(NamedTuple):
 
 def uses(target: Function | Class) -> list[Use]:
     """The calls that run a function or build a class, or that hand it to something that will."""
+    if isinstance(target, Function) and target.owner and target.name in _CALLED_BY_OTHERS:
+        return []
     target.module.project.search  # noqa: B018
     return _uses(target)
 
 
 @remembered
 def _uses(target: Function | Class) -> list[Use]:
-    if isinstance(target, Function) and target.owner and target.name == "__init__":
-        return _uses(target.owner)
+    owner = target.owner if isinstance(target, Function) else None
     name = target.name
+    if owner and name == "__init__":
+        return _uses(owner)
     if isinstance(target, Function) and (target.outer or name == "<lambda>"):
         runs = target.outer.runs() if target.outer else [target.home]
     else:
-        pattern = rf"\b{re.escape(name)}\b"
-        runs = [
-            run for module in modules_naming(target.module, name) for run in module.runs(pattern)
-        ]
+        modules = modules_naming(target.module, name, owner.name if owner else name)
+        pattern = rf"{'[.]' * bool(owner)}{re.escape(name)}\b(?<!def {re.escape(name)})"
+        runs = [run for module in modules for run in module.runs(pattern)]
     found = (use for run in runs for call in run.calls if (use := _use(call, target)))
     return list(islice(found, _MAX_USES))
 
 
-def modules_naming(module: Module, name: str) -> list[Module]:
-    """The module, and the nearest of those that depend on it and have `name` in their text."""
-    project = module.project
-    word = re.compile(rf"{re.escape(name)}\b")
-    nearest = islice(project.search.dependants(module.path), _MAX_FILES_SCANNED)
-    paths = (path for path in nearest if word.search(project.text(path, module)))
+def modules_naming(module: Module, name: str, imported: str | None = None) -> list[Module]:
+    """The module, and the nearest that can import `imported` from it and have `name` in their text."""
+    project, search = module.project, module.project.search
+    imported = imported or name
+
+    def passes_it_on(path: Path) -> bool:
+        return search.has(path, imported, "import *")
+
+    if not any(path != module.path for path in search.containing(imported)):
+        return [module]
+    # A file that has a definition of its own by that name, and no other use, is not a caller.
+    mention = re.compile(
+        rf"{re.escape(name)}\b(?<!def {re.escape(name)})(?<!class {re.escape(name)})"
+    )
+    nearest = islice(search.dependants(module.path, passes_it_on), _MAX_FILES_SCANNED)
+    paths = (
+        path
+        for path in nearest
+        if search.has(path, imported) and not search.has(path, f"\ndef {imported}(")
+        if mention.search(project.text(path, module))
+    )
     return [module, *(project.module(path, module) for path in islice(paths, _MAX_FILES_READ))]
 
 
@@ -146,7 +165,7 @@ def is_set_from_outside(owner: Class, attribute: str) -> bool:
         isinstance(store.target, Attribute)
         and store.target.name == attribute
         and not is_self(store.target.base)
-        for module in modules_naming(owner.module, attribute)
+        for module in modules_naming(owner.module, attribute, owner.name)
         for run in module.runs(rf"\.{attribute}\s*=")
         for store in run.stores
     )

@@ -37,6 +37,10 @@ def outside_bases(defined: Class) -> tuple[str, ...]:
 def is_module_class(defined: Class) -> bool:
     """Whether the class is a `torch.nn.Module`."""
     # The direct bases usually settle it, with no need to read other files.
+    if any(
+        last_name(base).endswith(("PreTrainedModel", "LightningModule")) for base in defined.bases
+    ):
+        return True
     if any(qualified(base).startswith("torch.nn.") for base in defined.bases):
         return not any("Parameter" in qualified(base) for base in defined.bases)
     return any(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -39,9 +40,20 @@ class Module:
             not self.project.triage or not words or any(word in self.syntax.text for word in words)
         )
 
-    def runs(self, pattern: str = "") -> list[Run]:
-        """The module's body and its functions, less those that triage shows to lack `pattern`."""
-        return [self.run, *(run for function in self.functions for run in function.runs(pattern))]
+    def may_match(self, pattern: str) -> bool:
+        """False only if triage shows that the text does not match `pattern`."""
+        return not self.project.triage or bool(re.search(pattern, self.syntax.text))
+
+    def runs(self, *patterns: str, named: str | None = None) -> list[Run]:
+        """The module's body and its functions, less those that triage shows to lack a pattern.
+
+        With `named`, only the functions of that name and what they contain.
+        """
+        found = [] if named else [self.run]
+        for function in self.functions if self.run else ():
+            if named in (None, function.name):
+                found += function.runs(*patterns)
+        return found
 
 
 @dataclass(eq=False, repr=False)
@@ -100,11 +112,11 @@ class Function:
         text = self._cut_text
         return text is None or bool(with_aliases(self.module, pattern).search(text))
 
-    def runs(self, pattern: str = "") -> list[Run]:
+    def runs(self, *patterns: str) -> list[Run]:
         """This body and those nested in it, unless triage shows that they lack `pattern`."""
-        if not self.may_mention(pattern):
+        if not all(map(self.may_mention, patterns)):
             return []
-        return [self.run, *(run for inner in self.run.nested for run in inner.runs(pattern))]
+        return [self.run, *(run for inner in self.run.nested for run in inner.runs())]
 
     def parse(self) -> tuple[Fragment, cst.FunctionDef | cst.Lambda]:
         return self.module.syntax.whole(self.node, self.home.fragment)

@@ -20,6 +20,7 @@ FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "bu
 NEVER_IN_PROJECT = sys.stdlib_module_names | {"torch", "numpy"}
 # A loose script may sit in a home folder, which is not worth searching to the bottom.
 LOOSE_DEPTH = 2
+_CHARACTERS_KEPT = 24_000_000
 
 
 def _is_marked(folder: Path) -> bool:
@@ -47,6 +48,8 @@ class ProjectFiles:
     def __init__(self, root: Path, overlay: Mapping[Path, str] | None = None) -> None:
         self.root = root
         self._overlay = dict(overlay or {})
+        self._disk: dict[Path, str | None] = {}
+        self._kept = 0
         self._entries: dict[Path, frozenset[str]] = {}
         self._digests: dict[str, str] = {}
         self._consulted: dict[Path, set[Path]] = defaultdict(set)
@@ -61,11 +64,16 @@ class ProjectFiles:
         """The text of a file, or None if it cannot be had: that is reported when it is linted."""
         if path in self._overlay:
             return self._overlay[path]
+        if path in self._disk:
+            return self._disk[path]
         try:
             text = decode(path.read_bytes()).text if os.path.isfile(path) else None
             check_size(text or "")
         except (OSError, UnreadableSource):
-            return None
+            text = None
+        if self._kept < _CHARACTERS_KEPT:
+            self._disk[path] = text
+            self._kept += len(text or "")
         return text
 
     def note_consulted(self, asker: Path, path: Path) -> None:

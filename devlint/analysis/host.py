@@ -75,10 +75,14 @@ def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
     if device.where is not Where.SAME_AS or not isinstance(source, Param):
         return device.where is Where.SAME_AS and value.is_tensor and not is_host_code(source.run)
     if value.kind is Kind.MAYBE:
-        return budget > 0 and any(
-            v.is_tensor and v.device.where in MAY_BE_GPU
-            for given in arguments_for(source)
-            for v in values(given)
+        return (
+            budget > 0
+            and not is_host_code(source.run, 0)
+            and any(
+                v.is_tensor and v.device.where in MAY_BE_GPU
+                for given in arguments_for(source)
+                for v in values(given)
+            )
         )
     return _input_may_be_on_gpu(source, budget)
 
@@ -90,6 +94,8 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
         return False
     if last_name(param) == "self" or (run.function and run.function.name == "forward"):
         return not _is_named_for_host(run) and not _is_taken_to_numpy(param)
+    if _is_named_for_host(run):
+        return False
     given = [value for argument in arguments_for(param) for value in values(argument)]
     if any(value.device.where in MAY_BE_GPU for value in given):
         return True

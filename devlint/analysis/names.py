@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from devlint.analysis.definitions import Class, Function, Module
-from devlint.analysis.tables.frameworks import OPTIONAL_IMPORTS
+from devlint.analysis.tables.frameworks import OPTIONAL_IMPORTS, PASSED_ON
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -179,26 +179,17 @@ def _qualified(term: Term) -> str:
 
 
 def _is_defined_in_project(term: Term) -> bool:
-    """Spare the parse of an imported module whose text shows that it defines this name."""
+    """Whether a name comes from a module of the project, and is none that torch is passed on by."""
     while isinstance(term, Attribute):
         term = term.base
-    module = term.run.module
-    if not isinstance(term, Name) or not module.project.triage:
+    if not isinstance(term, Name):
         return False
-    value = term.value or module.run.final.get(term.id)
-    if not isinstance(value, Imported) or value.member in (None, *OPTIONAL_IMPORTS):
+    value = term.value or outer_value(term)
+    while isinstance(value, Either):
+        value = value.no if isinstance(value.yes, Unbound) else value.yes
+    if not isinstance(value, Imported) or PASSED_ON.fullmatch(value.member or ""):
         return False
-    return _names_definition(value)
-
-
-@remembered
-def _names_definition(imported: Imported) -> bool:
-    module, path = imported.run.module, source_path(imported)
-    text = module.project.text(path, module) if path else ""
-    return any(
-        f"\n{kind} {imported.member}{end}" in text
-        for kind, end in (("def", "("), ("class", "("), ("class", ":"))
-    )
+    return bool(value.level) or source_path(value) is not None
 
 
 def api(call: Call) -> str:

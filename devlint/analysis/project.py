@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,7 @@ class Project:
         self.memo: dict[Any, Any] = {}
         self.searched = False
         """Whether the whole project was searched since this was last reset."""
+        self.demand: Counter[Path] = Counter()
         self._search = search
         self._trees = trees
         self._modules: dict[Path, Module] = {}
@@ -59,6 +61,7 @@ class Project:
     def module(self, path: Path, asker: Module) -> Module:
         """Another module. One that cannot be read is empty here, and reported when linted."""
         self.files.note_consulted(asker.path, path)
+        self.demand[path] += 1
         known = self._modules.get(path)
         try:
             known = known or self.open(path, self.files.text(path) or "")

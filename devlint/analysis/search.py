@@ -4,104 +4,129 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from devlint.analysis.files import ProjectFiles
-from devlint.analysis.tables.frameworks import STEERING_WORDS
+from devlint.source.limits import MAX_CHARACTERS
 
-_IMPORTED = re.compile(r"import[ \t]*(\([^)]*\)|(?:[^\n\\]|\\\n)*)")
+_IMPORTED = re.compile(r"import[ \t]*(\([^)]*\)|[^\n\\]*(?:\\\n[^\n\\]*)*)")
 _SOURCE = re.compile(r"[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?")
 _NAME = re.compile(r"(?:^|[,(])[\s\\]*([\w.]+)")
 _COMMENT = re.compile(r"#.*")
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
+# A few searches of every file cost less than indexing their imports; many cost more.
+_SEARCHES_BEFORE_INDEXING = 40
 
-
-class _Scan(NamedTuple):
-    imports: list[tuple[str, str, int]]
-    """The last part of each imported name, the name, and its leading dots."""
-    may_steer: bool
+_Import = tuple[str, int]
+"""A dotted name, and the dots before it."""
 
 
 class ProjectSearch:
-    """Reads each file of the project once, on first use."""
+    """Reads each file of the project once, on first use. Tests use code, so they are left out."""
 
-    def __init__(self, files: ProjectFiles, scans: dict[Path, _Scan] | None = None) -> None:
+    def __init__(self, files: ProjectFiles, shared: ProjectSearch | None = None) -> None:
         self._files = files
-        self._disk_scans = {} if scans is None else scans
+        self._disk: dict[Path, bytes] = shared._disk if shared else {}
+        self._disk_imports: dict[Path, dict[str, list[_Import]]] = (
+            shared._disk_imports if shared else {}
+        )
         self._importers: dict[Path, list[Path]] = {}
+        self._containing: dict[str, list[Path]] = {}
 
     def over(self, files: ProjectFiles) -> ProjectSearch:
         """The index of another view of the project, which reads only what differs."""
-        return ProjectSearch(files, self._disk_scans)
+        return ProjectSearch(files, self)
 
-    def is_test(self, path: Path) -> bool:
-        root = self._files.root
-        inside = path.relative_to(root) if path.is_relative_to(root) else path
-        return bool(_TEST_FILE.search(inside.as_posix()))
+    @cached_property
+    def _paths(self) -> list[Path]:
+        start = len(self._files.root.as_posix())
+        return [
+            path for path in self._files.paths if not _TEST_FILE.search(path.as_posix()[start:])
+        ]
+
+    def _bytes(self, path: Path) -> bytes:
+        if self._files.is_overlaid(path):
+            return (self._files.text(path) or "").encode(errors="replace")
+        if path not in self._disk:
+            try:
+                is_readable = path.is_file() and path.stat().st_size <= 4 * MAX_CHARACTERS
+                data = path.read_bytes() if is_readable else b""
+            except OSError:
+                data = b""
+            self._disk[path] = data.removeprefix(b"\xef\xbb\xbf")
+        return self._disk[path]
+
+    def has(self, path: Path, *words: str) -> bool:
+        data = self._bytes(path)
+        return any(word.encode() in data for word in words)
+
+    def containing(self, word: str) -> list[Path]:
+        if word not in self._containing:
+            wanted = word.encode(errors="replace")
+            self._containing[word] = [path for path in self._paths if wanted in self._bytes(path)]
+        return self._containing[word]
 
     def importers(self, path: Path) -> list[Path]:
-        """The files with an import statement that names `path`. Tests use code, not run it."""
+        """The files with an import statement that names `path`."""
         if path not in self._importers:
-            stem = path.parent.name if path.name == "__init__.py" else path.stem
-            self._importers[path] = list(
-                dict.fromkeys(
-                    importer
-                    for importer, name, level in self._index[0].get(stem, ())
-                    if importer != path and self._files.find_module(name, level, importer) == path
+            is_package = path.name == "__init__.py"
+            stem = path.parent.name if is_package else path.stem
+            if len(self._containing) >= _SEARCHES_BEFORE_INDEXING:
+                candidates = self._index.get(stem, [])
+            else:
+                below = (
+                    [p for p in self._paths if p.is_relative_to(path.parent)] if is_package else []
                 )
-            )
+                candidates = sorted({*self.containing(stem), *below}, key=str)
+            self._importers[path] = [
+                importer
+                for importer in candidates
+                if importer != path
+                and any(
+                    self._files.find_module(*name, importer) == path
+                    for name in self._imports(importer).get(stem, ())
+                )
+            ]
         return self._importers[path]
 
-    def dependants(self, path: Path) -> Iterator[Path]:
-        """The files that import `path`, directly or not, nearest first."""
+    def dependants(self, path: Path, through: Callable[[Path], bool] = bool) -> Iterator[Path]:
+        """The files that import `path`, nearest first, also by way of those that `through` accepts."""
         seen, queue = {path}, [path]
         for current in queue:
             for importer in self.importers(current):
                 if importer not in seen:
                     seen.add(importer)
-                    queue.append(importer)
                     yield importer
-
-    def may_steer(self, path: Path) -> bool:
-        """Whether the file has a word that a pin, a mask or a default device needs."""
-        return path in self._index[1]
-
-    @property
-    def steering_files(self) -> list[Path]:
-        return list(self._index[1])
+                    if through(importer):
+                        queue.append(importer)
 
     @cached_property
-    def _index(self) -> tuple[dict[str, list[tuple[Path, str, int]]], dict[Path, None]]:
-        imports: dict[str, list[tuple[Path, str, int]]] = defaultdict(list)
-        steering: dict[Path, None] = {}
-        for path in self._files.paths:
-            if self._files.is_overlaid(path):
-                scan = self._scan(path)
-            else:
-                scan = self._disk_scans[path] = self._disk_scans.get(path) or self._scan(path)
-            if scan.may_steer:
-                steering[path] = None
-            for stem, name, level in scan.imports:
-                imports[stem].append((path, name, level))
-        return imports, steering
+    def _index(self) -> dict[str, list[Path]]:
+        index: dict[str, list[Path]] = defaultdict(list)
+        for path in self._paths:
+            for stem in self._imports(path):
+                index[stem].append(path)
+        return index
 
-    def _scan(self, path: Path) -> _Scan:
-        text = "" if self.is_test(path) else self._files.text(path) or ""
-        imports = [
-            (
-                name.rpartition(".")[2] or path.parents[min(level, len(path.parents)) - 1].name,
-                name,
-                level,
+    def _imports(self, path: Path) -> dict[str, list[_Import]]:
+        """What a file imports, by the last part of each name."""
+        known = {} if self._files.is_overlaid(path) else self._disk_imports
+        if path not in known:
+            known[path] = found = {}
+            text = (
+                self._bytes(path).decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
             )
-            for name, level in _imported_names(text)
-        ]
-        return _Scan(imports, any(word in text for word in STEERING_WORDS))
+            for name, level in _imported_names(text):
+                stem = (
+                    name.rpartition(".")[2] or path.parents[min(level, len(path.parents)) - 1].name
+                )
+                found.setdefault(stem, []).append((name, level))
+        return known[path]
 
 
-def _imported_names(text: str) -> Iterator[tuple[str, int]]:
+def _imported_names(text: str) -> Iterator[_Import]:
     for found in _IMPORTED.finditer(text):
         line_start = text.rfind("\n", 0, found.start()) + 1
         source = _SOURCE.fullmatch(text, line_start, found.start())

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 from devlint.analysis.callers import ancestry, entries, uses
 from devlint.analysis.classes import lineage, method_runs, owner_of
@@ -19,14 +19,13 @@ from devlint.analysis.effects import (
     own_effects,
 )
 from devlint.analysis.names import api, imported_paths, last_name
-from devlint.analysis.project import Project
 from devlint.analysis.resolve import constant
 from devlint.analysis.tables import cuda
 from devlint.analysis.tables.frameworks import PINNING_BASES, STEERING_WORDS
 from devlint.analysis.terms import Call, Run, Term, remembered
 
 STEERS = (Does.PIN, Does.MASK)
-_STEERING = "|".join(word.rstrip("(").replace(".", r"\.") for word in STEERING_WORDS) + "|dist|ddp"
+_STEERING = "|".join(map(re.escape, STEERING_WORDS))
 _MAX_PROGRAM_FILES = 24
 
 
@@ -121,53 +120,39 @@ def _is_entry(run: Run) -> bool:
 
 @remembered
 def _program_effects(module: Module) -> frozenset[Does]:
-    project = module.project
-    steering_paths = _steering_paths(project)
-    related = (path for path in project.search.dependants(module.path) if path in steering_paths)
-    found = set(_module_steering(module))
+    project, search = module.project, module.project.search
+    words = (*STEERING_WORDS, *(name.rpartition(".")[2] for name in project.settings.pin_functions))
+    related = (path for path in search.dependants(module.path) if search.has(path, *words))
+    found = _module_steering(module)
     for path in islice(related, _MAX_PROGRAM_FILES):
-        if found >= set(STEERS):
-            break
+        if Does.PIN in found and not search.has(path, cuda.VISIBLE_DEVICES):
+            continue
         found |= _module_steering(project.module(path, module))
-    return frozenset(found)
-
-
-@remembered
-def _steering_paths(project: Project) -> set[Path]:
-    """The files that may pin, themselves or through a helper that they import."""
-    search = project.search
-    found = set(search.steering_files)
-    found |= {importer for path in found for importer in search.importers(path)}
-    packages = [path for path in found if path.name == "__init__.py"]
-    return found | {importer for path in packages for importer in search.importers(path)}
+    return found
 
 
 @remembered
 def _module_steering(module: Module) -> frozenset[Does]:
-    pattern = _steering_pattern(module) + "|setup|init_|_init\\(|device\\("
-    return frozenset(e.does for run in module.runs(pattern) for e in effects(run, *STEERS))
+    runs = module.runs(_steering_pattern(module))
+    return frozenset(effect.does for run in runs for effect in effects(run, *STEERS))
 
 
 def sets_default_device(module: Module) -> bool:
     """Whether a program that imports the module makes new tensors start on a GPU."""
-    project = module.project
-    if not any(
-        "set_default_" in project.text(path, module) for path in project.search.steering_files
-    ):
-        return False
-    return _sets_default_device(module)
+    project, search = module.project, module.project.search
+    setters = {
+        path
+        for word in ("set_default_device(", "set_default_tensor_type(")
+        for path in search.containing(word)
+        if _sets_default_device(project.module(path, module))
+    }
+    return bool(setters) and any(path in setters for path in search.dependants(module.path))
 
 
 @remembered
 def _sets_default_device(module: Module) -> bool:
-    project = module.project
-    related = (
-        path for path in project.search.dependants(module.path) if project.search.may_steer(path)
-    )
     return any(
         api(call) in cuda.DEFAULT_DEVICE_SETTERS and constant(call.argument(0)) != "cpu"
-        for path in related
-        if "set_default_" in project.text(path, module)
-        for run in project.module(path, module).runs("set_default_(device|tensor)")
+        for run in module.runs("set_default_(device|tensor)")
         for call in run.calls
     )

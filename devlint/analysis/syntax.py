@@ -19,9 +19,11 @@ import libcst as cst
 from libcst.metadata import CodePosition, CodeRange, MetadataWrapper, PositionProvider
 
 from devlint.findings import UnreadableSource
-from devlint.source.limits import check_nesting, check_size
+from devlint.source.limits import MAX_CHAIN, check_nesting, check_size
 
 _STUB = "__devlint_cut_"
+_LONG_TABLE = 800
+_MATTERS = re.compile(r"(?i)cuda|gpu|cpu|device|torch\b|nn\.|rank|lambda")
 _BLANK = re.compile(r"[\s\\]+")
 # Valid Python that libcst refuses, with a stand-in of the same length that means the same.
 _REFUSED = (
@@ -41,7 +43,8 @@ class Fragment:
         self.syntax = syntax
         self._text = text
         self._pieces = pieces  # (offset in this text, offset in the file)
-        check_nesting(text)
+        if len(text) > 2 * MAX_CHAIN:
+            check_nesting(text)
         self.tree = self._parse()
         syntax.parsed_size += len(text)
 
@@ -53,11 +56,16 @@ class Fragment:
             for pattern, stand_in in _REFUSED:
                 respelled = pattern.sub(stand_in, respelled)
             if respelled == self._text:
-                raise UnreadableSource(
-                    f"cannot be parsed: {str(problem).splitlines()[0]}"
-                ) from None
+                raise self._refusal(problem) from None
             self._text = respelled
             return self._parse()
+
+    def _refusal(self, problem: Exception) -> UnreadableSource:
+        starts = _line_starts(self._text)
+        line = min(getattr(problem, "raw_line", 1), len(starts) - 1)
+        place = self.syntax.position(max(self._in_file(starts[line - 1]), 0))
+        cause = str(getattr(problem, "message", problem)).partition("\n")[0]
+        return UnreadableSource(f"libcst cannot parse this: {cause}", *place)
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         """The offsets of `node` in the file, without its parentheses."""
@@ -134,7 +142,10 @@ class Syntax:
             raise
 
     def _plan_cuts(self, tree: ast.Module) -> None:
-        for function in _outermost_functions(tree.body):
+        for function in _outermost(tree.body):
+            if isinstance(function, ast.Assign | ast.AnnAssign):
+                self._cut_table(function)
+                continue
             defaults = (*function.args.defaults, *filter(None, function.args.kw_defaults))
             if any(isinstance(n, ast.Call) for default in defaults for n in ast.walk(default)):
                 continue  # It runs code at import time.
@@ -144,6 +155,23 @@ class Syntax:
             if indent.strip(" \t") or self.text.endswith("\\\n", start, end):
                 continue
             self._stubs.append(f"{indent}def {function.name}():{_STUB}{len(self._cuts)}\n")
+            self._cuts.append(_Cut(start, end))
+
+    def _cut_table(self, node: ast.Assign | ast.AnnAssign) -> None:
+        """Leave out the value of a long table that says nothing of devices."""
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        start = self._starts[node.lineno - 1]
+        end = min(self._starts[node.end_lineno or node.lineno], len(self.text))
+        if end - start < _LONG_TABLE or len(targets) > 1 or not isinstance(targets[0], ast.Name):
+            return
+        text = self.text[start:end]
+        indent = text[: node.col_offset]
+        if (
+            not indent.strip(" \t")
+            and not _MATTERS.search(text)
+            and ";" not in text[text.rfind("\n", 0, -1) :]
+        ):
+            self._stubs.append(f"{indent}{targets[0].id}=...\n")
             self._cuts.append(_Cut(start, end))
 
     @cached_property
@@ -194,11 +222,13 @@ class Syntax:
         return line, offset - self._starts[line - 1] + 1
 
 
-def _outermost_functions(body: list[ast.stmt]) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
+def _outermost(
+    body: list[ast.stmt],
+) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign | ast.AnnAssign]:
     pending: list[ast.AST] = list(reversed(body))
     while pending:
         node = pending.pop()
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign | ast.AnnAssign):
             yield node
         else:
             for field in ("finalbody", "orelse", "handlers", "body"):

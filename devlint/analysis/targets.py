@@ -5,18 +5,27 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from devlint.analysis.callers import modules_naming
-from devlint.analysis.classes import owner_of
+from devlint.analysis.classes import is_self, owner_of
 from devlint.analysis.conditions import Proof, proves
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import CHOSEN, Device, Where
 from devlint.analysis.flow import local_dependants
-from devlint.analysis.names import api, last_name
-from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
+from devlint.analysis.names import api, definition_of
+from devlint.analysis.options import is_configuration
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
 from devlint.analysis.tables import cuda
 from devlint.analysis.tables.words import GPU_WORDS, words
-from devlint.analysis.terms import Call, Const, Imported, Name, Run, Term, remembered
+from devlint.analysis.terms import Attribute, Call, Const, Imported, Name, Run, Term, remembered
 
-PLACING = r"cuda|device|accelerator|\.to\(|\.type\(|Tensor\(|[pP]arallel|DDP|\.load\("
+PLACING = (
+    r"cuda|accelerator\.[scdm]|\.to\((?![\w.\[\]]*(?:(?<!self)(?<!args)\.device|dtype)[,)]|torch\.(?!device))"
+    r"|device(?:_ids?)?\s*=(?!=|\s*[\w.\[\]]*(?<!self)(?<!args)\.device[,)\n])|\.device\(|Parallel\(|map_location|\.load\("
+)
+"""For triage: a device argument, unless it is seen to be a tensor's device or a dtype."""
+_NAMES_A_GPU = (
+    r"""cuda|CUDA|torch\.accelerator|["'](?i:gpu)|["']CPU|Parallel\("""
+    r"""|(?:\.to\(|(?i:device|gpu|rank)\w*\s*[=(]\s*)\[?["']?\d"""
+)
 
 
 @dataclass(eq=False)
@@ -67,7 +76,9 @@ def _declares_default(user: Term, site: Term) -> bool:
 
 
 def all_placements(module: Module) -> list[Placement]:
-    return [placement for run in module.runs(PLACING) for placement in placements(run)]
+    """The file's placements, but for those that only follow a tensor."""
+    found = (placement for run in module.runs(PLACING) for placement in placements(run))
+    return [placement for placement in found if not _follows_a_tensor(placement.spec)]
 
 
 def targets(module: Module, where: Where) -> list[Target]:
@@ -77,7 +88,7 @@ def targets(module: Module, where: Where) -> list[Target]:
         for site, t in _own_targets(module).items()
         if t.where is where
     }
-    for name in _exported_literals(module):
+    for name in _exported_literals(module) if module.may_mention(("cuda:",)) else ():
         for other in modules_naming(module, name)[1:]:
             elsewhere = [p for run in other.runs(rf"\b{name}\b") for p in placements(run)]
             _collect(module, elsewhere, found)
@@ -87,7 +98,8 @@ def targets(module: Module, where: Where) -> list[Target]:
 @remembered
 def _own_targets(module: Module) -> dict[object, Target]:
     found: dict[object, Target] = {}
-    _collect(module, all_placements(module), found)
+    if module.may_match(_NAMES_A_GPU):
+        _collect(module, all_placements(module), found)
     return found
 
 
@@ -113,21 +125,18 @@ def _collect(module: Module, used: list[Placement], found: dict[object, Target])
                 "cuda"
             ):
                 continue  # Others' `device=0` may be a camera, and their "gpu" their own word.
-            if _follows_a_tensor(placement, site):
-                continue
+            if isinstance(site, Call) and site is not placement.call and placement_at(site):
+                continue  # A device read from a tensor only follows whatever placed that.
             site = _in_root_run(site)
             target = found.setdefault(site.node, Target(site, device.where, device.index))
             target.uses.append((placement, device))
 
 
-def _follows_a_tensor(placement: Placement, site: Term) -> bool:
-    """`y.to(x.device)` only follows whatever placed `x`."""
-    spec = placement.spec
+def _follows_a_tensor(spec: Term | None) -> bool:
+    if not isinstance(spec, Attribute) or spec.name != "device" or spec.value is not None:
+        return False
     return (
-        spec is not None
-        and last_name(spec) == "device"
-        and not isinstance(spec, Name)
-        and isinstance(site, Call)
+        not is_self(spec.base) and not is_configuration(spec.base) and not definition_of(spec.base)
     )
 
 

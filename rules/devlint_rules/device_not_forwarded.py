@@ -49,9 +49,11 @@ from devlint.rulekit import (
     written_parts,
 )
 
+_HAS_A_DEVICE = r"(?:\(|,\s*|self\.|args\.|opts?\.|cfg\.|config\.)_?(?:device\b(?!=[\w.]+\.device)|use_(?:cuda|gpu)|cuda\b)|torch\.device\(|\[.device"
+
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"(?i:device|cuda|gpu)"):
+    for run in module.runs(_HAS_A_DEVICE):
         held = _held_options(run)
         for call in run.calls if held else ():
             if report := _check_call(call, held):
@@ -181,11 +183,7 @@ def _pass_it(call: Call, option: Option, mine: Term) -> Repair | None:
     if text is None:
         return None
     is_certain = option.meaning is Meaning.USE_GPU or describe_spec(mine, text).certain
-    needed = (
-        bool(_sufferers(call))
-        or callee(call) is not None
-        and callee(call).function is call.run.function
-    )
+    needed = bool(_sufferers(call)) or _is_recursive(call)
     return Repair(
         f"pass `{option.name}={text}`",
         add_argument(call, f"{option.name}={text}"),

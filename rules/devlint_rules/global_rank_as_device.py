@@ -30,7 +30,7 @@ from devlint.rulekit import (
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(PLACING + "|barrier"):
+    for run in module.runs(PLACING, r"(?i:rank|procid|process_index)|cuda"):
         for placement in placements(run):
             if placement.spec is None or placement.role is Role.HAND_ON:
                 continue

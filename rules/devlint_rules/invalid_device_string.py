@@ -36,14 +36,14 @@ _ONE_GPU = re.compile(r"\s*(?:gpu|cuda)?[\s:_]*(\d*)\s*", re.IGNORECASE)
 
 
 def check(module: Module) -> Iterator[Report]:
-    for target in targets(module, Where.INVALID) if uses_torch(module) else ():
+    for target in targets(module, Where.INVALID):
         site = target.site
         reached = [
             p
             for p, device in target.uses
             if p.role is not Role.HAND_ON and not _is_translated(p, device)
         ]
-        if not isinstance(site, Const) or not reached:
+        if not isinstance(site, Const) or not reached or not uses_torch(module):
             continue
         if isinstance(site.value, bool):
             if reached[0].call.method == "cuda" and reached[0].spec is site:
@@ -64,7 +64,9 @@ def check(module: Module) -> Iterator[Report]:
         yield Report(
             site, "error", f"torch raises on the device {site.text}", notes, _respell(site)
         )
-    for run in module.runs(cuda.VISIBLE_DEVICES):
+    for run in (
+        module.runs(cuda.VISIBLE_DEVICES) if module.may_mention((cuda.VISIBLE_DEVICES,)) else ()
+    ):
         for mask in own_effects(run):
             text = only(mask.value) if mask.does is Does.MASK else None
             prefix = text.pieces[0] if isinstance(text, Format) else getattr(text, "value", None)

@@ -8,6 +8,7 @@ from devlint.rulekit import (
     CHOSEN,
     PER_RANK,
     PLACES_DATA,
+    PLACING,
     Attribute,
     Call,
     Does,
@@ -57,7 +58,7 @@ def check(module: Module) -> Iterator[Report]:
         if report:
             yield report
     if not seen:
-        for run in module.runs(r"cuda|device|\.to\("):
+        for run in module.runs(PLACING, r"_object|\]\("):
             yield from filter(None, [_check_chosen_gpu(run)])
         yield from filter(None, [_check_literal_gpu(module)])
 

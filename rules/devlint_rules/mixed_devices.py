@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devlint.rulekit import (
+    FACTORY_CALLS,
     MAY_BE_GPU,
     ON_HOST,
     PLACES_DATA,
+    PLACING,
     Call,
     Encounter,
     Item,
     Kind,
     Module,
     Operation,
+    Placement,
     Proof,
     Repair,
     Report,
@@ -35,14 +38,7 @@ from devlint.rulekit import (
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"cuda|\.to\((?![^()]*dtype\))|device\s*=\s*(?!\w+(\.\w+)*\.device\b)"):
-        if not any(
-            d.where in MAY_BE_GPU
-            for p in placements(run)
-            if p.role in PLACES_DATA
-            for d in p.devices
-        ):
-            continue
+    for run in dict.fromkeys(placement.call.run for placement in _explicit_placements(module)):
         explained: set[Term] = set()
         for term in run.terms:
             for found in encounters_at(term) if isinstance(term, Call | Operation | Item) else ():
@@ -57,6 +53,21 @@ def check(module: Module) -> Iterator[Report]:
                 yield Report(
                     term, "error", message, ((origin, "it gets its device here"),), repair or None
                 )
+                break
+
+
+def _explicit_placements(module: Module) -> Iterator[Placement]:
+    """The moves to a GPU in bodies that also have something that is certainly on the CPU."""
+    for run in module.runs(
+        PLACING,
+        FACTORY_CALLS
+        + r"|\.cpu\(|cuda:|cuda\(\d|Loader|loader|(?<!self)\b[a-z_]+ = [\w.]*[A-Z]\w*\(",
+    ):
+        for placement in placements(run):
+            if placement.role in PLACES_DATA and any(
+                d.where in MAY_BE_GPU for d in placement.devices
+            ):
+                yield placement
                 break
 
 

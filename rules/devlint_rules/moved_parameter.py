@@ -36,9 +36,9 @@ from devlint.rulekit import (
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"Parameter\((?s:.*)\.(to|cuda)\("):
+    for run in module.runs(r"Parameter\(", r"\.(to|cuda)\("):
         for placement in placements(run):
-            call, moved = placement.call, only(placement.subject)
+            call, moved = placement.call, only(placement.subject, 0)
             if (
                 not isinstance(moved, Call)
                 or api(moved) not in tensors.PARAMETERS

@@ -34,10 +34,12 @@ from devlint.rulekit import (
     values,
 )
 
+_METHOD = r"\.numpy\(\)(?<!\.cpu\(\)\.numpy\(\))(?<!\.cpu\(\)\.detach\(\)\.numpy\(\))"
+
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(
-        r"(?<!\.cpu\(\))\.numpy\(\)|(?s:(cuda|\.to\(|device).*\.(as)?(any|contiguous)?array\()"
+    for run in dict.fromkeys(
+        module.runs(_METHOD) + module.runs(r"array\(", r"cuda|\.to\(|device|def forward")
     ):
         for call in run.calls:
             held = numpy_input(call)
@@ -95,7 +97,7 @@ def _is_off_host(value: Value, call: Call) -> bool:
             and not is_host_code(call.run)
             and (source.name == "self" or holds_weights(owner))
         )
-    return any(
+    return not is_host_code(call.run, 0) and any(
         v.device.where in MAY_BE_GPU and not guard_topics(v.device.guards) & Topic.PLACEMENT
         for given in arguments_for(source)
         for v in values(given)

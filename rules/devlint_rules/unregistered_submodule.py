@@ -9,6 +9,7 @@ from devlint.rulekit import (
     Changed,
     Class,
     Collection,
+    Either,
     Element,
     Item,
     Kind,
@@ -47,13 +48,20 @@ from devlint.rulekit import (
 )
 
 _CONTAINERS = {"list": "ModuleList", "dict": "ModuleDict", "tuple": "ModuleList"}
-_PLAIN_CONTAINER = r"self\.\w+\s*(:[^=\n]*)?=\s*([\[{(]|list\(|dict\(|\w+\s*$)"
+_PLAIN_CONTAINER = r"self\.\w+(:[^=\n]*)? ?= ?(\[[^\d-]|\{|list\(|dict\(|\(\s*nn\.)"
+_LOCAL_CONTAINER = r"(?m)^\s+(\w+) ?= ?[\[{](?s:.*?)self\.\w+ ?= ?\1$"
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(
-        rf"(?m)def __init__(?s:.*){_PLAIN_CONTAINER}|def forward(?s:.*)nn\.[A-Z]"
-    ):
+    built = module.runs(
+        r"\.(Linear|Conv|Embedding|\w*Norm|GRU|LSTM|RNN|PReLU|Multi|Transf|Bilin|Lazy)\w*\(",
+        named="forward",
+    )
+    for run in [
+        run
+        for kind in (_PLAIN_CONTAINER, _LOCAL_CONTAINER)
+        for run in module.runs(kind, named="__init__")
+    ] + built:
         owner, function = owner_of(run), run.function
         if not owner or not function or function.owner is not owner or not is_module_class(owner):
             continue
@@ -65,7 +73,7 @@ def check(module: Module) -> Iterator[Report]:
 
 def _plain_container(store: Store, owner: Class) -> Report | None:
     name = self_attribute(store.target)
-    first = store.value if isinstance(store.value, Name) else only(store.value)
+    first = store.value if isinstance(store.value, Name) else only(store.value, 0)
     if (
         not name
         or not isinstance(first, Collection | Name | Call)
@@ -73,11 +81,13 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
     ):
         return None
     final = store.run.final.get(f"self.{name}")
-    held = [item.term for leaf in leaves(final) for item in contents(leaf) or ()]
+    if isinstance(first, Name) and not isinstance(first.value, Collection | Changed | Either):
+        return None
+    held = [item.term for leaf in leaves(final, 0) for item in contents(leaf, 0) or ()]
     layers = [
         leaf
         for item in held
-        for leaf in leaves(item)
+        for leaf in leaves(item, 0)
         if isinstance(leaf, Call) and builds_weights(leaf)
     ]
     if not layers or any(contents(leaf) is None for leaf in leaves(final) if not is_none(leaf)):

@@ -37,7 +37,7 @@ from devlint.rulekit import (
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"def __init__(?s:.*)" + f"({FACTORY_CALLS})"):
+    for run in module.runs(FACTORY_CALLS, named="__init__"):
         owner = owner_of(run)
         if (
             not run.function

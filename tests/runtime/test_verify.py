@@ -104,7 +104,7 @@ def test_the_command_proves_a_real_fix(needs_torch, tmp_path, monkeypatch, capsy
 
 def test_unsafe_fixes_are_applied_only_on_request(needs_torch, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    shutil.copy(FIXTURES / "implicit-gpu" / "run_script_needs_a_gpu.py", "train.py")
+    shutil.copy(FIXTURES / "implicit-gpu" / "run_script_chooses_no_device.py", "train.py")
     words = ["--backend", "virtual", "--gpus", "0", "train.py"]
     assert commands.verify(words) == 1
     assert capsys.readouterr().out.endswith("with --unsafe-fixes.\nverdict: not fixed\n")

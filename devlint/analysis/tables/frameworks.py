@@ -47,10 +47,13 @@ PINNING_NAME = re.compile(
 """Callables whose source is out of sight, and which by their name may pin."""
 
 STEERING_WORDS = (
-    "set_device", "cuda.device(", "device_index(", "VISIBLE_DEVICES", "set_default_", "Accelerator(",
-    "PartialState(", "AcceleratorState(", "deepspeed.init", "Trainer(", "Fabric(", "init_device_mesh",
-    "init_dist", "ray.remote", "launch(", "select_device",
+    "set_device", "cuda.device(", "device_index(", "VISIBLE_DEVICES", "Accelerator(",
+    "PartialState(", "AcceleratorState(", "deepspeed.init", "Trainer(", "Fabric(",
+    "init_device_mesh", "ray.remote", "launch(", "select_device", "init_dist", "_distributed(",
+    "ddp_setup", "setup_ddp", "init_ddp", "dist_init", "distributed_init", "setup_dist", "dist.init(",
+    "init_process", "initialize_megatron", "call_main(",
 )  # fmt: skip
+"""What a body has in its text if it pins or masks, itself or through a usual helper."""
 
 RANK_SPAWNERS = names("torch.multiprocessing", "spawn start_processes spawn.spawn")
 """These call their first argument with the process's index on the node."""
@@ -72,3 +75,7 @@ LAUNCHES = re.compile(
 
 OPTIONAL_IMPORTS = {"try_import_torch": ("torch", "torch.nn")}
 """Helpers that return these modules, or None where they are missing."""
+PASSED_ON = re.compile(
+    r"torch|th|nn|F|dist|cuda|mp|optim|np|os|DDP|\w*Tensor|Variable|Parameter|set_device"
+)
+"""The outside names that projects import from a module of their own."""

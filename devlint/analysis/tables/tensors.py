@@ -108,9 +108,10 @@ MODULE_CONTAINERS = names("torch.nn", "Sequential ModuleList ModuleDict")
 RETURNS_THE_MODULE = _set("eval train float double half bfloat16 requires_grad_ apply")
 MOVES = _set("to cuda cpu type_as type to_empty xpu npu")
 
+_NESTED = r"(?:[^()]|\((?:[^()]|\([^()]*\))*\))*"
 FACTORY_CALLS = (
-    r"(?<![\w])(?:"
+    r"\.(?<!Parameter\(torch\.)(?:"
     + "|".join(sorted(name.rpartition(".")[2] for name in FACTORIES | HOST_FACTORIES))
-    + r")\((?![^()\n]*(?:\([^()\n]*\)[^()\n]*)*device=)"
+    + rf")\((?!{_NESTED}?device\s*=)"
 )
-"""For triage: a factory call that is not seen to pass `device=` on its first line."""
+"""For triage: a factory call that is not seen to pass `device=` or to become a parameter."""

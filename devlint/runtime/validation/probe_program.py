@@ -195,7 +195,7 @@ def packed_lengths_stay_on_cpu() -> None:
     on("cpu", packed.batch_sizes)
 
 
-@probe(17)
+@probe(17, needs=("numpy",))
 def numpy_needs_cpu() -> None:
     with raises(TypeError, "to numpy"):
         ones().numpy()

@@ -46,7 +46,7 @@ def train(device: str, width: int, batch: int, steps: int) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("width", 512), ("batch", 256), ("steps", 100), ("rounds", 3)):
+    for name, default in (("width", 512), ("batch", 256), ("steps", 100), ("rounds", 5)):
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--train-on", help=argparse.SUPPRESS)
     options = parser.parse_args()

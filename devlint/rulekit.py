@@ -1,12 +1,6 @@
 """Everything a rule may use. Rules import this module and nothing else of devlint."""
 
-from devlint.analysis.callers import (
-    ancestry,
-    arguments_for,
-    entries,
-    is_imposed,
-    is_set_from_outside,
-)
+from devlint.analysis.callers import arguments_for, entries, is_imposed, is_set_from_outside
 from devlint.analysis.choices import (
     Choice,
     Reach,
@@ -24,6 +18,7 @@ from devlint.analysis.classes import (
     method_of,
     owner_of,
     self_attribute,
+    self_class,
 )
 from devlint.analysis.conditions import (
     Proof,
@@ -58,7 +53,7 @@ from devlint.analysis.effects import (
     Does,
     Effect,
     effects,
-    import_effects,
+    import_starts,
     in_device_block,
     is_script_only,
     is_triton_launch,
@@ -99,6 +94,7 @@ from devlint.analysis.options import (
     parser_modules,
 )
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
+from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.resolve import (
     callee,
     constant,
@@ -126,7 +122,6 @@ from devlint.analysis.targets import (
     Target,
     all_placements,
     asks_for_current_gpu,
-    is_gpu_by_name,
     is_staged_for_collective,
     targets,
     uses_torch,
@@ -251,7 +246,6 @@ __all__ = [
     "add_argument",
     "after",
     "all_placements",
-    "ancestry",
     "api",
     "append",
     "arguments_for",
@@ -294,7 +288,7 @@ __all__ = [
     "guard_topics",
     "hardware_selections",
     "holds_weights",
-    "import_effects",
+    "import_starts",
     "imported_paths",
     "in_device_block",
     "inlined",
@@ -358,6 +352,7 @@ __all__ = [
     "replace",
     "replace_index",
     "self_attribute",
+    "self_class",
     "sets_default_device",
     "shorten",
     "source",

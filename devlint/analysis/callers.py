@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from devlint.analysis.classes import is_self, method_of, owner_of
@@ -31,7 +30,7 @@ def uses(target: Function | Class) -> list[Use]:
     """The calls that run a function or build a class, or that hand it to something that will."""
     if isinstance(target, Function) and target.owner and target.name in _CALLED_BY_OTHERS:
         return []
-    target.module.project.search  # noqa: B018
+    target.module.project.note_search()
     return _uses(target)
 
 
@@ -56,16 +55,16 @@ def modules_naming(module: Module, name: str, imported: str | None = None) -> li
     project, search = module.project, module.project.search
     imported = imported or name
 
-    def passes_it_on(path: Path) -> bool:
-        return search.has(path, imported, "import *")
-
     if not any(path != module.path for path in search.containing(imported)):
         return [module]
     # A file that has a definition of its own by that name, and no other use, is not a caller.
     mention = re.compile(
         rf"{re.escape(name)}\b(?<!def {re.escape(name)})(?<!class {re.escape(name)})"
     )
-    nearest = islice(search.dependants(module.path, passes_it_on), _MAX_FILES_SCANNED)
+    nearest = islice(
+        search.dependants(module.path, lambda path: search.has(path, imported, "import *")),
+        _MAX_FILES_SCANNED,
+    )
     paths = (
         path
         for path in nearest

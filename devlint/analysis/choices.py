@@ -18,14 +18,25 @@ from devlint.analysis.conditions import (
     topics,
 )
 from devlint.analysis.definitions import Class
-from devlint.analysis.devices import CHOSEN, MAY_BE_GPU, ON_HOST, PER_RANK, Device, Where, devices
+from devlint.analysis.devices import (
+    CHOSEN,
+    MAY_BE_GPU,
+    ON_HOST,
+    PER_RANK,
+    Device,
+    Where,
+    devices,
+    gpus,
+)
 from devlint.analysis.names import definition_of, last_name
 from devlint.analysis.options import Option, fields, flags, option_at, option_reads
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import leaves
-from devlint.analysis.tables.words import Meaning, words
+from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
+from devlint.analysis.tensors import Kind, values
 from devlint.analysis.terms import Guard, Param, Run, Term, remembered
 
+NO_GPU = "on a host without a GPU"
 _CHOOSES = r"cuda|device|gpu|\.to\("
 _SIDE_DEVICES = frozenset(
     {"offload", "storage", "store", "cache", "output", "map", "meta", "cpu", "data"}
@@ -51,6 +62,8 @@ class Choice:
     cpu: str = ""
     """The scenario in which the work is on the CPU, if there is one."""
     placement: Placement | None = None
+    is_local: bool = False
+    """It says something of its own body and class only."""
 
     @property
     def other_gpu(self) -> str:
@@ -94,7 +107,7 @@ def _test_scenario(test: Term) -> str:
         options = (option_at(leaf) for leaf in leaves(fact.subject))
         if option := next(filter(None, options), None):
             return cpu_scenario(option)
-    return "on a host without a GPU" if topics(test) & Topic.HARDWARE else "on the CPU"
+    return NO_GPU if topics(test) & Topic.HARDWARE else "on the CPU"
 
 
 def _placement_choice(placement: Placement) -> Choice | None:
@@ -123,13 +136,42 @@ def _placement_choice(placement: Placement) -> Choice | None:
         and not gpu.is_gpu
     ):
         cpu = cpu_scenario(gpu.option)
-    elif placement.role is Role.MOVE and any(d.is_gpu for d in found):
+    elif placement.role in (Role.MOVE, Role.PIN) and any(
+        d.is_gpu for d in (*found, *_pinned(placement))
+    ):
         # A move that is made only if there is a GPU leaves the other case on the CPU.
         branches = tuple(guard for guard in call.guards if not guard.by_exit)
         wanted = [f for f in facts(branches) if f.proof is Proof.GPU]
         asked = [f for f in wanted if f.subject is not None] or wanted
         cpu = _test_scenario(asked[0].test) if asked else ""
+        if not _moves_the_work(placement):
+            return (
+                Choice(call, gpu=gpu, cpu=cpu, placement=placement, is_local=not gpu)
+                if gpu or cpu
+                else None
+            )
     return Choice(call, gpu=gpu, cpu=cpu, placement=placement) if gpu or cpu else None
+
+
+def _pinned(placement: Placement) -> Iterator[Device]:
+    return gpus(placement.spec) if placement.role is Role.PIN and placement.spec else iter(())
+
+
+def _moves_the_work(placement: Placement) -> bool:
+    """Whether a move is of the network, and so says where the whole program works."""
+    subject = placement.subject
+    if subject is None:
+        return any(
+            fact.subject is not None
+            for fact in facts(placement.call.guards)
+            if fact.proof is Proof.GPU
+        )
+    named = words(last_name(subject))
+    return (
+        placement.call.discarded
+        or bool(named & NETWORK_WORDS)
+        or any(v.kind is Kind.MODULE for v in values(subject))
+    )
 
 
 def _is_side_device(device: Device) -> bool:
@@ -198,28 +240,32 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
         yield from (choice for choice in _class_choices(owner) if choice.term.run is not run)
     if run.function and furthest >= Reach.MODULE:
         for choice in body_choices(run.module.run):
-            if choice.term not in run.module.run.defaults and not choice.term.guards:
+            is_general = choice.cpu or all(map(_is_incidental, choice.term.guards))
+            if choice.term not in run.module.run.defaults and is_general and not choice.is_local:
                 yield replace(choice, reach=Reach.MODULE)
     for use in ancestry(run) if furthest >= Reach.CALLER else ():
         for choice in body_choices(use.call.run):
             if (
                 choice.placement
-                and not choice.follows_a_value
+                and not (choice.follows_a_value or choice.is_local)
                 and compatible(choice.term.guards, use.call.guards)
             ):
                 yield replace(choice, reach=Reach.CALLER)
 
 
+def _is_incidental(guard: Guard) -> bool:
+    return guard.by_exit or any(last_name(part) == "__name__" for part in guard.test.parts)
+
+
 def is_guarded(term: Term, about: Topic = Topic.DEVICE, budget: int = 3) -> bool:
     """Whether a test on the device decides if `term` runs, here or in some caller."""
-    if guard_topics(term.guards) & about:
+    return bool(guard_topics(term.guards) & about) or is_entered_guarded(term.run, about, budget)
+
+
+def is_entered_guarded(run: Run, about: Topic, budget: int = 3) -> bool:
+    if run.function and guard_topics(run.function.defined_under) & about:
         return True
-    function = term.run.function
-    if function and guard_topics(function.defined_under) & about:
-        return True
-    return bool(budget) and any(
-        is_guarded(use.call, about, budget - 1) for use in entries(term.run)
-    )
+    return bool(budget) and any(is_guarded(use.call, about, budget - 1) for use in entries(run))
 
 
 def visible_options(run: Run) -> Iterator[tuple[Term | None, Option]]:

@@ -196,7 +196,7 @@ def _leaf_facts(test: Term, holds: bool) -> Iterator[tuple[Proof, Term | None]]:
     elif isinstance(test, Attribute) and test.name in ("is_cuda", "is_cpu"):
         yield _either(holds == (test.name == "is_cuda")), test.base
     elif option := option_at(test):
-        if option.meaning in (Meaning.USE_GPU, Meaning.COUNT, Meaning.USE_CPU):
+        if option.meaning in (Meaning.USE_GPU, Meaning.COUNT, Meaning.LIST, Meaning.USE_CPU):
             yield _either(holds != (option.meaning is Meaning.USE_CPU)), test
         elif not holds:
             yield Proof.UNSET, test

@@ -6,18 +6,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from devlint.analysis.callers import entries
-from devlint.analysis.choices import Choice, Reach, choices, is_guarded, other_gpu_scenario
+from devlint.analysis.choices import (
+    NO_GPU,
+    Choice,
+    Reach,
+    choices,
+    is_entered_guarded,
+    other_gpu_scenario,
+)
 from devlint.analysis.classes import is_module_class, owner_of, self_attribute
 from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, proves
 from devlint.analysis.devices import CHOSEN, PER_RANK, Device, Where
 from devlint.analysis.effects import Does, effects, in_device_block
 from devlint.analysis.flow import Encounter, encounters
 from devlint.analysis.placements import PLACES_DATA, Placement, Role
-from devlint.analysis.steering import is_steered, is_thread_body, program_steers
-from devlint.analysis.targets import Target, is_gpu_by_name, is_staged_for_collective
+from devlint.analysis.purpose import is_gpu_by_name
+from devlint.analysis.steering import is_steered, program_steers
+from devlint.analysis.targets import Target, is_staged_for_collective
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Term, written_parts
-from devlint.analysis.workers import gpu_group
+from devlint.analysis.terms import Call, Guards, Term, path_of, written_parts
+from devlint.analysis.workers import backends, gpu_group
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ def with_other_gpu(target: Target) -> Contradiction | None:
         return None
     for placement, device in target.uses:
         if placement.role in (Role.NAME, Role.HAND_ON) or proves(
-            device.guards, Proof.UNSET, Proof.EXACT
+            device.guards, Proof.UNSET, Proof.EXACT, Proof.CPU
         ):
             continue
         if target.where is Where.CURRENT and placement.role not in PLACES_DATA:
@@ -73,7 +81,12 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         c for c in choices(call) if c.gpu and _differs(c.gpu, target) and _bears_on(c, call, met)
     ]
     tested = _tested_operand(call, met)
-    if is_current and not tested and not is_thread_body(call.run) and program_steers(call.run):
+    if (
+        is_current
+        and not tested
+        and not _breaks_its_own_promise(call, met)
+        and program_steers(call.run)
+    ):
         return None
     if not any(c.gpu and c.gpu.where in PER_RANK for c in chosen) and (group := gpu_group(call)):
         chosen.append(Choice(group, Reach.CALLER, Device(Where.LOCAL_RANK, group)))
@@ -91,6 +104,18 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     other = other or chosen[0].gpu
     assert other is not None
     return Contradiction(other_gpu_scenario(other), evidence or other.source, other, met, chosen)
+
+
+def _breaks_its_own_promise(call: Term, met: list[Encounter]) -> bool:
+    """A public function that takes a device owes it to callers whom no pin of ours reaches."""
+    run = call.run
+    sources = {
+        value.device.source
+        for found in met
+        for value in found.others
+        if value.device.where is Where.OPTION
+    }
+    return not owner_of(run) and not sources.isdisjoint(run.params.values()) and not entries(run)
 
 
 def _differs(other: Device, target: Target) -> bool:
@@ -112,7 +137,9 @@ def _bears_on(choice: Choice, call: Term, met: list[Encounter]) -> bool:
     """Following one tensor says something of another only in a layer, or where the two meet."""
     if not choice.follows_a_value:
         return True
-    owner = owner_of(call.run)
+    owner, function = owner_of(call.run), call.run.function
+    if function and function.is_decorated("staticmethod", "classmethod"):
+        return bool(met)
     follows_own_model = (
         choice.gpu is not None
         and any(self_attribute(part) for part in written_parts(choice.placement.spec or call))
@@ -164,15 +191,33 @@ def meets_an_input(target: Target) -> Contradiction | None:
     return None
 
 
+def excusing(guards: Guards, term: Term) -> Guards:
+    """The guards, less any that only spares a value a move to where it already is."""
+    moved = path_of(term.receiver) if isinstance(term, Call) and term.receiver else None
+    return tuple(
+        guard
+        for guard in guards
+        if proves((guard,), Proof.GPU)
+        or not any(
+            path_of(part) in (f"{moved}.device", f"{moved}.is_cuda")
+            for part in written_parts(guard.test)
+        )
+    )
+
+
 def cpu_choices(term: Term) -> Iterator[Choice]:
     """The CPU paths of the program that reach `term` with no test of the device in between."""
-    if guard_topics(term.guards) & Topic.DEVICE or is_gpu_by_name(term.run):
+    if guard_topics(excusing(term.guards, term)) & Topic.DEVICE or is_gpu_by_name(term.run):
         return
     found = [choice for choice in choices(term) if choice.cpu]
-    if not found or is_guarded(term, Topic.DEVICE | Topic.DISTRIBUTED):
+    if not found or guard_topics(term.guards) & Topic.DISTRIBUTED:
         return
-    needs_nccl = any(not guard_topics(e.guards) for e in effects(term.run, Does.JOIN))
-    yield from (choice for choice in found if not (needs_nccl and "host" in choice.cpu))
+    if is_entered_guarded(term.run, Topic.DEVICE | Topic.DISTRIBUTED):
+        return
+    # A program that always starts NCCL has no use for a host without a GPU.
+    joins = [e.site for e in effects(term.run, Does.JOIN) if not guard_topics(e.guards) & Topic.ANY]
+    needs_nccl = any(isinstance(join, Call) and backends(join) == {"nccl"} for join in joins)
+    yield from (choice for choice in found if not needs_nccl or choice.cpu != NO_GPU)
 
 
 def with_cpu_path(target: Target) -> Contradiction | None:
@@ -181,7 +226,9 @@ def with_cpu_path(target: Target) -> Contradiction | None:
         return None
     for placement, device in target.data_uses:
         call = placement.call
-        if guard_topics(device.guards) & Topic.DEVICE or is_staged_for_collective(call):
+        if guard_topics(excusing(device.guards, call)) & Topic.DEVICE or is_staged_for_collective(
+            call
+        ):
             continue
         if chosen := list(cpu_choices(call)):
             met = [

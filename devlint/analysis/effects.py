@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import MAY_BE_GPU, Where
-from devlint.analysis.names import api, definition_of, imported_paths, last_name, qualified
+from devlint.analysis.names import (
+    api,
+    definition_of,
+    imported_paths,
+    last_name,
+    outer_value,
+    qualified,
+)
 from devlint.analysis.options import environment_key
 from devlint.analysis.placements import PLACES_DATA, placements_at
 from devlint.analysis.resolve import callee, constant, leaves, merge_guards, only
 from devlint.analysis.tables import cuda, frameworks
-from devlint.analysis.terms import Call, Collection, Guards, Item, Run, Term, remembered
+from devlint.analysis.terms import Call, Collection, Guards, Item, Name, Run, Term, remembered
 
 CALL_DEPTH = 3
+_KEPT_OF_A_KIND = 4
 
 
 class Does(Enum):
@@ -39,43 +48,80 @@ class Effect(NamedTuple):
     """The device of a pin, or the text of a mask."""
 
 
+_SETS_UP = frozenset({Does.PIN, Does.MASK, Does.JOIN})
+_SET_UP_WORDS = (
+    "set_device", "VISIBLE_DEVICES", "init_process_group", "init_device_mesh", "Accelerator(",
+    "PartialState(", "AcceleratorState(", "deepspeed.init", "Fabric(", "select_device(", "init_dist",
+)  # fmt: skip
+
+
+def own_effects(run: Run, *kinds: Does) -> list[Effect]:
+    """What the body itself does, in order."""
+    return [effect for effect in _own(run, _SETS_UP.issuperset(kinds)) if effect.does in kinds]
+
+
 @remembered
-def own_effects(run: Run) -> list[Effect]:
+def _own(run: Run, only_set_up: bool) -> list[Effect]:
     found = [
         Effect(does, call, call, call.guards, value)
         for call in run.calls
-        for does, value in _call_effects(call)
+        for does, value in (*_set_up_effects(call), *(() if only_set_up else _work_effects(call)))
     ]
     found += [
         Effect(Does.MASK, store, store, store.guards, store.value)
         for store in run.stores
-        if isinstance(store.target, Item) and environment_key(store.target) == cuda.VISIBLE_DEVICES
+        if isinstance(store.target, Item) and last_name(store.target) == cuda.VISIBLE_DEVICES
+        if environment_key(store.target)
     ]
     return sorted(found, key=lambda effect: effect.via.order)
 
 
+def effects(run: Run, *kinds: Does, before: Term | None = None) -> list[Effect]:
+    """What the body and its callees do, in order, up to the term `before`."""
+    only_set_up = _SETS_UP.issuperset(kinds)
+    if only_set_up:
+        run.module.project.note_search()
+    end = before.order if before else len(run.terms)
+    return [
+        effect for effect in _summary(run, CALL_DEPTH, only_set_up, end) if effect.does in kinds
+    ]
+
+
 @remembered
-def _summary(run: Run, depth: int) -> list[Effect]:
-    found = list(own_effects(run))
+def _summary(run: Run, depth: int, only_set_up: bool, end: int) -> list[Effect]:
+    found = [effect for effect in _own(run, only_set_up) if effect.via.order < end]
     for call in run.calls if depth else ():
+        if call.order >= end or (only_set_up and not _may_set_up(call)):
+            continue
         target = callee(call)
         if target is None:
             found += [Effect(Does.PIN, call, call, call.guards)] * _may_pin_unseen(call)
             continue
-        kept: dict[Does, int] = {}
-        for inner in _summary(target.function.run, depth - 1):
-            # A few of each kind tell all that a caller needs.
-            kept[inner.does] = kept.get(inner.does, 0) + 1
-            if kept[inner.does] <= 4:
+        body = target.function.run
+        kept: Counter[Does] = Counter()
+        for inner in _summary(body, depth - 1, only_set_up, len(body.terms)):
+            kept[inner.does] += 1
+            if kept[inner.does] <= _KEPT_OF_A_KIND:
                 found.append(
                     inner._replace(via=call, guards=merge_guards(call.guards, inner.guards))
                 )
     return sorted(found, key=lambda effect: effect.via.order)
 
 
-def effects(run: Run, *kinds: Does) -> list[Effect]:
-    """What the body and its callees do, in order."""
-    return [effect for effect in _summary(run, CALL_DEPTH) if effect.does in kinds]
+def _may_set_up(call: Call) -> bool:
+    """Triage: whether the callee's name is that of some definition near a pin, mask or group."""
+    project = call.run.module.project
+    name = last_name(call.function)
+    if not project.triage or frameworks.PINNING_NAME.fullmatch(name) or name == "__init__":
+        return True
+    imported = (
+        (call.function.value or outer_value(call.function))
+        if isinstance(call.function, Name)
+        else None
+    )
+    configured = (dotted.rpartition(".")[2] for dotted in project.settings.pin_functions)
+    reaching = project.search.definitions_reaching((*_SET_UP_WORDS, *configured), CALL_DEPTH)
+    return name in reaching or getattr(imported, "member", None) in reaching
 
 
 def _may_pin_unseen(call: Call) -> bool:
@@ -95,7 +141,7 @@ def _is_configured_pin(call: Call) -> bool:
     )
 
 
-def _call_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
+def _set_up_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
     name = api(call)
     if name in cuda.PINS:
         yield Does.PIN, call.argument(0, "device")
@@ -105,12 +151,16 @@ def _call_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
         yield Does.MASK, mask
     if name == cuda.JOIN_GROUP:
         yield Does.JOIN, None
+
+
+def _work_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
+    name = api(call)
     if frameworks.LAUNCHES.fullmatch(name):
         yield Does.LAUNCH, None
     placed = [
         device.where
         for placement in placements_at(call)
-        if placement.role in PLACES_DATA
+        if placement.role in PLACES_DATA and not placement.follows_a_tensor
         for device in placement.devices
         if device.where in MAY_BE_GPU
     ]
@@ -172,12 +222,12 @@ def in_device_block(term: Term) -> bool:
 
 
 @remembered
-def import_effects(module: Module, depth: int = CALL_DEPTH) -> list[Effect]:
-    """What the module body does when run, with what the project's modules do that it imports."""
-    found = list(_summary(module.run, CALL_DEPTH))
+def import_starts(module: Module, depth: int = CALL_DEPTH) -> list[Effect]:
+    """Where the module body starts CUDA, itself or through the project's modules that it imports."""
+    found = effects(module.run, Does.START)
     for imported, path in imported_paths(module) if depth else ():
         source = module.project.module(path, module)
-        inner = (e for e in import_effects(source, depth - 1) if not is_script_only(e.via))
+        inner = (e for e in import_starts(source, depth - 1) if not is_script_only(e.via))
         firsts = {effect.does: effect for effect in reversed(list(inner))}
         found += [effect._replace(via=imported) for effect in firsts.values()]
     return sorted(found, key=lambda effect: effect.via.order)

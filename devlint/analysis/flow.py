@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from devlint.analysis.callers import uses
 from devlint.analysis.classes import attribute_reads, owner_of, self_attribute
@@ -14,6 +14,7 @@ from devlint.analysis.effects import is_triton_launch
 from devlint.analysis.layers import builds_weights, feeds_first_input_to_weights
 from devlint.analysis.names import api
 from devlint.analysis.operations import operands_of
+from devlint.analysis.purpose import is_named_for_host
 from devlint.analysis.resolve import class_of, inlined, is_reachable, merge_guards
 from devlint.analysis.tables import tensors
 from devlint.analysis.tensors import Kind, Value, operand_values, values
@@ -83,7 +84,12 @@ def _escapes(
 ) -> Iterator[tuple[list[Term], Run]]:
     members = set(found)
     for term in found:
-        if isinstance(term, Store) and run.caller is None and _carries(term.value, source):
+        if (
+            isinstance(term, Store)
+            and run.caller is None
+            and not isinstance(term.target, Item)
+            and _carries(term.value, source)
+        ):
             yield from (([read], read.run) for read in _reads_elsewhere(term))
         elif isinstance(term, Call) and into_callees and not api(term):
             given = [
@@ -92,7 +98,12 @@ def _escapes(
             if given and (inner := inlined(term)):
                 yield [user for value in given for user in _users(inner).get(value, ())], inner
     returned = [value for value in run.returns if value in members]
-    if run.function and run.caller is None and any(_carries(value, source) for value in returned):
+    if (
+        run.function
+        and run.caller is None
+        and not is_named_for_host(run)
+        and any(_carries(value, source) for value in returned)
+    ):
         for use in uses(run.function):
             if use.how == "call":
                 yield [use.call], use.call.run
@@ -204,6 +215,18 @@ def meeting_at(term: Term) -> Meeting | None:
         if len(operands.terms) < 2 and not operands.joins:
             return None
         sides = tuple(Side(*pair) for pair in operand_values(operands))
+        if operands.joins:
+            # `torch.cat` takes only tensors, so whatever else is in the list is one.
+            sides = tuple(
+                Side(
+                    side.term,
+                    tuple(
+                        replace(v, kind=Kind.TENSOR) if v.kind is Kind.MAYBE else v
+                        for v in side.values
+                    ),
+                )
+                for side in sides
+            )
         return Meeting(term, sides, operands.strict)
     if isinstance(term, Item) and not term.unpacked and term not in term.run.targets:
         keys = (

@@ -6,23 +6,38 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from devlint.analysis.callers import arguments_for, entries, uses
-from devlint.analysis.classes import is_module_class, outside_bases, owner_of, self_attribute
-from devlint.analysis.conditions import Proof, Topic, guard_topics, proves
+from devlint.analysis.classes import is_module_class, owner_of, self_attribute
+from devlint.analysis.conditions import Proof, Topic, beyond, compatible, guard_topics, proves
+from devlint.analysis.definitions import Module
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where, devices
 from devlint.analysis.flow import Encounter, dependants, encounters, encounters_at, local_dependants
 from devlint.analysis.names import api, last_name, qualified
+from devlint.analysis.purpose import is_named_for_host
 from devlint.analysis.resolve import constant, is_none, leaves
 from devlint.analysis.tables import tensors
-from devlint.analysis.tables.words import HOST_WORDS, SETUP_WORDS, words
+from devlint.analysis.tables.frameworks import HOST_LIBRARIES
+from devlint.analysis.tables.words import SETUP_WORDS, words
 from devlint.analysis.tensors import Kind, Value, values
-from devlint.analysis.terms import Attribute, Call, Collection, Name, Param, Run, Store, Term
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Collection,
+    Imported,
+    Name,
+    Param,
+    Run,
+    Store,
+    Term,
+    path_of,
+    written_parts,
+)
 
 _CALLER_LEVELS = 3
 
 
 def is_host_code(run: Run, budget: int = _CALLER_LEVELS) -> bool:
     """Whether a body works on the CPU by design: it prepares data, or only such code calls it."""
-    if _is_named_for_host(run):
+    if is_named_for_host(run):
         return True
     function = run.function
     if function is None or function.name == "forward" or not budget:
@@ -32,23 +47,6 @@ def is_host_code(run: Run, budget: int = _CALLER_LEVELS) -> bool:
         any(given.keyword == "collate_fn" for given in use.call.arguments)
         or is_host_code(use.call.run, budget - 1)
         for use in found
-    )
-
-
-def _is_named_for_host(run: Run) -> bool:
-    function, owner = run.function, owner_of(run)
-    project = run.module.project
-    path = run.module.path
-    inside = (
-        path.relative_to(project.files.root) if path.is_relative_to(project.files.root) else path
-    )
-    named = [path.stem, *inside.parts[-3:-1]]
-    if owner and is_module_class(owner):
-        named = [part for part in named if words(part) & {"test", "tests", "transforms"}]
-    elif function:
-        named += [function.dotted_name, *(outside_bases(owner) if owner else ())]
-    return any(words(name) & HOST_WORDS for name in named) or (
-        function is not None and function.name == "__getitem__"
     )
 
 
@@ -73,7 +71,8 @@ def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
         return value.kind is not Kind.NUMBER
     source = device.source
     if device.where is not Where.SAME_AS or not isinstance(source, Param):
-        return device.where is Where.SAME_AS and value.is_tensor and not is_host_code(source.run)
+        is_in_model = source.run.caller is None and _runs_in_a_model(source.run)
+        return device.where is Where.SAME_AS and value.is_tensor and is_in_model
     if value.kind is Kind.MAYBE:
         return (
             budget > 0
@@ -93,8 +92,8 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     if owner and is_module_class(owner) and is_set_up(run):
         return False
     if last_name(param) == "self" or (run.function and run.function.name == "forward"):
-        return not _is_named_for_host(run) and not _is_taken_to_numpy(param)
-    if _is_named_for_host(run):
+        return not is_named_for_host(run) and not _is_taken_to_numpy(param)
+    if is_named_for_host(run):
         return False
     given = [value for argument in arguments_for(param) for value in values(argument)]
     if any(value.device.where in MAY_BE_GPU for value in given):
@@ -102,12 +101,20 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     if is_host_code(run) or _is_taken_to_numpy(param):
         return False
     if not given:
-        return True
+        return not _imports_image_tools(run.module)
     return budget > 0 and any(
         value.device.where is Where.SAME_AS
         and may_be_on_gpu(Value(Kind.TENSOR, value.device), budget - 1)
         or (value.device.where is Where.UNKNOWN and _runs_in_a_model(value.device.source.run))
         for value in given
+    )
+
+
+def _imports_image_tools(module: Module) -> bool:
+    """Helpers beside OpenCV or Pillow code, which nobody is seen to call, prepare data."""
+    return any(
+        isinstance(term, Imported) and term.module.partition(".")[0] in HOST_LIBRARIES
+        for term in module.run.terms
     )
 
 
@@ -117,12 +124,22 @@ def _runs_in_a_model(run: Run) -> bool:
 
 
 def _is_taken_to_numpy(param: Param) -> bool:
-    """A body that hands its input straight to NumPy expects it on the CPU."""
-    return last_name(param) != "self" and any(
-        value.device.source is param
-        for term in local_dependants(param)
-        if (converted := numpy_input(term))
-        for value in values(converted)
+    """An input that goes straight to NumPy, or is the lengths for packing, is on the CPU."""
+    is_lengths = any(
+        api(call) in tensors.NEEDS_HOST - tensors.TO_NUMPY
+        and last_name(call.argument(1, "lengths")) == param.name
+        for run in param.run.module.runs("pack_padded_sequence")
+        for call in run.calls
+    )
+    return (
+        is_lengths
+        or last_name(param) != "self"
+        and any(
+            value.device.source is param
+            for term in local_dependants(param)
+            if (converted := numpy_input(term))
+            for value in values(converted)
+        )
     )
 
 
@@ -172,6 +189,12 @@ def clash_at(found: Encounter) -> Clash | None:
     ):
         return None
     others = found.others
+    if (
+        _is_placeholder(found)
+        or any(v.device.where in ON_HOST for v in others)
+        and not any(v.device.where in MAY_BE_GPU for v in others)
+    ):
+        return None
     if found.meeting.first_decides:
         others = [value for value in others if value.is_tensor]
     other = next((value for value in others if may_be_on_gpu(value)), None)
@@ -180,6 +203,32 @@ def clash_at(found: Encounter) -> Clash | None:
     ):
         return None
     return Clash(found, other.device)
+
+
+def _is_placeholder(found: Encounter) -> bool:
+    """Whether tests on the way may keep this value from the meeting, as a first dummy is kept."""
+    made, meeting, operand = found.value.device.source, found.meeting.term, found.side.term
+    guards = beyond(meeting.guards, made.guards)
+    if not guards or not isinstance(operand, Name | Attribute):
+        return False
+    path = path_of(operand)
+    if any(
+        path_of(part) == path
+        for guard in guards
+        for part in written_parts(guard.test)
+        if not _is_none_test(guard.test)
+    ):
+        return True
+    return meeting.point.loops > made.point.loops and any(
+        path_of(store.target) == path
+        and store.point.loops
+        and not compatible(store.guards, meeting.guards)
+        for store in meeting.run.stores
+    )
+
+
+def _is_none_test(test: Term) -> bool:
+    return any(map(is_none, test.parts))
 
 
 def _only_runs_on_cpu(term: Term) -> bool:
@@ -201,10 +250,24 @@ def is_left_on_default_device(call: Call) -> bool:
     """Whether a call makes a tensor and says nothing of its device."""
     if api(call) not in tensors.FACTORIES | tensors.HOST_FACTORIES or call.argument(None, "device"):
         return False
-    return all(
+    if not all(
         value.device.where is Where.DEFAULT and value.device.source is call
         for value in values(call)
-    )
+    ):
+        return False
+    return not any(_registers(term, call) for term in local_dependants(call))
+
+
+def _registers(term: Term, made: Call) -> bool:
+    """Whether a call makes the tensor part of a module, which takes it along when moved."""
+    if not isinstance(term, Call):
+        return False
+    if (
+        api(term) not in tensors.PARAMETERS | {"torch.nn.Buffer"}
+        and term.method != "register_buffer"
+    ):
+        return False
+    return any(v.device.source is made for given in term.arguments for v in values(given.value))
 
 
 def needs_host(start: Term) -> bool:

@@ -214,8 +214,8 @@ class _Interpreter(Evaluator):
         return True
 
     def _function(self, node: cst.FunctionDef) -> bool:
-        decorators = self.evaluate_all([decorator.decorator for decorator in node.decorators])
         first = len(self.run.terms)
+        decorators = self.evaluate_all([decorator.decorator for decorator in node.decorators])
         self.evaluate_all([p.default for p in (*node.params.params, *node.params.kwonly_params)])
         self.run.defaults.update(self.run.terms[first:])
         name = node.name.value

@@ -51,6 +51,8 @@ class Option:
         """Whether some value of it is shown to ask for the CPU."""
         if self.meaning in (Meaning.USE_GPU, Meaning.USE_CPU):
             return True
+        if self.meaning is Meaning.DEVICE and (self.is_flag or isinstance(self.term, Const)):
+            return self.type != "int" and not str(constant(self.default))[:1].isdigit()
         spoken = list(written_parts(self.term)) if self.is_flag else []
         spoken += [part for leaf in leaves(self.default) for part in written_parts(leaf)]
         if any(isinstance(t, Const) and "cpu" in words(str(t.value)) for t in spoken):
@@ -71,6 +73,8 @@ def _refined(meaning: Meaning, name: str, kind: str) -> Meaning:
         by_type = {"bool": Meaning.USE_GPU, "list": Meaning.LIST}
         by_type["int"] = Meaning.INDEX if snake(name) == "gpu" else Meaning.COUNT
         return by_type.get(kind, meaning)
+    if meaning is Meaning.INDEX and kind == "list":
+        return Meaning.LIST
     if meaning in (Meaning.USE_GPU, Meaning.USE_CPU) and kind in ("int", "str", "list"):
         return Meaning.UNCLEAR
     return meaning

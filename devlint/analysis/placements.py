@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
+from devlint.analysis.classes import is_self
 from devlint.analysis.devices import Device, Where, devices, gpus, index_inside, is_spawn_index
 from devlint.analysis.names import api, last_name, qualified
+from devlint.analysis.options import is_configuration
 from devlint.analysis.resolve import HOPS, apis, leaves
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.words import DEVICE_WORDS, DTYPE_WORDS, words
@@ -42,6 +44,16 @@ class Placement:
     @property
     def subject(self) -> Term | None:
         return self.call.receiver if self.role is Role.MOVE else None
+
+    @property
+    def follows_a_tensor(self) -> bool:
+        """Whether the device is written as the `.device` of some other value."""
+        spec = self.spec
+        if not isinstance(spec, Attribute) or spec.name != "device" or spec.value is not None:
+            return False
+        return not (
+            is_self(spec.base) or is_configuration(spec.base) or last_name(spec.base)[:1].isupper()
+        )
 
     @cached_property
     def devices(self) -> tuple[Device, ...]:

@@ -39,13 +39,16 @@ class Project:
 
     @property
     def search(self) -> ProjectSearch:
-        """The index of all files.
+        """The index of all files."""
+        self.note_search()
+        return self._search
 
-        Findings that use it depend on every file, and the cache has to know. So a remembered
-        query that uses it needs a wrapper that touches it again on each call.
+    def note_search(self) -> None:
+        """Findings that use the index depend on every file, and the cache has to know.
+
+        A remembered query that uses it needs a wrapper that calls this on each use.
         """
         self.searched = True
-        return self._search
 
     def open(self, path: Path, text: str) -> Module:
         """The module with this text. Raises UnreadableSource."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from devlint.analysis.files import ProjectFiles
@@ -14,10 +16,12 @@ from devlint.source.limits import MAX_CHARACTERS
 _IMPORTED = re.compile(r"import[ \t]*(\([^)]*\)|[^\n\\]*(?:\\\n[^\n\\]*)*)")
 _SOURCE = re.compile(r"[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?")
 _NAME = re.compile(r"(?:^|[,(])[\s\\]*([\w.]+)")
+_DEFINED = re.compile(rb"(?:def|class) +([^\s(:\[]+)")
 _COMMENT = re.compile(r"#.*")
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
 # A few searches of every file cost less than indexing their imports; many cost more.
 _SEARCHES_BEFORE_INDEXING = 40
+_MAX_USERS = 40
 
 _Import = tuple[str, int]
 """A dotted name, and the dots before it."""
@@ -33,6 +37,7 @@ class ProjectSearch:
             shared._disk_imports if shared else {}
         )
         self._importers: dict[Path, list[Path]] = {}
+        self._reaching: dict[tuple[str, ...], frozenset[str]] = {}
         self._containing: dict[str, list[Path]] = {}
 
     def over(self, files: ProjectFiles) -> ProjectSearch:
@@ -68,6 +73,44 @@ class ProjectSearch:
             self._containing[word] = [path for path in self._paths if wanted in self._bytes(path)]
         return self._containing[word]
 
+    def definitions_reaching(self, words: tuple[str, ...], levels: int) -> frozenset[str]:
+        """The names of the functions and classes that have one of `words`, or call one that does."""
+        if words not in self._reaching:
+            seen: set[tuple[str, Path]] = set()
+            level = [(word, path) for word in words for path in self.containing(word)]
+            for remaining in reversed(range(levels)):
+                named = {
+                    (name, path)
+                    for word, path in level
+                    for name in self._definitions_with(word, path)
+                } - seen
+                seen |= named
+                level = [
+                    (f"{name}(", user)
+                    for name, path in (named if remaining else ())
+                    if not name.startswith("__")
+                    for user in (path, *islice(self.importers_of_name(path, name), _MAX_USERS))
+                ]
+            found = {name for name, _ in seen}
+            self._reaching[words] = frozenset(found)
+        return self._reaching[words]
+
+    def _definitions_with(self, word: str, path: Path) -> Iterator[str]:
+        data = self._bytes(path)
+        at = -1
+        while (at := data.find(word.encode(), at + 1)) >= 0:
+            start, indent = at, _indent_at(data, at)
+            while indent and (start := data.rfind(b"def ", 0, start)) >= 0:
+                if (outer := _indent_at(data, start)) < indent and (
+                    name := _DEFINED.match(data, start)
+                ):
+                    indent = outer
+                    yield name[1].decode(errors="replace")
+                    if name[1] == b"__init__" and (
+                        owner := _DEFINED.match(data, data.rfind(b"\nclass ", 0, start) + 1)
+                    ):
+                        yield owner[1].decode(errors="replace")
+
     def importers(self, path: Path) -> list[Path]:
         """The files with an import statement that names `path`."""
         if path not in self._importers:
@@ -76,9 +119,8 @@ class ProjectSearch:
             if len(self._containing) >= _SEARCHES_BEFORE_INDEXING:
                 candidates = self._index.get(stem, [])
             else:
-                below = (
-                    [p for p in self._paths if p.is_relative_to(path.parent)] if is_package else []
-                )
+                folder = f"{path.parent}{os.sep}"
+                below = [p for p in self._paths if str(p).startswith(folder)] if is_package else []
                 candidates = sorted({*self.containing(stem), *below}, key=str)
             self._importers[path] = [
                 importer
@@ -90,6 +132,12 @@ class ProjectSearch:
                 )
             ]
         return self._importers[path]
+
+    def importers_of_name(self, path: Path, name: str) -> Iterator[Path]:
+        """The files that import `path`, or a file that may pass `name` on from it."""
+        return self.dependants(
+            path, lambda other: other.name == "__init__.py" and self.has(other, name, "import *")
+        )
 
     def dependants(self, path: Path, through: Callable[[Path], bool] = bool) -> Iterator[Path]:
         """The files that import `path`, nearest first, also by way of those that `through` accepts."""
@@ -124,6 +172,11 @@ class ProjectSearch:
                 )
                 found.setdefault(stem, []).append((name, level))
         return known[path]
+
+
+def _indent_at(data: bytes, offset: int) -> int:
+    line = data[data.rfind(b"\n", 0, offset) + 1 : offset + 1]
+    return len(line) - len(line.lstrip())
 
 
 def _imported_names(text: str) -> Iterator[_Import]:

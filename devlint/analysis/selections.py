@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from devlint.analysis.callers import entries
-from devlint.analysis.conditions import Proof, Topic, guard_topics, proves, topics
+from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves, topics
 from devlint.analysis.devices import CHOSEN, Where, devices
 from devlint.analysis.flow import dependants, local_dependants
 from devlint.analysis.names import api, last_name
 from devlint.analysis.options import Option, holder_of, is_configuration
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements, placements_at
 from devlint.analysis.tables import cuda
-from devlint.analysis.targets import is_gpu_by_name, is_staged_for_collective
+from devlint.analysis.targets import is_staged_for_collective
 from devlint.analysis.terms import (
     Call,
     Const,
@@ -91,11 +91,11 @@ def hardware_selections(run: Run) -> Iterator[Selection]:
         deciding = [g for g in guards if topics(g.test) & Topic.HARDWARE and _selects(g)]
         if deciding and not topics(deciding[-1].test) & (Topic.DISTRIBUTED | Topic.RANK):
             sites.setdefault(deciding[-1].test, []).append(site)
-    for test, found in sites.items() if not is_gpu_by_name(run) or run.function is None else ():
+    for test, found in sites.items():
         used = [placement for site in found for placement in _consumers(site)]
         if (
             used
-            and not any(map(_heeds_the_user, used))
+            and not _heeds_the_user(used)
             and not _is_only_a_default(found)
             and not _callers_heed(run)
         ):
@@ -146,13 +146,16 @@ def _consumers(site: Term) -> Iterator[Placement]:
                 yield placement
 
 
-def _heeds_the_user(placement: Placement) -> bool:
-    return any(
+def _heeds_the_user(used: list[Placement]) -> bool:
+    """Whether an option overrides the outcome, or decides each time whether it is used."""
+    is_overridden = any(
         device.where in CHOSEN
         or device.where is Where.SAME_AS
-        or guard_topics(device.guards) & _USER
+        or guard_topics(beyond(device.guards, placement.call.guards)) & _USER
+        for placement in used
         for device in placement.devices
     )
+    return is_overridden or all(guard_topics(placement.call.guards) & _USER for placement in used)
 
 
 def _is_only_a_default(sites: list[Term]) -> bool:

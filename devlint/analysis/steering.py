@@ -82,9 +82,7 @@ def _imported(module: Module) -> list[Effect]:
         text = project.text(path, module)
         if "set_device" in text or cuda.VISIBLE_DEVICES in text:
             body = project.module(path, module).run
-            found += [
-                e for e in own_effects(body) if e.does in STEERS and not is_script_only(e.via)
-            ]
+            found += [e for e in own_effects(body, *STEERS) if not is_script_only(e.via)]
     return found
 
 
@@ -102,7 +100,7 @@ def program_steers(run: Run, *kinds: Does) -> bool:
     module = run.module
     if is_thread_body(run):
         return False
-    module.project.search  # noqa: B018
+    module.project.note_search()
     if _is_entry(run):
         return False
     return bool(_program_effects(module).intersection(kinds or STEERS))

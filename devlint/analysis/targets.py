@@ -5,23 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from devlint.analysis.callers import modules_naming
-from devlint.analysis.classes import is_self, owner_of
 from devlint.analysis.conditions import Proof, proves
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import CHOSEN, Device, Where
-from devlint.analysis.flow import local_dependants
-from devlint.analysis.names import api, definition_of
-from devlint.analysis.options import is_configuration
+from devlint.analysis.flow import local_dependants, users
+from devlint.analysis.names import api
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
 from devlint.analysis.tables import cuda
-from devlint.analysis.tables.words import GPU_WORDS, words
-from devlint.analysis.terms import Attribute, Call, Const, Imported, Name, Run, Term, remembered
+from devlint.analysis.terms import Call, Const, Imported, Name, Term, remembered
 
 PLACING = (
     r"cuda|accelerator\.[scdm]|\.to\((?![\w.\[\]]*(?:(?<!self)(?<!args)\.device|dtype)[,)]|torch\.(?!device))"
     r"|device(?:_ids?)?\s*=(?!=|\s*[\w.\[\]]*(?<!self)(?<!args)\.device[,)\n])|\.device\(|Parallel\(|map_location|\.load\("
 )
 """For triage: a device argument, unless it is seen to be a tensor's device or a dtype."""
+_STAGING_STEPS = 40
 _NAMES_A_GPU = (
     r"""cuda|CUDA|torch\.accelerator|["'](?i:gpu)|["']CPU|Parallel\("""
     r"""|(?:\.to\(|(?i:device|gpu|rank)\w*\s*[=(]\s*)\[?["']?\d"""
@@ -78,7 +76,7 @@ def _declares_default(user: Term, site: Term) -> bool:
 def all_placements(module: Module) -> list[Placement]:
     """The file's placements, but for those that only follow a tensor."""
     found = (placement for run in module.runs(PLACING) for placement in placements(run))
-    return [placement for placement in found if not _follows_a_tensor(placement.spec)]
+    return [placement for placement in found if not placement.follows_a_tensor]
 
 
 def targets(module: Module, where: Where) -> list[Target]:
@@ -132,14 +130,6 @@ def _collect(module: Module, used: list[Placement], found: dict[object, Target])
             target.uses.append((placement, device))
 
 
-def _follows_a_tensor(spec: Term | None) -> bool:
-    if not isinstance(spec, Attribute) or spec.name != "device" or spec.value is not None:
-        return False
-    return (
-        not is_self(spec.base) and not is_configuration(spec.base) and not definition_of(spec.base)
-    )
-
-
 def _in_root_run(term: Term) -> Term:
     """The same expression in the body as written, if `term` is from an inlined call."""
     function = term.run.function
@@ -150,23 +140,23 @@ def _in_root_run(term: Term) -> Term:
     )
 
 
-def is_gpu_by_name(run: Run) -> bool:
-    """Whether the function, its class or its file says that it is for GPUs only."""
-    function, owner = run.function, owner_of(run)
-    named = [
-        function.dotted_name if function else "",
-        owner.name if owner else "",
-        run.module.path.stem,
-    ]
-    return any(words(name) & GPU_WORDS for name in named)
-
-
 def is_staged_for_collective(call: Call) -> bool:
     """Whether the placed tensor goes to a collective, which under NCCL needs it on a GPU."""
-    return any(
-        isinstance(t, Call) and api(t) in cuda.TENSOR_COLLECTIVES
-        for t in local_dependants(call)[:40]
-    )
+    pending: list[Term] = [call]
+    for term in pending:
+        for user in users(term):
+            if isinstance(user, Call) and api(user) in cuda.TENSOR_COLLECTIVES:
+                return True
+            # What a network computes from the tensor is staged, if at all, by someone else.
+            is_computed = (
+                isinstance(user, Call)
+                and not api(user)
+                and term is not user.function
+                and user.method != "append"
+            )
+            if not is_computed and user not in pending and len(pending) < _STAGING_STEPS:
+                pending.append(user)
+    return False
 
 
 def asks_for_current_gpu(target: Target) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from devlint.analysis.classes import is_module_class, method_runs, self_class
+from devlint.analysis.classes import is_module_class, method_runs, owner_of, self_class
 from devlint.analysis.definitions import Class
 from devlint.analysis.devices import ON_HOST, Device, Where
 from devlint.analysis.names import api, definition_of, last_name, qualified
@@ -80,7 +80,7 @@ def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
     found: dict[object, Value] = {}
     for leaf, guards, left in bound(term, hops):
         for value in _leaf_values(leaf, left):
-            value = _as_member(term, value, hops)
+            value = _as_member(term, leaf, value, hops) if left < hops else value
             device = value.device.under(guards)
             key = value.kind, device.where, device.source, value.has_dimensions
             if key in found:
@@ -96,21 +96,21 @@ def is_tensor(term: Term, hops: int = HOPS) -> bool:
     return bool(found) and all(value.is_tensor for value in found)
 
 
-def _as_member(term: Term, value: Value, hops: int) -> Value:
+def _as_member(term: Term, stored: Term, value: Value, hops: int) -> Value:
     """A module's layers and parameters go wherever the module does."""
-    if not isinstance(term, Attribute) or value.kind not in (Kind.MODULE, Kind.PARAMETER):
+    if value.kind not in (Kind.MODULE, Kind.PARAMETER):
         return value
-    if term.value is not None:
-        return value
-    defined = class_of(term.base, hops)
-    if defined and is_module_class(defined):
-        return replace(value, device=_single_device(term.base, hops))
-    # Another method, or the object's user, may have moved it since.
-    return (
-        replace(value, device=Device(Where.UNKNOWN, term))
-        if value.device.where in ON_HOST
-        else value
-    )
+    owner = owner_of(stored.run)
+    while isinstance(term, Name) and term.value:
+        term = term.value
+    if owner and is_module_class(owner):
+        holder = term.base if isinstance(term, Attribute) and class_of(term.base, hops) else None
+        device = _single_device(holder, hops) if holder else Device(Where.UNKNOWN, term)
+        return replace(value, device=device)
+    if owner and value.device.where in ON_HOST:
+        # Another method, or the object's user, may have moved it since.
+        return replace(value, device=Device(Where.UNKNOWN, term))
+    return value
 
 
 def _single_device(term: Term, hops: int) -> Device:

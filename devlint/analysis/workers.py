@@ -123,12 +123,8 @@ def worker_bodies(join: Call) -> list[Run]:
 
 def current_gpu_users(run: Run) -> Iterator[Call]:
     """The calls of a body that work on the current GPU, whichever that is."""
-    for effect in own_effects(run):
-        if (
-            effect.does is Does.USE_CURRENT
-            and isinstance(effect.site, Call)
-            and not proves(effect.guards, Proof.UNSET)
-        ):
+    for effect in own_effects(run, Does.USE_CURRENT):
+        if isinstance(effect.site, Call) and not proves(effect.guards, Proof.UNSET):
             yield effect.site
     for call in run.calls:
         if api(call) in DATA_LOADERS and constant(call.argument(None, "pin_memory")) is True:

@@ -19,7 +19,7 @@ from devlint.rulekit import (
     effects,
     entries,
     forks,
-    import_effects,
+    import_starts,
     is_script_only,
     local_dependants,
     placement_at,
@@ -69,7 +69,7 @@ def _starts_before(call: Call) -> Iterator[Effect]:
         for e in effects(run, Does.START)
         if e.via.order < last and compatible(e.guards, call.guards)
     )
-    for effect in import_effects(run.module):
+    for effect in import_starts(run.module):
         if effect.does is Does.START and (
             effect.via.order < last if run.function is None else not is_script_only(effect.via)
         ):

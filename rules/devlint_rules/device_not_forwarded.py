@@ -24,9 +24,11 @@ from devlint.rulekit import (
     Where,
     add_argument,
     api,
+    attribute_stores,
     body_choices,
     callee,
     clashes,
+    class_member,
     describe_spec,
     devices,
     guard_topics,
@@ -40,8 +42,10 @@ from devlint.rulekit import (
     means_the_same,
     option_at,
     option_reads,
+    owner_of,
     place_on,
     placements,
+    self_class,
     source,
     tensors,
     users,
@@ -53,7 +57,15 @@ _HAS_A_DEVICE = r"(?:\(|,\s*|self\.|args\.|opts?\.|cfg\.|config\.)_?(?:device\b(
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(_HAS_A_DEVICE):
+    builds = (
+        module.runs(r"self\.\w+ = [A-Z]\w+\(")
+        if module.may_mention(("self.device", "def device("))
+        else []
+    )
+    for run in dict.fromkeys(
+        module.runs(_HAS_A_DEVICE)
+        + [r for r in builds if r.function and r.function.name != "__init__"]
+    ):
         held = _held_options(run)
         for call in run.calls if held else ():
             if report := _check_call(call, held):
@@ -71,6 +83,10 @@ def _held_options(run: Run) -> dict[Meaning, Term]:
         spec = choice.placement and choice.placement.spec
         if spec and not choice.follows_a_value and isinstance(spec, Name | Attribute):
             held.setdefault(Meaning.DEVICE, spec)
+    owner = owner_of(run)
+    if owner and Meaning.DEVICE not in held and run.function and run.function.name != "__init__":
+        if class_member(owner, "device") or attribute_stores(owner, "device"):
+            held[Meaning.DEVICE] = next(iter(run.params.values()), run.terms[0])
     return held
 
 
@@ -93,7 +109,7 @@ def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
         if call.argument(position - bool(target.instance), option.name) is not None:
             continue
         if effect := _effect_of_default(call, option, mine):
-            message = f"`{target.function.name.strip('_') if not target.constructs else target.constructs.name}` is not given `{option.name}`, so {effect}, whatever `{mine.text}` says"
+            message = f"`{target.function.name.strip('_') if not target.constructs else target.constructs.name}` is not given `{option.name}`, so {effect}, whatever `{'self.device' if self_class(mine) else mine.text}` says"
             note = (param, "its default is used")
             return Report(
                 call, "error", message, (note,), _pass_it(call, option, mine), (*_sufferers(call),)
@@ -176,6 +192,8 @@ def _sufferers(call: Call) -> list[Term]:
 
 
 def _pass_it(call: Call, option: Option, mine: Term) -> Repair | None:
+    if self_class(mine):
+        return None
     if isinstance(mine, Param):
         text = mine.name if is_bound(call.point.lookup(mine.name)) else None
     else:

@@ -45,9 +45,14 @@ from devlint.rulekit import (
 
 
 def check(module: Module) -> Iterator[Report]:
+    may_be_masked = _may_be_masked(module) if module.may_mention(("cuda", "accelerator")) else False
+    if not may_be_masked and not module.may_mention(("device_count",)):
+        return
     for placement in all_placements(module):
         for device in placement.devices if placement.role is not Role.HAND_ON else ():
-            if report := _counts_from_one(placement, device) or _ignores_mask(placement, device):
+            if report := _counts_from_one(placement, device) or (
+                _ignores_mask(placement, device) if may_be_masked else None
+            ):
                 yield report
 
 
@@ -91,11 +96,11 @@ def _counts_from_one(placement: Placement, device: Device) -> Report | None:
 
 
 def _ignores_mask(placement: Placement, device: Device) -> Report | None:
-    if device.where not in CHOSEN and not device.index:
+    if not device.index and (
+        device.where not in CHOSEN or not placement.spec or not written_indices(placement.spec)
+    ):
         return None
     call = placement.call
-    if not _may_be_masked(call):
-        return None
     masks = [
         m
         for m in steering(call, Does.MASK)
@@ -134,8 +139,7 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
     )
 
 
-def _may_be_masked(call: Call) -> bool:
-    module = call.run.module
+def _may_be_masked(module: Module) -> bool:
     return any(
         cuda.VISIBLE_DEVICES in other.syntax.text for other in (module, *parser_modules(module))
     ) or any(

@@ -67,8 +67,8 @@ def check(module: Module) -> Iterator[Report]:
     for run in (
         module.runs(cuda.VISIBLE_DEVICES) if module.may_mention((cuda.VISIBLE_DEVICES,)) else ()
     ):
-        for mask in own_effects(run):
-            text = only(mask.value) if mask.does is Does.MASK else None
+        for mask in own_effects(run, Does.MASK):
+            text = only(mask.value)
             prefix = text.pieces[0] if isinstance(text, Format) else getattr(text, "value", None)
             if text and isinstance(prefix, str) and prefix.lower().startswith(("cuda", "[")):
                 message = "CUDA_VISIBLE_DEVICES takes bare numbers, and this value hides every GPU"

@@ -14,7 +14,6 @@ from devlint.rulekit import (
     Repair,
     Report,
     Rule,
-    Run,
     Splice,
     Term,
     api,
@@ -37,17 +36,16 @@ from devlint.rulekit import (
 
 def check(module: Module) -> Iterator[Report]:
     for run in module.runs(r"set_device|init_process_group|barrier|_object|cuda"):
-        pin = next(iter(effects(run, Does.PIN)), None) if run.calls and _may_pin(run) else None
+        sets_up = own_effects(run, Does.PIN, Does.JOIN) or own_effects(run, Does.USE_CURRENT)
+        pin = next(iter(effects(run, Does.PIN)), None) if sets_up else None
         if pin is None or pin.value is None or pin.via.point.loops:
             continue
         if not any(d.where in CHOSEN or d.index for d in devices(pin.value)):
             continue
         early = [
             use
-            for use in effects(run, Does.USE_CURRENT)
-            if use.via.order < pin.via.order
-            and compatible(use.guards, pin.guards)
-            and _needs_the_pin(use)
+            for use in effects(run, Does.USE_CURRENT, before=pin.via)
+            if compatible(use.guards, pin.guards) and _needs_the_pin(use)
         ]
         if not early or any(
             found.via.run is not run or found.does is Does.MASK
@@ -63,15 +61,6 @@ def check(module: Module) -> Iterator[Report]:
                 device.source for p in placements(run) if p.call is use.via for device in p.devices
             )
             yield Report(use.via, "error", message, tuple(notes), _move(pin, early[0].via), claims)
-
-
-def _may_pin(run: Run) -> bool:
-    """Whether the body, or a helper in the same file, calls `set_device` itself."""
-    return any(
-        effect.does is Does.PIN
-        for body in run.module.runs("set_device")
-        for effect in own_effects(body)
-    )
 
 
 def _needs_the_pin(use: Effect) -> bool:
@@ -155,6 +144,6 @@ torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
 dist.barrier()
 """,
     check=check,
-    needs=("set_device",),
+    needs=("set_device", "init_process_group", "barrier(", "_object(", "_object_list(", ".cuda("),
     precedence=70,
 )

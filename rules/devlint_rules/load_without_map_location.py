@@ -109,8 +109,15 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
     if saved_here or is_host_code(call.run) and not _is_cpu_tool(call.run.module):
         return False
     later = local_dependants(call)
-    if any(isinstance(term, Call) and term.method == "load_state_dict" for term in later):
-        return True
+    receivers = [
+        last_name(t.receiver)
+        for t in later
+        if isinstance(t, Call) and t.method == "load_state_dict"
+    ]
+    if receivers:
+        return any(
+            not words(name) & {"scheduler", "scaler", "sampler", "loader"} for name in receivers
+        )
     path = call.argument(0, "f")
     named = [
         last_name(part) or str(getattr(part, "value", "")) * isinstance(part, Const)

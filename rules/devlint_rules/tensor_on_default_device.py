@@ -9,28 +9,39 @@ from devlint.rulekit import (
     Call,
     Clash,
     Module,
+    Name,
     Proof,
     Repair,
     Report,
     Rule,
+    Store,
     Topic,
+    Where,
     api,
+    attribute_stores,
     clashes,
     cuda,
     device_texts,
     gpu_scenario,
     guard_topics,
     is_left_on_default_device,
+    is_module_class,
     is_moved_somewhere,
+    is_none,
+    is_set_up,
+    last_name,
     local_dependants,
     move_operand,
     needs_host,
     only_nccl,
+    owner_of,
     place_on,
     proves,
+    self_attribute,
     sets_default_device,
     shorten,
     values,
+    written_parts,
 )
 
 
@@ -43,7 +54,7 @@ def check(module: Module) -> Iterator[Report]:
                 and not proves(call.guards, Proof.GPU)
             ):
                 continue
-            found = list(clashes(call))
+            found = [clash for clash in clashes(call) if _is_left_there(call, clash)]
             collective = None if found else _collective(call)
             if not (found or collective) or is_moved_somewhere(call) or sets_default_device(module):
                 continue
@@ -57,6 +68,42 @@ def check(module: Module) -> Iterator[Report]:
             note = (first.encounter.meeting.term, "the two meet here")
             sufferers = tuple(clash.encounter.meeting.term for clash in found)
             yield Report(call, "error", message, (note,), _repair(call, found), sufferers)
+
+
+def _is_left_there(made: Call, clash: Clash) -> bool:
+    if clash.other.where is Where.SAME_AS and _converts_either_kind(made):
+        return False
+    owner = owner_of(made.run)
+    for store in (
+        local_dependants(made) if owner and clash.encounter.meeting.term.run is not made.run else ()
+    ):
+        name = self_attribute(store.target) if isinstance(store, Store) else None
+        if (
+            owner
+            and name
+            and isinstance(store, Store)
+            and any(v.device.source is made for v in values(store.value))
+        ):
+            # An attribute that is set elsewhere too may never be this tensor when it is used.
+            others = [
+                s
+                for s in attribute_stores(owner, name)
+                if not getattr(s.value, "in_place", False) and not is_none(s.value)
+            ]
+            return len(others) == 1 and not (is_module_class(owner) and is_set_up(made.run))
+    return True
+
+
+def _converts_either_kind(made: Call) -> bool:
+    """A function that takes arrays as well as tensors is not meant to be given one of each."""
+    given = made.argument(0)
+    return isinstance(given, Name) and any(
+        isinstance(part, Call)
+        and api(part) in ("isinstance", "torch.is_tensor")
+        and last_name(part.argument(0)) == given.id
+        for guard in made.guards
+        for part in written_parts(guard.test)
+    )
 
 
 def _collective(made: Call) -> Call | None:

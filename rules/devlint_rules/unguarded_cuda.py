@@ -8,7 +8,7 @@ from devlint.rulekit import (
     ON_HOST,
     Attribute,
     Call,
-    Choice,
+    Does,
     Module,
     Name,
     Repair,
@@ -16,17 +16,22 @@ from devlint.rulekit import (
     Rule,
     Splice,
     Store,
+    Target,
+    Term,
     Topic,
     Where,
+    all_placements,
     api,
     cpu_choices,
     cuda,
     devices,
     guard_topics,
     is_gpu_by_name,
+    is_guarded,
     is_simple_statement,
     is_triton_launch,
     leaves,
+    own_effects,
     rename_method,
     repair_with_chosen,
     replace,
@@ -51,6 +56,17 @@ def check(module: Module) -> Iterator[Report]:
                 (note,),
                 repair_with_chosen(target, clash.met, clash.chosen),
             )
+        elif test := _checked_earlier(target):
+            message = f"{target.spelling} needs a GPU, although this function allows for a host without one"
+            claims = tuple(placement.call for placement, _ in target.uses)
+            yield Report(
+                target.site,
+                "warning",
+                message,
+                ((test, "it goes on past this test"),),
+                None,
+                claims,
+            )
     for run in module.runs(r"cuda|accelerator|pin_memory\("):
         for call in run.calls:
             if _needs_gpu(call) and (choice := next(cpu_choices(call), None)):
@@ -61,8 +77,11 @@ def check(module: Module) -> Iterator[Report]:
                     "error",
                     message,
                     ((choice.term, "the CPU path is here"),),
-                    _guard(call, choice),
+                    _guard(call),
                 )
+            elif _is_the_only_tie(call):
+                message = f"`{api(call)}` fails on a host without a GPU, and nothing else in this file needs one"
+                yield Report(call, "warning", message, (), _guard(call))
             elif _enters_an_inputs_device(call):
                 message = f"`torch.cuda.device` raises when `{call.positional[0].text}` is the CPU"
                 yield Report(call, "error", message, (), _use_device_of(call))
@@ -75,6 +94,8 @@ def _needs_gpu(call: Call) -> bool:
         function = call.run.function
         return not call.arguments and (function is None or function.name != "pin_memory")
     if api(call) in cuda.PINS:
+        if own_effects(call.run, Does.JOIN):
+            return False
         # A negative index is the usual way to ask for the CPU, and pins nothing.
         given = devices(call.positional[0]) if call.positional else ()
         return any(
@@ -82,6 +103,46 @@ def _needs_gpu(call: Call) -> bool:
             for device in given
         ) or all(device.where is not Where.OPTION for device in given)
     return api(call) in cuda.NEEDS_GPU
+
+
+def _is_the_only_tie(call: Call) -> bool:
+    """A bare `synchronize()` in a function that otherwise follows whatever it is given."""
+    run = call.run
+    if (
+        api(call) != "torch.cuda.synchronize"
+        or call.arguments
+        or not run.function
+        or not run.params
+    ):
+        return False
+    if (
+        is_gpu_by_name(run)
+        or call.point.in_try
+        or not run.module.project.search.importers(run.module.path)
+    ):
+        return False
+    others = (
+        c for body in run.module.runs("cuda|triton") for c in body.calls if api(c) != api(call)
+    )
+    if any(c.method == "cuda" or api(c).startswith(("torch.cuda.", "triton.")) for c in others):
+        return False
+    return not all_placements(run.module) and not is_guarded(call, Topic.ANY)
+
+
+def _checked_earlier(target: Target) -> Term | None:
+    """A test for a GPU in the same function, which goes on whatever the answer."""
+    site = target.site
+    if not target.data_uses or not site.run.function or guard_topics(site.guards) & Topic.DEVICE:
+        return None
+    for test in site.run.tests:
+        if isinstance(test, Call) and api(test) in cuda.AVAILABLE and test.order < site.order:
+            under = [c for c in site.run.calls if any(guard.test is test for guard in c.guards)]
+            is_housekeeping = any(
+                api(call).startswith("torch.") or api(call) == "print" for call in under
+            )
+            if under and not is_housekeeping and test.guards == site.guards[: len(test.guards)]:
+                return None if is_guarded(site) else test
+    return None
 
 
 def _enters_an_inputs_device(call: Call) -> bool:
@@ -113,7 +174,7 @@ def _use_device_of(call: Call) -> Repair | None:
     return Repair("use `device_of`, which does nothing for a CPU tensor", splices, safe=True)
 
 
-def _guard(call: Call, choice: Choice) -> Repair | None:
+def _guard(call: Call) -> Repair | None:
     available = spell(call, "torch.cuda.is_available")
     if available is None:
         return None

@@ -76,7 +76,7 @@ def _is_handled(owner: Class, name: str) -> bool:
         return True
     stores = attribute_stores(owner, name)
     if any(
-        value.device.where is not Where.DEFAULT
+        value.device.where is not Where.DEFAULT or value.kind is Kind.PARAMETER
         for store in stores
         for value in values(store.value)
         if not is_none(value.device.source)

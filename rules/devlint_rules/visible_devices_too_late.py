@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from devlint.rulekit import (
     Does,
@@ -11,40 +12,85 @@ from devlint.rulekit import (
     Report,
     Rule,
     Term,
-    ancestry,
     beyond,
     compatible,
     cuda,
     effects,
     entries,
     environment_key,
-    import_effects,
+    import_starts,
+    imported_paths,
     is_script_only,
     leaves,
     own_effects,
 )
 
+_MESSAGE = "CUDA has already fixed the set of visible GPUs, so this has no effect on this process"
+
 
 def check(module: Module) -> Iterator[Report]:
     for run in module.runs(cuda.VISIBLE_DEVICES):
-        for mask in own_effects(run):
-            if mask.does is not Does.MASK or _is_for_children(mask):
-                continue
-            if start := next(_earlier_starts(mask.site), None):
-                message = "CUDA has already fixed the set of visible GPUs, so this has no effect on this process"
+        for mask in own_effects(run, Does.MASK):
+            start = next(_earlier_starts(mask.site), None)
+            if start and not _is_for_children(mask):
                 notes = [(start.site, "CUDA is first queried here")]
                 notes += [(start.via, "that runs from here")] * (start.via is not start.site)
-                yield Report(mask.site, "error", message, tuple(notes))
+                yield Report(mask.site, "error", _MESSAGE, tuple(notes))
+    yield from _queries_in_definitions(module)
+
+
+def _queries_in_definitions(module: Module) -> Iterator[Report]:
+    """A query in a default or a decorator runs on import, and is what has to move."""
+    body = module.run
+    for start in own_effects(body, Does.START) if module.may_mention(("cuda.",)) else ():
+        if start.site not in body.defaults or start.guards:
+            continue
+        others = (
+            module.project.module(path, module)
+            for path in module.project.search.containing(cuda.VISIBLE_DEVICES)
+        )
+        for other in others:
+            masks = (
+                m for run in other.runs(cuda.VISIBLE_DEVICES) for m in own_effects(run, Does.MASK)
+            )
+            mask = next((m for m in masks if _follows(m, start) and not _is_for_children(m)), None)
+            if mask:
+                message = "this runs on import and fixes the set of visible GPUs, so a later CUDA_VISIBLE_DEVICES has no effect"
+                yield Report(start.site, "error", message, ((mask.site, "the mask is set here"),))
+                break
+
+
+def _follows(mask: Effect, start: Effect) -> bool:
+    """Whether some program imports the module of `start`, and only then sets the mask."""
+    here, run = start.site.run.module, mask.site.run
+    if run.module is here:
+        return run.function is not None or mask.site.order > start.site.order
+    importers = set(islice(here.project.search.dependants(here.path), 200))
+    programs = [run.module, *(use.call.run.module for use in entries(run))] if run.function else []
+    if run.function is None:
+        return any(
+            path == here.path and imported.order < mask.site.order
+            for imported, path in imported_paths(run.module)
+        )
+    return any(program.path in importers for program in programs)
 
 
 def _is_for_children(mask: Effect) -> bool:
     """A process that is started later reads the variable anew."""
-    bodies = [mask.site.run, *(use.call.run for use in ancestry(mask.site.run))]
-    if any(effects(run, Does.LAUNCH) for run in bodies if run.function or run is mask.site.run):
+    site = mask.site
+    steps = [site, *(use.call for use in entries(site.run))]
+    if any(
+        launch.via.order > step.order
+        for step in steps
+        for launch in own_effects(step.run, Does.LAUNCH)
+    ):
         return True
-    restores = any(environment_key(leaf) == cuda.VISIBLE_DEVICES for leaf in leaves(mask.value))
-    return restores or not any(
-        effects(run, Does.START, Does.WORK) or run.function is None for run in bodies
+    if any(environment_key(leaf) == cuda.VISIBLE_DEVICES for leaf in leaves(mask.value)):
+        return True  # It only puts back what was there.
+    return site.run.function is not None and not any(
+        use.via.order > step.order
+        for step in steps
+        for use in effects(step.run, Does.START, Does.WORK)
     )
 
 
@@ -57,25 +103,17 @@ def _earlier_starts(site: Term) -> Iterator[Effect]:
         chain.append(found[0].call)
     for step in chain:
         run = step.run
-        earlier = import_effects(run.module) if run.function is None else effects(run, Does.START)
-        yield from (
-            e
-            for e in earlier
-            if e.does is Does.START and e.via.order < step.order and _certainly_ran(e, step)
-        )
         if run.function:
-            yield from (
-                e
-                for e in import_effects(run.module)
-                if e.does is Does.START and not is_script_only(e.via) and _certainly_ran(e, step)
-            )
+            earlier = effects(run, Does.START, before=step)
+            earlier += [e for e in import_starts(run.module) if not is_script_only(e.via)]
+        else:
+            earlier = [e for e in import_starts(run.module) if e.via.order < step.order]
+        yield from (start for start in earlier if _certainly_ran(start, step))
 
 
 def _certainly_ran(start: Effect, step: Term) -> bool:
     extra = beyond(start.guards, step.guards)
-    return compatible(start.guards, step.guards) and all(
-        guard.by_exit or is_script_only(step) and guard.test.run.function is None for guard in extra
-    )
+    return compatible(start.guards, step.guards) and all(guard.by_exit for guard in extra)
 
 
 RULE = Rule(
@@ -107,6 +145,6 @@ os.environ["CUDA_VISIBLE_DEVICES"] = "1"
 print(torch.cuda.is_available())
 """,
     check=check,
-    needs=("CUDA_VISIBLE_DEVICES",),
+    needs=("CUDA_VISIBLE_DEVICES", "cuda."),
     precedence=90,
 )

@@ -79,3 +79,7 @@ PASSED_ON = re.compile(
     r"torch|th|nn|F|dist|cuda|mp|optim|np|os|DDP|\w*Tensor|Variable|Parameter|set_device"
 )
 """The outside names that projects import from a module of their own."""
+HOST_LIBRARIES = frozenset(
+    {"cv2", "PIL", "skimage", "scipy", "librosa", "matplotlib", "sklearn", "pandas"}
+)
+"""Libraries that work on host memory."""

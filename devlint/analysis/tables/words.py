@@ -87,3 +87,4 @@ SETUP_WORDS = _set("init initialize initialise reset load build setup weights re
 CHECKPOINT_WORDS = _set(
     "checkpoint checkpoints ckpt snapshot weights weight model models resume pretrained state pth"
 )
+NETWORK_WORDS = _set("model models net network module encoder decoder generator policy self")

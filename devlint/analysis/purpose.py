@@ -1,0 +1,35 @@
+"""What the names of a body, its class and its file say that it is for."""
+
+from __future__ import annotations
+
+from devlint.analysis.classes import is_module_class, outside_bases, owner_of
+from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, words
+from devlint.analysis.terms import Run, remembered
+
+_HOLDS_HOST_LAYERS = frozenset({"test", "tests", "transforms"})
+
+
+@remembered
+def is_named_for_host(run: Run) -> bool:
+    """Whether it prepares or shows data, which is work for the CPU."""
+    function, owner = run.function, owner_of(run)
+    path, root = run.module.path, run.module.project.files.root
+    inside = path.relative_to(root) if path.is_relative_to(root) else path
+    said = frozenset().union(*map(words, (path.stem, *inside.parts[-3:-1])))
+    if owner and is_module_class(owner):
+        return bool(said & _HOLDS_HOST_LAYERS)
+    if function:
+        said = said.union(
+            *map(words, (function.dotted_name, *(outside_bases(owner) if owner else ())))
+        )
+    return bool(said & HOST_WORDS) or (function is not None and function.name == "__getitem__")
+
+
+def is_gpu_by_name(run: Run) -> bool:
+    """Whether it is for GPUs only."""
+    named = [run.function.dotted_name] if run.function else []
+    module = run.module
+    # A script called `train_gpu.py` is no more bound to a GPU than any other.
+    if module.project.files.find_module("", 1, module.path) != module.path.parent:
+        named.append(module.path.stem)
+    return any(words(name) & GPU_WORDS for name in named)

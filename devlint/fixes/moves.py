@@ -6,12 +6,16 @@ from devlint.analysis.choices import Reach, choices
 from devlint.analysis.flow import Encounter, local_dependants
 from devlint.analysis.names import api
 from devlint.analysis.tables import tensors
+from devlint.analysis.tensors import values
 from devlint.analysis.terms import Call, written_parts
 from devlint.fixes.edits import add_argument, append
 from devlint.fixes.sources import device_texts
 from devlint.reports import Splice
 
-_RANDOM_FILLS = frozenset({"normal_", "uniform_", "bernoulli_", "random_", "exponential_"})
+_RANDOM_DRAWS = frozenset(
+    {"normal_", "uniform_", "bernoulli_", "random_", "exponential_"}
+    | {"rand_like", "randn_like", "randint_like", "bernoulli", "multinomial", "poisson"}
+)
 
 
 def place_on(made: Call, device: str) -> tuple[Splice, ...] | None:
@@ -31,11 +35,17 @@ def place_on(made: Call, device: str) -> tuple[Splice, ...] | None:
 
 
 def _random_fill(made: Call) -> Call | None:
-    """An in-place random draw uses the generator of the tensor's device."""
-    later = (term for term in local_dependants(made)[:10] if isinstance(term, Call))
-    return next(
-        (c for c in later if c.method in _RANDOM_FILLS or api(c).startswith("torch.nn.init.")), None
-    )
+    """A random draw into or from the tensor, which uses the generator of the tensor's device."""
+    for call in local_dependants(made)[:10]:
+        if not isinstance(call, Call):
+            continue
+        name = api(call)
+        draws = (call.method or name.rpartition(".")[2]) in _RANDOM_DRAWS
+        held = call.argument(0) if name else call.receiver
+        is_own = held is not None and any(v.device.source is made for v in values(held))
+        if is_own and (draws or name.startswith("torch.nn.init.")):
+            return call
+    return None
 
 
 def move_operand(found: Encounter) -> tuple[Splice, ...] | None:
@@ -44,6 +54,7 @@ def move_operand(found: Encounter) -> tuple[Splice, ...] | None:
     is_target = found.side is found.meeting.sides[0] and (
         getattr(meeting, "in_place", False)
         or (getattr(meeting, "method", None) or "").endswith("_")
+        or any(store.target.node is meeting.node for store in meeting.run.stores)
     )
     if is_target or operand.run is not meeting.run or operand not in written_parts(meeting):
         return None

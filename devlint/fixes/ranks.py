@@ -2,18 +2,32 @@
 
 from __future__ import annotations
 
-from devlint.analysis.callers import ancestry
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from devlint.analysis.callers import ancestry, arguments_for
 from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
-from devlint.analysis.devices import Device, Where, index_inside
+from devlint.analysis.devices import Device, Where, devices, index_inside
 from devlint.analysis.effects import Does, effects
 from devlint.analysis.flow import users
 from devlint.analysis.names import api
-from devlint.analysis.options import environment_key
-from devlint.analysis.placements import Placement
-from devlint.analysis.resolve import leaves
+from devlint.analysis.options import environment_key, is_configuration
+from devlint.analysis.placements import Placement, Role, placements
+from devlint.analysis.resolve import leaves, only
 from devlint.analysis.tables import cuda
-from devlint.analysis.terms import Call, Const, Format, Name, Run, Store, Term
-from devlint.analysis.workers import backends, rank_devices, spawns_its_ranks
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Const,
+    Format,
+    Name,
+    Operation,
+    Param,
+    Run,
+    Store,
+    Term,
+)
+from devlint.analysis.workers import backends, rank_devices, spawns_its_ranks, worker_bodies
 from devlint.fixes.edits import (
     free_name,
     insert_after,
@@ -28,15 +42,46 @@ from devlint.reports import Repair, Splice
 
 
 def local_rank_variable(at: Term) -> str | None:
-    """A variable beside `at` that certainly holds this process's number on its node."""
+    """A variable beside `at` that holds this process's number on its node."""
+    return next((path for path, _ in _local_rank_variables(at)), None)
+
+
+def _local_rank_variables(at: Term) -> Iterator[tuple[str, Term]]:
     for path, value in at.point.variables():
         if (
             is_bound(value)
             and _is_local_index(value)
             and (isinstance(value, Call | Name) or path in at.run.params or "." not in path)
         ):
-            return path
-    return None
+            yield path, value
+
+
+def _is_from_a_flag(value: Term, budget: int = 3) -> bool:
+    """torchrun passes no `--local_rank`, so such a flag may keep its default on every rank."""
+    return any(
+        (isinstance(leaf, Attribute) and is_configuration(leaf.base))
+        or (
+            isinstance(leaf, Param)
+            and budget > 0
+            and any(_is_from_a_flag(given, budget - 1) for given in arguments_for(leaf))
+        )
+        for leaf in (device.source for device in devices(value))
+    )
+
+
+def _computed_indices(join: Call) -> set[Term]:
+    """The worker's own arithmetic for its GPU, such as `local_rank % device_count()`."""
+    return {
+        device.source
+        for run in worker_bodies(join)
+        for placement in placements(run)
+        for device in placement.devices
+        if isinstance(device.source, Operation) and placement.role is not Role.HAND_ON
+    }
+
+
+def _gives(value: Term, computed: set[Term]) -> bool:
+    return computed <= {device.source for device in rank_devices(value)}
 
 
 def _is_local_index(value: Term) -> bool:
@@ -58,88 +103,98 @@ def _is_script_code(run: Run) -> bool:
     return any(use.how == "spawn" or use.call.run.function is None for use in ancestry(run))
 
 
+@dataclass(frozen=True)
+class _Site:
+    """Where a pin goes, and the index that it is given."""
+
+    place: Term
+    index: str
+    on_gpu: bool
+    """Whatever gets there has a GPU."""
+    is_certain: bool = True
+    """The index is that of the GPU which the program goes on to use."""
+    is_after: bool = False
+    imports: tuple[Splice, ...] = ()
+
+
 def repair_with_pin(anchor: Call, placement: Placement | None) -> Repair | None:
     """Make the right GPU current before `anchor`, a group's creation or the first placement."""
     pin = spell(anchor, "torch.cuda.set_device")
-    if pin is None:
+    find = _pin_site if api(anchor) == cuda.JOIN_GROUP else _own_site
+    site = pin and find(anchor, placement)
+    if pin is None or site is None:
         return None
-    is_join = api(anchor) == cuda.JOIN_GROUP
-    place, is_after, index, imports = (
-        _pin_site(anchor, placement) if is_join else _own_site(anchor, placement)
-    )
-    if index is None:
-        return None
-    line = f"{pin[0]}({index})"
-    on_gpu = (
-        is_after
-        or not is_join
-        or backends(anchor) == {"nccl"}
-        and anchor.argument(0, "backend") is not None
-    )
-    if not on_gpu and not proves(place.guards, Proof.GPU):
+    line = f"{pin[0]}({site.index})"
+    if not site.on_gpu and not proves(site.place.guards, Proof.GPU):
         line = f"if {pin[0].removesuffix('set_device')}is_available():\n\0{line}"
-    splice = (insert_after if is_after else insert_before)(place, line)
+    splice = (insert_after if site.is_after else insert_before)(site.place, line)
     if splice is None:
         return None
-    is_late = any(use.via.order < place.order for use in effects(place.run, Does.USE_CURRENT))
-    is_known = "environ" not in index or _reads_local_rank(anchor)
-    safe = on_gpu and is_known and not is_late and _is_script_code(anchor.run)
-    return Repair(f"call `{pin[0]}({index})`", (splice, *pin[1], *imports), safe)
+    safe = site.is_certain and not _used_earlier(site.place) and _is_script_code(anchor.run)
+    return Repair(f"call `{pin[0]}({site.index})`", (splice, *pin[1], *site.imports), safe)
 
 
-_Site = tuple[Term, bool, str | None, tuple[Splice, ...]]
-"""Where to insert, whether after that statement, the index to pin, and imports for it."""
+def _own_site(call: Call, placement: Placement | None) -> _Site | None:
+    if placement is None or (spec := placement.spec) is None:
+        return None
+    gpu, *others = sorted(placement.devices, key=lambda device: device.where is Where.CPU)
+    if not gpu.is_gpu and gpu.where is not Where.LOCAL_RANK:
+        return None
+    if others:
+        # In `"cuda:1" if is_available() else "cpu"`, the same test can guard the pin.
+        tests = beyond(gpu.guards, call.guards)
+        test = only(tests[0].test) if len(tests) == 1 and tests[0].holds else None
+        is_plain = isinstance(test, Call) and api(test) in cuda.AVAILABLE
+        has_fallback = is_plain and all(device.where is Where.CPU for device in others)
+        return _Site(call, str(gpu.index), on_gpu=False) if has_fallback and gpu.index else None
+    index = str(gpu.index) if isinstance(spec, Const) else source(spec)
+    return _Site(call, index, on_gpu=True) if means_the_same(spec, call) else None
 
 
-def _own_site(call: Call, placement: Placement | None) -> _Site:
-    found = placement.devices if placement else ()
-    if (
-        placement is None
-        or placement.spec is None
-        or len(found) != 1
-        or not found[0].is_gpu
-        and found[0].where is not Where.LOCAL_RANK
-    ):
-        return call, False, None, ()
-    spec = placement.spec
-    index = str(found[0].index) if isinstance(spec, Const) else source(spec)
-    return call, False, index if means_the_same(spec, call) else None, ()
-
-
-def _pin_site(join: Call, placement: Placement | None) -> _Site:
+def _pin_site(join: Call, placement: Placement | None) -> _Site | None:
     run = join.run
     early = [use.via for use in effects(run, Does.USE_CURRENT) if use.via.order < join.order]
     first = early[0] if early and not beyond(early[0].guards, join.guards) else join
     stores = [store for store in run.stores if is_plain_assignment(store) and not store.point.loops]
-    certain_backend = backends(join) == {"nccl"}
-    if certain_backend and (name := local_rank_variable(first)):
-        return first, False, name, ()
+    is_nccl = backends(join) == {"nccl"}
+    on_gpu = is_nccl and join.argument(0, "backend") is not None
+    computed = _computed_indices(join)
+    fitting = (path for path, value in _local_rank_variables(first) if _gives(value, computed))
+    if is_nccl and (name := next(fitting, None)):
+        return _Site(first, name, on_gpu, is_certain=on_gpu)
     # Where the program builds its per-rank GPU, it is certainly on the GPU path.
     for store in stores:
         found = rank_devices(store.value)
         is_own_gpu = all(
-            d.where is Where.LOCAL_RANK
-            and (d.is_gpu or (certain_backend and _is_local_index(store.value)))
+            (d.where is Where.LOCAL_RANK or d.source in computed)
+            and (d.is_gpu or (is_nccl and _is_local_index(store.value)))
             for d in found
         )
-        if found and is_own_gpu and not _used_before(store):
-            return store, True, source(store.target), ()
+        if found and is_own_gpu and _gives(store.value, computed) and not _used_before(store):
+            return _Site(store, source(store.target), on_gpu=True, is_after=True)
+    is_certain = on_gpu and not computed
     if name := local_rank_variable(first):
-        return first, False, name, ()
+        return _Site(first, name, on_gpu, is_certain)
     if (
         placement
         and placement.spec
         and any(d.where is Where.GLOBAL_RANK for d in rank_devices(placement.spec))
     ):
-        return join, False, None, ()  # The rank has to be mended first.
+        return None  # The rank has to be mended first.
     environ = spell(first, "os.environ")
     if environ is None or spawns_its_ranks(run):
-        return join, False, None, ()
-    return first, False, f'int({environ[0]}["LOCAL_RANK"])', environ[1]
+        return None
+    index = f'int({environ[0]}["LOCAL_RANK"])'
+    return _Site(first, index, on_gpu, is_certain and _reads_local_rank(join), imports=environ[1])
 
 
-def _used_before(store: Store) -> bool:
-    return any(use.via.order < store.order for use in effects(store.run, Does.USE_CURRENT))
+def _used_before(place: Term) -> bool:
+    return any(use.via.order < place.order for use in effects(place.run, Does.USE_CURRENT))
+
+
+def _used_earlier(place: Term) -> bool:
+    """Whether something is on GPU 0 by then, from this body, a caller or the top level."""
+    return _used_before(place) or any(_used_before(use.call) for use in ancestry(place.run))
 
 
 def _reads_local_rank(anchor: Call) -> bool:
@@ -155,7 +210,12 @@ def _reads_local_rank(anchor: Call) -> bool:
 
 
 def repair_with_local_rank(index: Term, rank: Device) -> Repair | None:
-    if name := local_rank_variable(index):
+    trusted = (
+        path
+        for path, value in _local_rank_variables(index)
+        if spawns_its_ranks(index.run) or not _is_from_a_flag(value)
+    )
+    if name := next(trusted, None):
         return Repair(f"use `{name}`", (replace(index, name),), safe=True)
     environ = spell(index, "os.environ")
     if environ is None or spawns_its_ranks(index.run):

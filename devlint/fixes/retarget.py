@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from devlint.analysis.callers import arguments_for
 from devlint.analysis.choices import Choice, Reach
 from devlint.analysis.classes import is_module_class, method_of
-from devlint.analysis.devices import ON_HOST, Where
+from devlint.analysis.conditions import beyond
+from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Where
 from devlint.analysis.flow import Encounter, local_dependants
 from devlint.analysis.names import api, qualified
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
-from devlint.analysis.resolve import class_of, leaves
+from devlint.analysis.resolve import class_of, leaves, only
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, is_staged_for_collective
-from devlint.analysis.tensors import values
+from devlint.analysis.tensors import Kind, values
 from devlint.analysis.terms import (
     Call,
     Collection,
     Const,
+    Param,
     Term,
     written_parts,
 )
@@ -30,6 +33,7 @@ from devlint.fixes.edits import (
     span,
     spell,
 )
+from devlint.fixes.ranks import local_rank_variable
 from devlint.fixes.sources import DeviceText, device_texts
 from devlint.reports import Repair, Splice
 
@@ -118,9 +122,10 @@ def repair_with_chosen(
     if not written:
         return None
     placement = max(written, key=lambda found: found.call.order)
-    if len(placement.devices) > 1 or is_staged_for_collective(placement.call) and not met:
+    if len(placement.devices) > 1 or (is_staged_for_collective(placement.call) and not met):
         return None
-    for device, choice in device_texts(placement.call, met, chosen):
+    chosen = list(chosen)
+    for device, choice in (*device_texts(placement.call, met, chosen), *_own_gpu(target, chosen)):
         subject = placement.subject
         if subject is not None and device.text == f"{source(subject)}.device":
             continue  # Callers may rely on this move of their input.
@@ -128,13 +133,47 @@ def repair_with_chosen(
             _rename(placement, device) if placement.role is Role.NAME else send(placement, device)
         )
         if splices:
-            safe = device.certain and (choice is None or _is_the_work_device(choice, placement))
+            safe = device.certain and (
+                choice is None
+                or _feeds_a_given_network(placement, choice)
+                or _is_the_work_device(choice, placement)
+            )
             return Repair(
                 f"use `{device.text}`",
                 (*splices, *device.imports),
                 safe and not _stays_on_gpu(target, device),
             )
     return None
+
+
+def _own_gpu(target: Target, chosen: list[Choice]) -> Iterator[tuple[DeviceText, None]]:
+    """The local rank for a literal. A launcher may show each rank only one GPU, so it is unsafe."""
+    is_worker = any(choice.gpu and choice.gpu.where in PER_RANK for choice in chosen)
+    if is_worker and target.where is Where.INDEX and (name := local_rank_variable(target.site)):
+        yield DeviceText(name, certain=False, is_index=True, may_be_cpu=False), None
+
+
+def _feeds_a_given_network(placement: Placement, choice: Choice) -> bool:
+    """Whether the value goes into a parameter for which every caller gives a moved network."""
+    if choice.placement is None or choice.follows_a_value:
+        return False
+    mine = {device.source for device in placement.devices}
+    wanted = {device.source.node for device in choice.placement.devices}
+    for call in local_dependants(placement.call):
+        if not isinstance(call, Call) or not call.positional:
+            continue
+        called = only(call.function, 0)
+        if not isinstance(called, Param) or beyond(call.guards, placement.call.guards):
+            continue
+        given = [value for argument in arguments_for(called) for value in values(argument)]
+        if (
+            {value.device.source for value in values(call.positional[0])} == mine
+            and {value.device.source for value in values(call.function)} == {called}
+            and {value.device.source.node for value in given} == wanted
+            and all(value.kind is Kind.MODULE for value in given)
+        ):
+            return True
+    return False
 
 
 def _rename(placement: Placement, device: DeviceText) -> tuple[Splice, ...]:
@@ -150,8 +189,7 @@ def _is_the_work_device(choice: Choice, placement: Placement) -> bool:
     if (
         choice.reach > Reach.CLASS
         or choice.follows_a_value
-        or choice.gpu is None
-        and not choice.cpu
+        or (choice.gpu is None and not choice.cpu)
     ):
         return False
     data = [p for p in placements(run) if p.role in PLACES_DATA]
@@ -172,6 +210,7 @@ def _is_the_work_device(choice: Choice, placement: Placement) -> bool:
         and len(indices) <= 1
         and not swaps
         and _feeds(placement, choice)
+        and not _is_bridged(placement, data)
     )
 
 
@@ -179,7 +218,25 @@ def _moves_a_network(placement: Placement) -> bool:
     subject = placement.subject
     if placement.role is Role.NAME:
         return any(p.role is Role.MOVE and _moves_a_network(p) for p in _fed_by(placement))
-    return subject is not None and not any(value.is_tensor for value in values(subject))
+    if subject is None or any(value.is_tensor for value in values(subject)):
+        return False
+    # What a network returns is data, and a network that moves its own input takes any device.
+    is_output = isinstance(subject, Call) and any(
+        value.device.where is not Where.UNKNOWN for value in values(subject.function)
+    )
+    defined = class_of(subject)
+    forward = defined and method_of(defined, "forward")
+    moves_input = forward and any(p.role is Role.MOVE for p in placements(forward.run))
+    return not is_output and not moves_input
+
+
+def _is_bridged(placement: Placement, data: list[Placement]) -> bool:
+    """Whether what comes of the value is moved on, as in code that means to use two devices."""
+    mine = set(local_dependants(placement.call))
+    return any(
+        other.subject in mine and any(device.where in CHOSEN for device in other.devices)
+        for other in data
+    )
 
 
 def _fed_by(named: Placement) -> list[Placement]:

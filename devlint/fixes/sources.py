@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from devlint.analysis.callers import arguments_for, uses
-from devlint.analysis.choices import Choice, Reach
+from devlint.analysis.callers import ancestry, arguments_for, uses
+from devlint.analysis.choices import Choice, Reach, choices
 from devlint.analysis.classes import (
     attribute_stores,
     class_member,
@@ -15,14 +15,15 @@ from devlint.analysis.classes import (
     owner_of,
     self_attribute,
 )
-from devlint.analysis.conditions import beyond
+from devlint.analysis.conditions import Topic, beyond, guard_topics
 from devlint.analysis.definitions import Class
-from devlint.analysis.devices import Device, Where, devices, index_inside
-from devlint.analysis.flow import Encounter
+from devlint.analysis.devices import ON_HOST, Device, Where, devices, index_inside
+from devlint.analysis.flow import Encounter, Side, has_weights, meeting_at
 from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.options import Option, fields, option_at, option_reads
 from devlint.analysis.placements import Role
 from devlint.analysis.resolve import alternatives, is_none, leaves
+from devlint.analysis.tables import tensors
 from devlint.analysis.tables.words import Meaning
 from devlint.analysis.tensors import Kind, Value, values
 from devlint.analysis.terms import (
@@ -92,14 +93,15 @@ def means_the_same(term: Term, at: Term) -> bool:
         if attribute and not _attribute_is_ready(attribute, part, at):
             return False
         path = path_of(part)
-        if path and not attribute and not isinstance(part, Name) and part.run is at.run:
-            if _unchanged(at.point.lookup(path)) is not _unchanged(getattr(part, "value", None)):
-                return False
+        is_local_path = not attribute and not isinstance(part, Name) and part.run is at.run
+        stored = _unchanged(getattr(part, "value", None)) if path else None
+        if path and is_local_path and _unchanged(at.point.lookup(path)) is not stored:
+            return False
     return True
 
 
 def _same_variable(name: Name, at: Term) -> bool:
-    here, there = visible_value(at, name.id), visible_value(name, name.id)
+    here, there = _held(at, name.id), _held(name, name.id)
     if there is None:
         return here is None and name.id not in at.run.final  # A builtin.
     if name.id == "self" and owner_of(at.run) is not None:
@@ -114,7 +116,9 @@ def _bound_before_any_call(value: Term, at: Term) -> bool:
     outer = value.run
     if isinstance(value, Imported | Param):
         return True
-    if value.guards and not all(guard.by_exit for guard in value.guards):
+    branches = tuple(guard for guard in value.guards if not guard.by_exit)
+    starts = _script_calls(at) if branches and outer.function is None else []
+    if branches and (not starts or any(beyond(branches, call.guards) for call in starts)):
         return False
     earlier = (call for call in outer.calls if call.order < value.order)
     return not any(
@@ -124,6 +128,28 @@ def _bound_before_any_call(value: Term, at: Term) -> bool:
         for call in earlier
         for part in (call.function, *call.positional)
     )
+
+
+def _script_calls(at: Term) -> list[Call]:
+    """The top-level calls that lead to `at`, in a script where nothing else can."""
+    module = at.run.module
+    if at.run.function is None or module.project.search.importers(module.path):
+        return []
+    found = list(ancestry(at.run))
+    # A spawned process imports the file anew, and skips the main block.
+    if any(use.how != "call" for use in found):
+        return []
+    return [use.call for use in found if use.call.run is module.run]
+
+
+def _held(at: Term, name: str) -> Term | None:
+    """What a variable holds beside `at`, also if only the script's main block binds it."""
+    value = visible_value(at, name)
+    if value is None or is_bound(value) or value.run is not at.run.module.run:
+        return value
+    at_calls = {call.point.lookup(name) for call in _script_calls(at)}
+    held = at_calls.pop() if len(at_calls) == 1 else None
+    return held if is_bound(held) else value
 
 
 def _may_reach(defined: object, at: Term, budget: int = 3) -> bool:
@@ -188,8 +214,7 @@ def describe_spec(spec: Term, text: str, *, gpu_only: bool = False) -> DeviceTex
     is_index = not _is_wrapped(spec) and (
         gpu_only
         or any(
-            d.is_gpu
-            and not isinstance(getattr(d.source, "value", 0), str)
+            (d.is_gpu and not isinstance(getattr(d.source, "value", 0), str))
             or d.where in (Where.LOCAL_RANK, Where.GLOBAL_RANK)
             for d in found
         )
@@ -211,8 +236,7 @@ def _is_wrapped(spec: Term) -> bool:
     return all(
         (isinstance(leaf, Call) and api(leaf) == "torch.device")
         or index_inside(leaf)
-        or last_name(leaf) == "device"
-        and not option_at(leaf)
+        or (last_name(leaf) == "device" and not option_at(leaf))
         for leaf in leaves(spec)
     )
 
@@ -243,38 +267,59 @@ def from_choice(choice: Choice, at: Term) -> DeviceText | None:
     if spec is None or placement.role is Role.PARALLEL or isinstance(spec, Collection):
         return None
     for holder in _holders(spec) if placement.role is Role.NAME else ():
-        name = path_of(holder.target)
-        held = (
-            at.point.lookup(name)
-            if name and holder.run is at.run
-            else visible_value(at, name or "")
-        )
-        if (
-            name
-            and is_bound(held)
-            and held is not None
-            and any(a.term is spec for a in alternatives(held))
-        ):
-            if held.run is at.run or _bound_before_any_call(held, at):
-                return describe_spec(held, name)
-        attribute = self_attribute(holder.target)
-        if (
-            name
-            and attribute
-            and holder.run is not at.run
-            and owner_of(at.run)
-            and _attribute_is_ready(attribute, holder, at)
-        ):
-            return describe_spec(holder.target, name)
+        if named := _from_holder(holder, spec, at):
+            return named
     if placement.role is Role.NAME and any(
         d.source is at or d.source in written_parts(at) for d in placement.devices
     ):
         return None
-    if isinstance(spec, Const) or not means_the_same(spec, at):
+    written = spec if means_the_same(spec, at) else _saved_copy(spec, at)
+    if isinstance(spec, Const) or written is None:
         return None
-    return describe_spec(
-        spec, source(spec), gpu_only=placement.gpu_only or placement.role in (Role.PIN, Role.BLOCK)
-    )
+    gpu_only = placement.gpu_only or placement.role in (Role.PIN, Role.BLOCK)
+    text = describe_spec(written, source(written), gpu_only=gpu_only)
+    # Behind `if gpu >= 0:` the option names a GPU; elsewhere it may not.
+    is_tested = guard_topics(beyond(spec.guards, at.guards)) & Topic.OPTION
+    return replace(text, certain=False) if is_tested else text
+
+
+def _from_holder(holder: Store, spec: Term, at: Term) -> DeviceText | None:
+    """The variable or attribute that a `torch.device(...)` was assigned to."""
+    name = path_of(holder.target)
+    if name is None:
+        return None
+    held = at.point.lookup(name) if holder.run is at.run else _held(at, name)
+    if (
+        held is not None
+        and is_bound(held)
+        and any(a.term is spec for a in alternatives(held))
+        and (held.run is at.run or _bound_before_any_call(held, at))
+    ):
+        return describe_spec(held, name)
+    attribute = self_attribute(holder.target)
+    if attribute and holder.run is not at.run and _attribute_is_ready(attribute, holder, at):
+        return describe_spec(holder.target, name)
+    return None
+
+
+def _saved_copy(spec: Term, at: Term) -> Term | None:
+    """The attribute in which another method of the class keeps the value of `spec`."""
+    owner = owner_of(at.run)
+    if owner is None or owner is not owner_of(spec.run) or spec.run is at.run:
+        return None
+    for store in spec.run.stores:
+        name = self_attribute(store.target)
+        if (
+            name
+            and not store.guards
+            and not is_stale_on_module(store.target)
+            and set(leaves(store.value)) == set(leaves(spec))
+            and len(attribute_stores(owner, name)) == 1
+            and visible_value(at, "self")
+            and _attribute_is_ready(name, store, at)
+        ):
+            return store.target
+    return None
 
 
 def _holders(spec: Term) -> list[Store]:
@@ -319,7 +364,7 @@ def option_text(name: str, at: Term) -> str | None:
 
     outer = at.run.module.run.final if at.run.function else {}
     for variable in (*(path for path, _ in at.point.variables()), *outer):
-        value = visible_value(at, variable) if "." not in variable else None
+        value = _held(at, variable) if "." not in variable else None
         if (
             value is None
             or isinstance(value, Imported)
@@ -358,24 +403,60 @@ def from_operand(found: Encounter, at: Term) -> DeviceText | None:
         for path, value in reversed(list(at.point.variables()))
         if "." not in path and is_bound(value)
     ]
-    for text, term in candidates:
-        held = values(term)
-        same = all(any(_same_place(v, w) for w in wanted) for v in held) and all(
-            any(_same_place(v, w) for v in held) for w in wanted
-        )
-        if same and all(value.is_tensor for value in held) and not _may_be_none(term, at):
-            return DeviceText(f"{text}.device", certain=True)
-    if all(
+    inputs = list(_layer_inputs(wanted, at))
+    for place in (wanted, *(side.values for side, _ in inputs)):
+        for text, term in candidates:
+            held = values(term)
+            if (
+                _same_places(held, place)
+                and all(value.is_tensor for value in held)
+                and not _may_be_none(term, at)
+            ):
+                return DeviceText(f"{text}.device", certain=True)
+    for side, is_tensor in inputs:
+        if is_tensor and isinstance(side.term, Name) and means_the_same(side.term, at):
+            return DeviceText(f"{side.term.id}.device", certain=True)
+    return _from_weights(found, at)
+
+
+def _same_places(first: Sequence[Value], second: Sequence[Value]) -> bool:
+    return all(any(_same_place(a, b) for b in second) for a in first) and all(
+        any(_same_place(a, b) for a in first) for b in second
+    )
+
+
+def _layer_inputs(wanted: list[Value], at: Term) -> Iterator[tuple[Side, bool]]:
+    """The inputs that this body always gives to a layer at `wanted`, so that they are there too.
+
+    With each comes whether the layer takes only tensors; a recurrent one also takes sequences.
+    """
+    for call in at.run.calls:
+        meeting = None if beyond(call.guards, at.guards) else meeting_at(call)
+        if meeting is None or meeting.sides[0].term is not call.function:
+            continue
+        layer, first = meeting.sides[:2]
+        is_input = all(value.device.where is Where.SAME_AS for value in first.values)
+        if is_input and _same_places(layer.values, wanted):
+            builders = {value.made_by and api(value.made_by) for value in layer.values}
+            yield first, builders <= tensors.WEIGHTED_LAYERS - tensors.RECURRENT_LAYERS
+
+
+def _from_weights(found: Encounter, at: Term) -> DeviceText | None:
+    """The device of the weights of the module that is the other operand."""
+    wanted, other, function = found.others, found.other.term, at.run.function
+    if function and function.name == "__init__":
+        return None
+    path = source(other) if path_of(other) and means_the_same(other, at) else None
+    if path and all(value.kind is Kind.MODULE and has_weights(value) for value in wanted):
+        # A DataParallel replica lists no parameters, and a `.cuda()` works there.
+        is_certain = found.value.device.where in ON_HOST or owner_of(at.run) is None
+        return DeviceText(f"next({path}.parameters()).device", is_certain and other.run is at.run)
+    is_own = all(
         w.device.where is Where.SAME_AS and last_name(w.device.source) == "self" for w in wanted
-    ):
-        function = at.run.function
-        if (
-            function
-            and function.name != "__init__"
-            and visible_value(at, "self")
-            and any(w.kind in (Kind.MODULE, Kind.PARAMETER) for w in wanted)
-        ):
-            return DeviceText("next(self.parameters()).device", certain=False)
+    )
+    has_weights_at_hand = any(w.kind in (Kind.MODULE, Kind.PARAMETER) for w in wanted)
+    if is_own and function and visible_value(at, "self") and has_weights_at_hand:
+        return DeviceText("next(self.parameters()).device", certain=False)
     return None
 
 
@@ -428,28 +509,29 @@ def device_texts(
     """The ways to write the right device beside `at`, best first. None marks the other operand."""
     met, chosen = list(met), list(chosen)
     named = [(text, choice) for choice in chosen if (text := from_choice(choice, at))]
+    nearby = named or [
+        (text, choice)
+        for choice in (choices(at, Reach.MODULE) if met else ())
+        if (text := from_choice(choice, at))
+    ]
+    beside: list[DeviceText] = []
     for found in met:
         # The variable that placed the other operand reads better than the operand's `.device`.
-        for text, choice in named:
-            placed = (
-                choice.placement.devices
-                if choice.placement
-                else (choice.gpu,)
-                if choice.gpu
-                else ()
-            )
-            sources = {device.source.node for device in placed}
-            if (
-                text.certain
-                and found.others
-                and sources == {v.device.source.node for v in found.others}
-            ):
-                yield text, None
-        if operand := from_operand(found, at):
-            yield operand, None
+        placed = [text for text, choice in nearby if text.certain and _placed(found, choice)]
+        operand = [text] if (text := from_operand(found, at)) else []
+        beside += placed + operand if named else operand + placed
+    beside.sort(key=lambda text: (not text.certain, text.text.startswith("next(")))
+    yield from ((text, None) for text in beside)
     yield from sorted(named, key=lambda pair: (pair[1].follows_a_value, pair[1].reach > Reach.BODY))
     if configured := from_settings(at):
         yield configured, None
+
+
+def _placed(found: Encounter, choice: Choice) -> bool:
+    """Whether the other operand is on the chosen device in every scenario."""
+    chosen = choice.placement.devices if choice.placement else filter(None, [choice.gpu])
+    others = {value.device.source.node for value in found.others}
+    return bool(others) and others == {device.source.node for device in chosen}
 
 
 def option_beside(read: Term | None, option: Option, at: Term) -> str | None:

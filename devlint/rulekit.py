@@ -15,6 +15,7 @@ from devlint.analysis.classes import (
     attribute_stores,
     class_member,
     is_module_class,
+    lineage,
     method_of,
     owner_of,
     self_attribute,
@@ -27,6 +28,7 @@ from devlint.analysis.conditions import (
     compatible,
     facts,
     guard_topics,
+    is_incidental,
     proves,
     topics,
 )
@@ -85,6 +87,7 @@ from devlint.analysis.host import (
 )
 from devlint.analysis.layers import builds_weights, holds_weights
 from devlint.analysis.names import api, definition_of, imported_paths, last_name, qualified
+from devlint.analysis.operations import operands_of
 from devlint.analysis.options import (
     Option,
     environment_key,
@@ -97,8 +100,10 @@ from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.resolve import (
     callee,
+    class_of,
     constant,
     contents,
+    elements,
     inlined,
     is_none,
     is_reachable,
@@ -114,6 +119,7 @@ from devlint.analysis.tables.words import (
     CHECKPOINT_WORDS,
     CONFIG_PARAMETERS,
     DEVICE_WORDS,
+    NETWORK_WORDS,
     Meaning,
     words,
 )
@@ -198,6 +204,7 @@ __all__ = [
     "DEVICE_WORDS",
     "FACTORY_CALLS",
     "MAY_BE_GPU",
+    "NETWORK_WORDS",
     "ON_HOST",
     "PER_RANK",
     "PLACES_DATA",
@@ -262,6 +269,7 @@ __all__ = [
     "clash_at",
     "clashes",
     "class_member",
+    "class_of",
     "compatible",
     "constant",
     "contents",
@@ -275,6 +283,7 @@ __all__ = [
     "device_texts",
     "devices",
     "effects",
+    "elements",
     "encounters_at",
     "entries",
     "environment_key",
@@ -300,6 +309,7 @@ __all__ = [
     "is_guarded",
     "is_host_code",
     "is_imposed",
+    "is_incidental",
     "is_left_on_default_device",
     "is_module_class",
     "is_moved_somewhere",
@@ -316,6 +326,7 @@ __all__ = [
     "is_triton_launch",
     "last_name",
     "leaves",
+    "lineage",
     "local_dependants",
     "may_be_moved_elsewhere",
     "may_span_gpus",
@@ -329,6 +340,7 @@ __all__ = [
     "only",
     "only_nccl",
     "only_under",
+    "operands_of",
     "option_at",
     "option_beside",
     "option_reads",

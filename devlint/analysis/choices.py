@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from devlint.analysis.callers import ancestry, entries
+from devlint.analysis.callers import ancestry, arguments_for, entries
 from devlint.analysis.classes import method_runs, owner_of
 from devlint.analysis.conditions import (
     Proof,
@@ -15,6 +15,7 @@ from devlint.analysis.conditions import (
     compatible,
     facts,
     guard_topics,
+    is_incidental,
     topics,
 )
 from devlint.analysis.definitions import Class
@@ -34,7 +35,7 @@ from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import leaves
 from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
 from devlint.analysis.tensors import Kind, values
-from devlint.analysis.terms import Guard, Param, Run, Term, remembered
+from devlint.analysis.terms import Guard, Operation, Param, Run, Term, remembered
 
 NO_GPU = "on a host without a GPU"
 _CHOOSES = r"cuda|device|gpu|\.to\("
@@ -97,8 +98,8 @@ def cpu_scenario(option: Option) -> str:
         return f"with {option.label}" if option.is_flag else f"when {option.label} is set"
     if option.meaning is Meaning.USE_GPU:
         return f"when {option.label} is off"
-    if option.meaning is Meaning.COUNT:
-        return f"when {option.label} is 0"
+    if option.meaning in (Meaning.COUNT, Meaning.LIST):
+        return f"when {option.label} is {'0' if option.meaning is Meaning.COUNT else 'empty'}"
     return f"with {option.label} cpu" if option.is_flag else f"when {option.label} asks for the CPU"
 
 
@@ -124,23 +125,24 @@ def _placement_choice(placement: Placement) -> Choice | None:
     ):
         gpu = None
     cpu = ""
+    offered = next(
+        (d.option for d in found if d.option and d.option.offers_cpu and not d.is_gpu), None
+    )
     host = next((d for d in found if d.where in ON_HOST), None)
     if host and any(d.where in MAY_BE_GPU for d in found):
         tests = [g.test for g in beyond(host.guards, call.guards) if topics(g.test) & Topic.DEVICE]
         cpu = _test_scenario(tests[-1]) if tests else ""
-    elif (
-        gpu
-        and gpu.option
-        and gpu.option.offers_cpu
-        and placement.role in PLACES_DATA | {Role.NAME}
-        and not gpu.is_gpu
-    ):
-        cpu = cpu_scenario(gpu.option)
+    elif gpu and offered and placement.role in PLACES_DATA | {Role.NAME}:
+        cpu = cpu_scenario(offered)
     elif placement.role in (Role.MOVE, Role.PIN) and any(
         d.is_gpu for d in (*found, *_pinned(placement))
     ):
         # A move that is made only if there is a GPU leaves the other case on the CPU.
-        branches = tuple(guard for guard in call.guards if not guard.by_exit)
+        branches = tuple(
+            g
+            for g in call.guards
+            if not g.by_exit and Guard(g.test, not g.holds) not in call.run.raising
+        )
         wanted = [f for f in facts(branches) if f.proof is Proof.GPU]
         asked = [f for f in wanted if f.subject is not None] or wanted
         cpu = _test_scenario(asked[0].test) if asked else ""
@@ -223,13 +225,67 @@ def flag_choices(run: Run) -> Iterator[Choice]:
     """The flags that this body declares or reads, and that no placement may ever use."""
     read = {option for _, option in option_reads(run)}
     for flag in flags(run.module):
-        if flag.picks_a_gpu and (flag in read or flag.term.run is run):
+        if (
+            flag.picks_a_gpu
+            and (flag in read or flag.term.run is run)
+            and not _is_only_tested(flag, run)
+        ):
             device = Device(Where.OPTION, flag.term, option=flag)
             yield Choice(flag.term, gpu=device, cpu=cpu_scenario(flag) if flag.offers_cpu else "")
 
 
+def _is_only_tested(flag: Option, run: Run) -> bool:
+    """A number that is only ever tested for truth is a switch."""
+    reads = [
+        term
+        for body in run.module.runs(flag.name)
+        for term, option in option_reads(body)
+        if option is flag
+    ]
+    return bool(reads) and all(
+        term in term.run.tests
+        or any(
+            isinstance(u, Operation) and u.operator in ("==", ">")
+            for u in term.run.tests
+            if term in u.parts
+        )
+        for term in reads
+    )
+
+
 def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
     """The choices that bear on `term`, nearest first."""
+    for choice in _in_reach(term, furthest):
+        passed = _passed(choice.gpu) if choice.gpu else []
+        if not passed or not all(
+            device.where in ON_HOST | {Where.CURRENT, Where.OTHER} for device in passed
+        ):
+            yield choice
+        elif any(device.where in ON_HOST for device in passed):
+            yield replace(
+                choice,
+                gpu=None,
+                cpu=choice.cpu or f"when `{choice.gpu and choice.gpu.source.text}` is the CPU",
+            )
+
+
+def _passed(device: Device, budget: int = 3) -> list[Device]:
+    """What the known callers give for a device parameter. If that is all, it is all on offer."""
+    source = device.source
+    given = (
+        arguments_for(source)
+        if budget and device.where is Where.OPTION and isinstance(source, Param)
+        else []
+    )
+    return [
+        inner
+        for argument in given
+        for found in devices(argument)
+        for inner in _passed(found, budget - 1) or [found]
+    ]
+
+
+def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
     run = term.run
     for choice in (*body_choices(run), *flag_choices(run)):
         if choice.term is not term and compatible(choice.term.guards, term.guards):
@@ -240,7 +296,7 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
         yield from (choice for choice in _class_choices(owner) if choice.term.run is not run)
     if run.function and furthest >= Reach.MODULE:
         for choice in body_choices(run.module.run):
-            is_general = choice.cpu or all(map(_is_incidental, choice.term.guards))
+            is_general = choice.cpu or all(map(is_incidental, choice.term.guards))
             if choice.term not in run.module.run.defaults and is_general and not choice.is_local:
                 yield replace(choice, reach=Reach.MODULE)
     for use in ancestry(run) if furthest >= Reach.CALLER else ():
@@ -251,10 +307,6 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
                 and compatible(choice.term.guards, use.call.guards)
             ):
                 yield replace(choice, reach=Reach.CALLER)
-
-
-def _is_incidental(guard: Guard) -> bool:
-    return guard.by_exit or any(last_name(part) == "__name__" for part in guard.test.parts)
 
 
 def is_guarded(term: Term, about: Topic = Topic.DEVICE, budget: int = 3) -> bool:

@@ -23,6 +23,7 @@ from devlint.analysis.terms import (
     Call,
     Collection,
     Const,
+    Guard,
     Guards,
     Name,
     Operation,
@@ -122,8 +123,22 @@ def _name_topics(name: str, term: Term) -> Topic:
 def guard_topics(guards: Guards) -> Topic:
     found = Topic.NONE
     for guard in guards:
-        found |= topics(guard.test)
+        if not (guard.by_exit and _says_nothing(guard.test, guard.holds)):
+            found |= topics(guard.test)
     return found
+
+
+def _says_nothing(test: Term, holds: bool) -> bool:
+    """Whether getting past a check leaves the device open, as `if a and b: raise` does."""
+    if isinstance(test, Operation) and test.operator == "not":
+        return _says_nothing(test.operands[0], not holds)
+    if not isinstance(test, Operation) or _facts(test, holds, HOPS):
+        return False
+    if test.operator in ("and", "or"):
+        return (test.operator == "and") != holds or all(
+            _says_nothing(part, holds) or not topics(part) for part in test.operands
+        )
+    return test.operator in _MIRRORED and topics(test) == Topic.OPTION
 
 
 class Proof(Enum):
@@ -311,3 +326,8 @@ def beyond(guards: Guards, shared: Guards) -> Guards:
     """The guards that `shared` does not already imply."""
     known = {pair for guard in shared for pair in _identity(guard.test, guard.holds)}
     return tuple(g for g in guards if not _identity(g.test, g.holds) <= known)
+
+
+def is_incidental(guard: Guard) -> bool:
+    """Whether a guard holds in every run that gets anywhere: a check, or the test for `__main__`."""
+    return guard.by_exit or any(last_name(part) == "__name__" for part in guard.test.parts)

@@ -103,10 +103,10 @@ def devices(term: Term, hops: int = HOPS) -> tuple[Device, ...]:
 
 
 def _leaf_devices(leaf: Term, hops: int) -> Iterator[Device]:
-    if hops < 0:
-        yield Device(Where.UNKNOWN, leaf)
-    elif isinstance(leaf, Const):
+    if isinstance(leaf, Const):
         yield _overridable(leaf) or _literal(leaf)
+    elif hops < 0:
+        yield Device((not isinstance(leaf, Operation) and _rank(leaf, hops)) or Where.UNKNOWN, leaf)
     elif (index := index_inside(leaf)) is not None:
         yield from gpus(index, hops)
     elif rank := _rank(leaf, hops):

@@ -35,6 +35,7 @@ class Does(Enum):
     USE_CURRENT = "works on the current GPU, whichever that is"
     JOIN = "joins a process group"
     LAUNCH = "starts another process"
+    SAVE = "writes a checkpoint"
 
 
 class Effect(NamedTuple):
@@ -155,6 +156,8 @@ def _set_up_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
 
 def _work_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
     name = api(call)
+    if name == "torch.save":
+        yield Does.SAVE, None
     if frameworks.LAUNCHES.fullmatch(name):
         yield Does.LAUNCH, None
     placed = [

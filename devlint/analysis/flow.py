@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from devlint.analysis.callers import uses
 from devlint.analysis.classes import attribute_reads, owner_of, self_attribute
 from devlint.analysis.conditions import compatible
-from devlint.analysis.devices import Device
+from devlint.analysis.devices import Device, Where
 from devlint.analysis.effects import is_triton_launch
 from devlint.analysis.layers import builds_weights, feeds_first_input_to_weights
 from devlint.analysis.names import api
 from devlint.analysis.operations import operands_of
 from devlint.analysis.purpose import is_named_for_host
-from devlint.analysis.resolve import class_of, inlined, is_reachable, merge_guards
+from devlint.analysis.resolve import class_of, inlined, is_reachable, leaves, merge_guards
 from devlint.analysis.tables import tensors
 from devlint.analysis.tensors import Kind, Value, operand_values, values
 from devlint.analysis.terms import (
@@ -24,6 +24,7 @@ from devlint.analysis.terms import (
     Guards,
     Item,
     Name,
+    Param,
     Run,
     Store,
     Term,
@@ -177,10 +178,13 @@ class Encounter:
     @property
     def others(self) -> list[Value]:
         """What the other side may be when this value gets here."""
+        # The items of a list may come from different rounds of a loop.
+        is_collected = self.side.term.point.loops > self.meeting.term.point.loops
         return [
             value
             for value in self.other.values
-            if value.kind is not Kind.NUMBER and compatible(value.device.guards, self.guards)
+            if value.kind is not Kind.NUMBER
+            and (is_collected or compatible(value.device.guards, self.guards))
         ]
 
     @property
@@ -234,7 +238,12 @@ def meeting_at(term: Term) -> Meeting | None:
             if isinstance(term.key, Collection) and term.key.kind == "tuple"
             else (term.key,)
         )
-        indices = [Side(key, values(key)) for key in keys if not isinstance(key, Collection)]
+        # One item of an index tensor has no dimensions, and is read as a Python number.
+        indices = [
+            Side(key, values(key))
+            for key in keys
+            if not isinstance(key, Collection) and not _may_be_one_item(key)
+        ]
         indices = [side for side in indices if any(v.kind is not Kind.NUMBER for v in side.values)]
         return (
             Meeting(term, (Side(term.base, values(term.base)), *indices), False, first_decides=True)
@@ -252,12 +261,25 @@ def meeting_at(term: Term) -> Meeting | None:
     )
 
 
+def _may_be_one_item(index: Term) -> bool:
+    found = values(index)
+    is_whole = all(
+        isinstance(leaf, Param)
+        or (isinstance(leaf, Call) and leaf.method in (*tensors.MOVES, "long"))
+        and all(isinstance(r, Param) for r in leaves(leaf.receiver))
+        for leaf in leaves(index)
+    )
+    return not is_whole and not all(value.has_dimensions for value in found)
+
+
 def _module_meeting(call: Call) -> Meeting | None:
     called = values(call.function)
     if not all(value.kind is Kind.MODULE for value in called):
         return None
     builders = {api(value.made_by) if value.made_by else None for value in called}
-    inputs = call.positional
+    inputs = call.positional + [
+        given.value for given in call.arguments if (given.keyword or "").endswith("mask")
+    ]
     if builders <= tensors.RECURRENT_LAYERS:
         inputs = [
             t
@@ -266,7 +288,20 @@ def _module_meeting(call: Call) -> Meeting | None:
         ]
     sides = tuple(Side(given, values(given)) for given in inputs)
     if builders <= tensors.LOSS_LAYERS:
-        return Meeting(call, sides, strict=False)
+        unmoved = [
+            v.made_by
+            for v in called
+            if v.made_by and v.device.where is Where.DEFAULT and len(called) == 1
+        ]
+        weights = [
+            given
+            for built in unmoved
+            for key in ("weight", "pos_weight")
+            if (given := built.argument(None, key))
+        ]
+        return Meeting(
+            call, (*sides, *(Side(given, values(given)) for given in weights)), strict=False
+        )
     if not all(map(has_weights, called)):
         return None
     if "" in builders:

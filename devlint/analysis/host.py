@@ -6,8 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from devlint.analysis.callers import arguments_for, entries, uses
-from devlint.analysis.classes import is_module_class, owner_of, self_attribute
-from devlint.analysis.conditions import Proof, Topic, beyond, compatible, guard_topics, proves
+from devlint.analysis.classes import is_module_class, is_self, owner_of, self_attribute
+from devlint.analysis.conditions import (
+    Proof,
+    Topic,
+    beyond,
+    compatible,
+    facts,
+    guard_topics,
+    proves,
+)
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where, devices
 from devlint.analysis.flow import Encounter, dependants, encounters, encounters_at, local_dependants
@@ -197,12 +205,30 @@ def clash_at(found: Encounter) -> Clash | None:
         return None
     if found.meeting.first_decides:
         others = [value for value in others if value.is_tensor]
+    others = [value for value in others if not _follows_this_value(value, found)]
     other = next((value for value in others if may_be_on_gpu(value)), None)
     if other is None or (
         other.device.where is Where.SAME_AS and _only_runs_on_cpu(found.meeting.term)
     ):
         return None
     return Clash(found, other.device)
+
+
+def _follows_this_value(other: Value, found: Encounter) -> bool:
+    """Whether the other side goes to a GPU only if a tensor that is on the CPU here is on one."""
+    tested = (
+        fact.subject
+        for fact in facts(other.device.guards)
+        if fact.proof is Proof.GPU and fact.subject
+    )
+    held = (
+        subject.base if isinstance(subject, Attribute) and subject.name == "device" else subject
+        for subject in tested
+    )
+    return any(value.device.where in ON_HOST for subject in held for value in values(subject)) or (
+        found.meeting.term.run.caller is not None
+        and bool(guard_topics(other.device.guards) & Topic.PLACEMENT)
+    )
 
 
 def _is_placeholder(found: Encounter) -> bool:
@@ -297,12 +323,15 @@ def needs_host(start: Term) -> bool:
 
 def may_be_moved_elsewhere(built: Call) -> bool:
     """Whether a module is handed to code, or kept where code can reach it, that may move it."""
+    # Weights that are assigned afterwards bring their own device.
+    for store in built.run.stores:
+        holder: Term = store.target
+        while isinstance(holder, Attribute) and not is_self(holder.base):
+            holder = holder.base
+            if built in leaves(holder, 0):
+                return True
     if built.run.caller is not None:
-        return (
-            False
-            if not built.run.stores
-            else any(self_attribute(s.target) for s in built.run.stores)
-        )
+        return any(self_attribute(store.target) for store in built.run.stores)
     for term in dependants(built, into_callees=False):
         if (
             isinstance(term, Store)

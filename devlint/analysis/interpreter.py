@@ -1,6 +1,6 @@
 """The abstract interpreter: one pass over a body, which records what it evaluates in a `Run`.
 
-It looks at no other body and knows no torch name, so its result depends on the text alone.
+It looks at no other body and resolves no name, so its result depends on the text alone.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from libcst.helpers import get_full_name_for_node
 
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.expressions import Evaluator, operator_text
+from devlint.analysis.tables.tensors import GROWS, MOVES
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -29,11 +30,13 @@ from devlint.analysis.terms import (
     Param,
     Point,
     Run,
+    Store,
     Term,
     Unbound,
     path_of,
 )
 
+_CHANGES_THE_OBJECT = MOVES | GROWS
 _EXITS = {"exit", "quit", "sys.exit", "os._exit", "os.abort", "parser.error"}
 # Far more early exits than this are a generated table, and each guard costs every later term.
 _MAX_EXIT_GUARDS = 64
@@ -126,13 +129,16 @@ class _Interpreter(Evaluator):
         if not isinstance(term, Call):
             return True
         term.discarded = True
-        root = term.receiver
+        root: Term | None = term
+        methods = set()
         while isinstance(root, Call):
+            methods.add(root.method)
             root = root.receiver
-        self._change(root, term)
+        if methods & _CHANGES_THE_OBJECT:
+            self._change(root, term)
         return path_of(term.function) not in _EXITS
 
-    def _change(self, holder: Term | None, change: Any) -> None:
+    def _change(self, holder: Term | None, change: Call | Store) -> None:
         if not isinstance(holder, Name | Attribute | Item) or not (path := path_of(holder)):
             return
         root: Term | None = holder
@@ -145,7 +151,11 @@ class _Interpreter(Evaluator):
         value = self.evaluate(node.value)
         for target in node.targets:
             store = self.assign(target.target, value, node)
-            if store and isinstance(store.target, Item):
+            if (
+                store
+                and not isinstance(store.target, Name)
+                and (isinstance(store.target, Item) or store.target.name == "data")
+            ):
                 self._change(store.target.base, store)
         return True
 
@@ -169,6 +179,7 @@ class _Interpreter(Evaluator):
 
     def _raise(self, node: cst.Raise) -> bool:
         self.evaluate_all([node.exc])
+        self.run.raising.update(self.point.guards[-1:])
         return False
 
     def _jump(self, node: cst.Break | cst.Continue) -> bool:

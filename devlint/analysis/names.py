@@ -106,8 +106,6 @@ def referent(term: Term, budget: int = _MAX_REEXPORTS) -> Term | Module | str | 
     found: Term | Module | None
     if isinstance(term, Name):
         value = term.value
-        while isinstance(value, Changed):
-            value = value.before
         if value is not None and (local := referent(value, budget)) is not None:
             return local
         found = outer_value(term)
@@ -126,6 +124,8 @@ def referent(term: Term, budget: int = _MAX_REEXPORTS) -> Term | Module | str | 
         found = member_of(base, term.name, module) if isinstance(base, Module) else None
         if found is None:
             return term
+    elif isinstance(term, Changed):
+        return referent(term.before, budget)
     elif isinstance(term, Either):
         return _only_binding(term, budget)
     else:

@@ -26,7 +26,7 @@ from devlint.analysis.names import (
     referent,
     source_path,
 )
-from devlint.analysis.tables.tensors import MOVES, RETURNS_THE_MODULE
+from devlint.analysis.tables.tensors import GROWS, MOVES, RETURNS_THE_MODULE
 from devlint.analysis.tables.words import meaning_of
 from devlint.analysis.terms import (
     Attribute,
@@ -59,7 +59,6 @@ MAX_ALTERNATIVES = 16
 _SAME_ITEMS = frozenset(
     {"list", "tuple", "sorted", "reversed", "iter", "tqdm.tqdm", "tqdm.auto.tqdm"}
 )
-_GROWS = frozenset({"append", "insert", "add", "extend", "update"})
 _HARMLESS_DECORATORS = re.compile(
     r"staticmethod|classmethod|(cached_)?property|no_grad|inference_mode|enable_grad|script\w*"
     r"|(lru_)?cache|override|autocast|wraps|compile|export|unused|ignore"
@@ -137,8 +136,6 @@ def _sources(term: Term, hops: int) -> list[Alternative] | None:
     if isinstance(term, Operation) and term.operator == "or":
         left = term.operands[0]
         return [Alternative(side, (Guard(left, side is left),), hops) for side in term.operands]
-    if isinstance(term, Changed):
-        return None if _matters(term.change) else _plain([term.before], hops)
     if isinstance(term, Element):
         return elements(term.source, hops)
     if isinstance(term, Imported):
@@ -148,16 +145,6 @@ def _sources(term: Term, hops: int) -> list[Alternative] | None:
 
 def _plain(terms: Iterable[Term], hops: int) -> list[Alternative]:
     return [Alternative(term, (), hops) for term in terms]
-
-
-def _matters(change: Call | Store) -> bool:
-    """Whether a statement moves the object or adds to it, so that it is another value after."""
-    step: Term | None = change
-    while isinstance(step, Call):
-        if step.method in MOVES or step.method in _GROWS:
-            return True
-        step = step.receiver
-    return isinstance(change, Store)
 
 
 def _stored_or_outer(term: Name | Attribute | Item, hops: int) -> list[Alternative] | None:
@@ -313,8 +300,8 @@ def contents(container: Term, hops: int = HOPS) -> list[Alternative] | None:
     elif isinstance(container, Changed):
         sides, change = (container.before,), container.change
         if isinstance(change, Store):
-            added = [change.value]
-        elif change.method in _GROWS - {"update"} and change.positional:
+            added = [change.value] * isinstance(change.target, Item)
+        elif change.method in GROWS - {"update"} and change.positional:
             last = change.positional[-1]
             added = [_element_of(last) if change.method == "extend" else last]
         else:

@@ -162,7 +162,8 @@ class ProjectSearch:
         """What a file imports, by the last part of each name."""
         known = {} if self._files.is_overlaid(path) else self._disk_imports
         if path not in known:
-            known[path] = found = {}
+            found: dict[str, list[_Import]] = {}
+            known[path] = found
             text = (
                 self._bytes(path).decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
             )

@@ -11,9 +11,10 @@ from devlint.analysis.devices import CHOSEN, Where, devices
 from devlint.analysis.flow import dependants, local_dependants
 from devlint.analysis.names import api, last_name
 from devlint.analysis.options import Option, holder_of, is_configuration
-from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements, placements_at
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements_at
+from devlint.analysis.resolve import leaves
 from devlint.analysis.tables import cuda
-from devlint.analysis.targets import is_staged_for_collective
+from devlint.analysis.targets import all_placements, is_staged_for_collective
 from devlint.analysis.terms import (
     Call,
     Const,
@@ -24,6 +25,7 @@ from devlint.analysis.terms import (
     Run,
     Store,
     Term,
+    written_parts,
 )
 
 _USER = Topic.OPTION | Topic.PLACEMENT | Topic.GPU_FEATURE
@@ -66,15 +68,38 @@ class Selection:
             for store in run.stores
         )
 
-    def has_other_gpu_work(self, option: Option) -> bool:
-        """Whether the body would still use a GPU once this test obeyed the option."""
+    def has_other_gpu_work(self) -> bool:
+        """Whether the file would still use a GPU once this test obeyed the option."""
+        run = self.test.run
         return any(
             device.is_gpu
-            and not any(g.test is self.test for g in device.guards)
+            and not any(
+                guard.test is self.test or self.hardware_test in leaves(guard.test)
+                for guard in device.guards
+            )
             and not guard_topics(device.guards) & Topic.OPTION
-            for placement in placements(self.test.run)
+            # The other tests of this body get the same repair.
+            and not (placement.call.run is run and guard_topics(device.guards) & Topic.HARDWARE)
+            for placement in all_placements(run.module)
             if placement.role in PLACES_DATA
             for device in placement.devices
+        )
+
+    def means_something_else(self, option: Option) -> bool:
+        """Whether the file uses the option only to say where some tensors are kept."""
+        guarded = [
+            call
+            for run in self.test.run.module.runs(option.name)
+            for call in run.calls
+            if call.method in ("cpu", "cuda", "to")
+            and any(
+                last_name(part) == option.name
+                for g in call.guards
+                for part in written_parts(g.test)
+            )
+        ]
+        return any(call.method == "cpu" for call in guarded) and not any(
+            call.discarded for call in guarded
         )
 
 
@@ -110,6 +135,8 @@ def _selects(guard: Guard) -> bool:
     if not proves((guard,), Proof.GPU):
         return False
     other = Guard(guard.test, not guard.holds)
+    if other in guard.test.run.raising:
+        return False
     return not guard.by_exit or any(
         value.guards
         and value.guards[-1] == other

@@ -11,8 +11,9 @@ from devlint.analysis.devices import CHOSEN, Device, Where
 from devlint.analysis.flow import local_dependants, users
 from devlint.analysis.names import api
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
+from devlint.analysis.resolve import leaves
 from devlint.analysis.tables import cuda
-from devlint.analysis.terms import Call, Const, Imported, Name, Term, remembered
+from devlint.analysis.terms import Call, Const, Imported, Item, Name, Term, remembered
 
 PLACING = (
     r"cuda|accelerator\.[scdm]|\.to\((?![\w.\[\]]*(?:(?<!self)(?<!args)\.device|dtype)[,)]|torch\.(?!device))"
@@ -147,6 +148,14 @@ def is_staged_for_collective(call: Call) -> bool:
         for user in users(term):
             if isinstance(user, Call) and api(user) in cuda.TENSOR_COLLECTIVES:
                 return True
+            if (
+                isinstance(user, Item)
+                and user.unpacked
+                and len(found := leaves(user, 0)) == 1
+                and found[0] not in pending
+                and found[0] is not user
+            ):
+                continue  # The other half of `a, b = x, y`.
             # What a network computes from the tensor is staged, if at all, by someone else.
             is_computed = (
                 isinstance(user, Call)

@@ -26,6 +26,7 @@ from devlint.analysis.resolve import (
 )
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.frameworks import DATA_LOADERS
+from devlint.analysis.tables.words import SCALAR_WORDS, words
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -219,11 +220,16 @@ def _forward_inputs(run: Run) -> set[Term]:
         and isinstance(term.base, Item)
         if (key := _whole_of(term.base.key)) and isinstance(key, Param)
     }
-    return per_sample | ({first} if in_arithmetic else set())
+    return per_sample | (
+        {first} if in_arithmetic and not words(last_name(first)) & SCALAR_WORDS else set()
+    )
 
 
 def _changed(changed: Changed, hops: int) -> Iterator[Value]:
     change = changed.change
+    if isinstance(change, Store) and isinstance(change.target, Attribute):
+        yield from values(change.value, hops)  # `x.data = ...` takes the tensor along.
+        return
     for value in values(changed.before, hops):
         if value.is_tensor or isinstance(change, Store):
             yield value
@@ -324,11 +330,10 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
             if receiver and placement.role is Role.MOVE
             else [_made(call, name)]
         )
-        return [
-            value if device.where is Where.NONE else _moved(value, device)
-            for value in moved
-            for device in placement.devices_within(hops)
-        ]
+        given = placement.devices_within(hops)
+        # A device that is None on one path only is set before anything is placed.
+        real = [device for device in given if device.where is not Where.NONE]
+        return [_moved(value, device) for value in moved for device in real] if real else moved
     if (
         name in tensors.FACTORIES | tensors.HOST_FACTORIES
         or name.startswith("torch.nn.")

@@ -284,7 +284,7 @@ class Either(Term):
 
 @dataclass(eq=False, repr=False, slots=True)
 class Changed(Term):
-    """A variable's object after a statement that called one of its methods or set an item."""
+    """A variable's object after a statement that moved it, added to it or set an item."""
 
     before: Term
     change: Call | Store
@@ -329,6 +329,8 @@ class Run:
     params: dict[str, Term] = field(default_factory=dict)
     final: dict[str, Term] = field(default_factory=dict)
     """The variables at the end."""
+    raising: set[Guard] = field(default_factory=set)
+    """The outcomes of tests that lead straight to a `raise`."""
     globals: set[str] = field(default_factory=set)
     nested: list[Function] = field(default_factory=list)
     memo: dict[Any, Any] = field(default_factory=dict)

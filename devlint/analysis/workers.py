@@ -74,14 +74,12 @@ def rank_devices(term: Term, budget: int = 3) -> list[Device]:
 
 def spawns_its_ranks(run: Run) -> bool:
     """Whether the program starts its own processes, and so may well stay on one node."""
-    modules = dict.fromkeys([run.module, *(use.call.run.module for use in ancestry(run))])
+    starts = [use.call for use in ancestry(run) if use.how in ("spawn", "callback")]
+    starts += [
+        call for body in run.module.runs("spawn|start_processes|Process") for call in body.calls
+    ]
     return any(
-        api(call) in RANK_SPAWNERS
-        or api(call).endswith("multiprocessing.Process")
-        or call.method == "Process"
-        for module in modules
-        for body in module.runs("spawn|start_processes|Process")
-        for call in body.calls
+        api(call) in RANK_SPAWNERS or last_name(call.function) == "Process" for call in starts
     )
 
 

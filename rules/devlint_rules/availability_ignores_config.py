@@ -125,13 +125,19 @@ def _repair(selection: Selection, read: Term | None, option: Option) -> Repair |
         if is_operand
         else (after(test, f" and {condition}"),)
     )
+    if option.is_flag and read is None and "add_subparsers" in test.run.module.syntax.text:
+        return Repair(
+            f"also require `{condition}`", splices, safe=False
+        )  # Another command may lack the flag.
     is_certain = option.meaning is not Meaning.DEVICE and (
         option.is_flag or option.type in ("bool", "int") or option.meaning is Meaning.COUNT
     )
     return Repair(
         f"also require `{condition}`",
         splices,
-        safe=is_certain and not selection.has_other_gpu_work(option),
+        safe=is_certain
+        and not selection.has_other_gpu_work()
+        and not selection.means_something_else(option),
     )
 
 
@@ -154,7 +160,7 @@ and logging is not reported. Nor is one in a program that turns its option into 
 """,
     fix="""\
 Adds the option to the condition. That is safe when the option is certainly a switch or a count of
-GPUs, and nothing else in the function goes to a GPU regardless.
+GPUs, and nothing else in the file goes to a GPU regardless.
 """,
     bad="""\
 import torch

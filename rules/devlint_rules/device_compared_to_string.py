@@ -23,11 +23,14 @@ from devlint.rulekit import (
     cuda,
     is_device_object,
     is_none,
+    is_simple_statement,
     last_name,
     leaves,
     users,
     written_parts,
 )
+
+_CHANGES_RESULTS = frozenset({"half", "float16", "bfloat16", "autocast", "compile", "GradScaler"})
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -84,7 +87,39 @@ def _repair(comparison: Operation, device: Term, texts: list[str]) -> Repair:
         return Repair("compare its text", (before(device, "str("), after(device, ")")), safe=False)
     # A device that may be None has no `.type`, and an assertion that never fired may now.
     is_certain = not any(isinstance(leaf, Param) or is_none(leaf) for leaf in leaves(device))
-    return Repair("compare its `.type`", append(device, ".type"), safe=is_certain)
+    return Repair(
+        "compare its `.type`", append(device, ".type"), safe=is_certain and _only_steers(comparison)
+    )
+
+
+def _only_steers(comparison: Operation) -> bool:
+    """Whether the branch that comes to life only moves, waits or prints, and so keeps results."""
+    run = comparison.run
+    under = [t for t in run.terms if any(comparison in written_parts(g.test) for g in t.guards)]
+    is_tested = (
+        not any(
+            guard.by_exit and comparison in written_parts(guard.test)
+            for t in run.terms
+            for guard in t.guards
+        )
+        and comparison.point.statement is not None
+        and not is_simple_statement(comparison)
+        and any(comparison in written_parts(test) for test in run.tests)
+    )
+    return (
+        is_tested
+        and not any(isinstance(term, Attribute) and term.name in _CHANGES_RESULTS for term in under)
+        and not any(
+            isinstance(term, Call)
+            and not (
+                api(term) == "print"
+                or api(term).startswith(("torch.cuda.", "time."))
+                or term.method in ("to", "cuda", "cpu", "pin_memory", "numpy", "detach")
+            )
+            and not term.guards[-1].by_exit
+            for term in under
+        )
+    )
 
 
 RULE = Rule(
@@ -99,7 +134,8 @@ This is reported only where the value is certainly a `torch.device`: made by `to
 the `.device` of a tensor, or a parameter so annotated that no caller gives a string.
 """,
     fix="""\
-Compares `.type`, which is safe unless the device is a parameter or may be None. For a string with
+Compares `.type`, which is safe if the branch that comes to life only moves, waits or prints, and the device is
+no parameter and never None. For a string with
 an index, the unsafe fix compares `str(device)`.
 """,
     bad="""\

@@ -29,11 +29,14 @@ from devlint.rulekit import (
     callee,
     clashes,
     class_member,
+    constant,
     describe_spec,
     devices,
+    encounters_at,
     guard_topics,
     inlined,
     is_bound,
+    is_guarded,
     is_imposed,
     is_reachable,
     is_steered,
@@ -56,6 +59,9 @@ from devlint.rulekit import (
 _HAS_A_DEVICE = r"(?:\(|,\s*|self\.|args\.|opts?\.|cfg\.|config\.)_?(?:device\b(?!=[\w.]+\.device)|use_(?:cuda|gpu)|cuda\b)|torch\.device\(|\[.device"
 
 
+_GPU_DEFAULT = r"""def \w+\([^)]*device ?= ?["']cuda"""
+
+
 def check(module: Module) -> Iterator[Report]:
     builds = (
         module.runs(r"self\.\w+ = [A-Z]\w+\(")
@@ -71,6 +77,39 @@ def check(module: Module) -> Iterator[Report]:
             if report := _check_call(call, held):
                 yield report
         yield from _unused_parameter(run)
+    for run in module.runs() if module.may_match(_GPU_DEFAULT) else ():
+        yield from filter(
+            None, (_meets_callers_input(call) for call in run.calls if not _held_options(run))
+        )
+
+
+def _meets_callers_input(call: Call) -> Report | None:
+    """A helper of this file that defaults to the GPU, and mixes that with the caller's input."""
+    target = callee(call) if isinstance(call.function, Name) and not call.has_stars else None
+    if target is None or target.function.module is not call.run.module or is_guarded(call):
+        return None
+    param = target.function.run.params.get("device")
+    body = inlined(call)
+    default = body.params.get("device") if body else None
+    if (
+        not body
+        or not param
+        or not default
+        or default.run is call.run
+        or constant(default) != "cuda"
+    ):
+        return None
+    bodies = [body, *filter(None, map(inlined, body.calls))]
+    for found in (found for run in bodies for term in run.calls for found in encounters_at(term)):
+        inputs = [
+            v.device
+            for v in found.others
+            if v.device.source in call.run.params.values() and v.is_tensor
+        ]
+        if found.value.device.source is default and inputs:
+            message = f"`{target.function.name}` is not given `device`, so it works on the current GPU and raises when `{inputs[0].source.text}` is elsewhere"
+            return Report(call, "error", message, ((param, "its default is used"),))
+    return None
 
 
 def _held_options(run: Run) -> dict[Meaning, Term]:
@@ -232,7 +271,7 @@ def _unused_parameter(run: Run) -> Iterator[Report]:
             message,
             ((made[0], "this is made on the CPU"),),
             _use_it(made),
-            tuple(made),
+            (*made, *(c.encounter.meeting.term for call in made for c in clashes(call))),
         )
 
 

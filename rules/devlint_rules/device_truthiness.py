@@ -79,6 +79,8 @@ def _is_gpu_number(test: Term, fallback: Term | None) -> bool:
     option = option_at(leaf) if leaf else None
     if option is None or option.meaning not in (Meaning.INDEX, Meaning.UNCLEAR):
         return False
+    if constant(option.default) == 0 and fallback is not None:
+        return False  # This program says 0 for the CPU.
     is_number = option.type == "int" or (not option.type and constant(fallback) == -1)
     return (
         is_number

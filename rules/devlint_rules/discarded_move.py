@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devlint.rulekit import (
+    NETWORK_WORDS,
     ON_HOST,
     Attribute,
     Call,
+    Element,
     Item,
     Kind,
     Module,
@@ -18,19 +20,29 @@ from devlint.rulekit import (
     Rule,
     Term,
     Where,
+    api,
     before,
     clash_at,
     encounters_at,
     is_tensor,
     last_name,
+    leaves,
     local_dependants,
     meeting_at,
     needs_host,
+    operands_of,
     placement_at,
+    placements,
     self_attribute,
     source,
+    tensors,
+    users,
     values,
+    words,
 )
+
+_TAKES_TENSORS = NETWORK_WORDS | {"criterion", "loss"}
+_MOVES_IN_PLACE = frozenset({"batch", "graph", "encoding", "encodings", "tokens", "enc"})
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -51,7 +63,7 @@ def check(module: Module) -> Iterator[Report]:
             )
             if (
                 not is_move
-                or not is_tensor(held)
+                or not (is_tensor(held) or _is_used_as_tensor(call))
                 or not _is_used_later(call)
                 or _is_already_there(call, held)
             ):
@@ -90,6 +102,43 @@ def _expects_failure(call: Call) -> bool:
     )
 
 
+def _is_used_as_tensor(call: Call) -> bool:
+    """Whether later code shows that the variable is no module, nor a batch that moves in place."""
+    reads = [
+        t
+        for t in local_dependants(call)
+        if isinstance(t, Name) and t.id == last_name(call.receiver)
+    ]
+    later = [(read, user) for read in reads for user in users(read)]
+    if any(isinstance(user, Call) and user.function is read for read, user in later):
+        return False
+    is_unpacked = all(
+        isinstance(leaf, Item) and isinstance(leaf.base, Element | Item)
+        for leaf in leaves(call.receiver)
+    )
+    return any(
+        (
+            isinstance(user, Attribute)
+            and user.name in tensors.TENSOR_ONLY - {"float", "requires_grad"}
+        )
+        or (
+            isinstance(user, Call)
+            and api(user).startswith("torch.")
+            and (found := operands_of(user))
+            and read in found.terms
+        )
+        or (
+            isinstance(user, Call)
+            and is_unpacked
+            and not api(user)
+            and words(last_name(user.function)) & _TAKES_TENSORS
+            and "geometric" not in call.run.module.syntax.text
+            and not words(read.id) & _MOVES_IN_PLACE
+        )
+        for read, user in later
+    )
+
+
 def _is_used_later(call: Call) -> bool:
     is_kept = self_attribute(call.receiver) is not None
     return is_kept or any(
@@ -110,8 +159,16 @@ def _assign(call: Call, held: Term) -> Repair | None:
     function = call.run.function
     if isinstance(held, Name) and function and held.value is None:
         return None  # Assigning would make an outer variable local.
+    casts = len([given for given in call.arguments if given.keyword != "non_blocking"]) > 1
     # The fix is safe if the tensor goes on to an operation that needed the move.
-    needed = any(
+    needed = not is_tensor(held) and any(
+        p.role is Role.MOVE
+        and p.call.discarded
+        and p.call is not call
+        and words(last_name(p.subject)) & NETWORK_WORDS
+        for p in placements(call.run)
+    )
+    needed = needed or any(
         clash_at(found)
         for term in local_dependants(call)
         for found in encounters_at(term)
@@ -120,7 +177,7 @@ def _assign(call: Call, held: Term) -> Repair | None:
     return Repair(
         "assign the result",
         (before(call, f"{source(held)} = "),),
-        safe=needed and not needs_host(call),
+        safe=needed and not casts and not needs_host(call),
     )
 
 

@@ -29,8 +29,9 @@ from devlint.rulekit import (
     constant,
     cuda,
     devices,
+    effects,
     imported_paths,
-    is_script_only,
+    is_incidental,
     leaves,
     only,
     parser_modules,
@@ -109,23 +110,26 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
     if len({mask.site for mask in masks}) != 1 or masks[0].value is None:
         return None
     mask = masks[0]
-    if isinstance(mask.site, Call) and mask.site.method == "setdefault" or mask.value is None:
+    is_default = isinstance(mask.site, Call) and mask.site.method == "setdefault"
+    if is_default or mask.value is None or effects(mask.site.run, Does.START, before=mask.site):
         return None
+    is_conditional = any(not is_incidental(guard) for guard in beyond(mask.guards, device.guards))
     note = (mask.site, "the GPUs are renumbered from 0 here")
     listed = constant(mask.value)
     if isinstance(listed, str) and device.index is not None:
         entries = [
             entry.strip() for entry in listed.split(",") if entry.strip() and entry.strip() != "-1"
         ]
-        if (
-            not entries
-            or device.index < len(entries)
-            or beyond(mask.guards, device.guards)
-            and not is_script_only(mask.via)
-        ):
+        if not entries or device.index < len(entries) or is_conditional:
             return None
         message = f"the mask leaves {len(entries)} GPU(s), numbered from 0, so cuda:{device.index} does not exist"
-        position = entries.index(str(device.index)) if str(device.index) in entries else None
+        position = (
+            entries.index(str(device.index))
+            if str(device.index) in entries
+            else 0
+            if len(entries) == 1
+            else None
+        )
         return Report(device.source, "error", message, (note,), _renumber(device.source, position))
     written = written_indices(placement.spec) if placement.spec else []
     if not written or not _is_the_mask(mask.value, device):
@@ -135,7 +139,11 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
         device.option is not None and device.option.meaning is Meaning.INDEX
     )
     return Report(
-        written[0], "error", message, (note,), _renumber(written[0], 0 if is_single else None)
+        written[0],
+        "error",
+        message,
+        (note,),
+        _renumber(written[0], 0 if is_single and not is_conditional else None),
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from devlint.rulekit import (
     CHOSEN,
+    PLACES_DATA,
     Call,
     Does,
     Effect,
@@ -16,6 +17,7 @@ from devlint.rulekit import (
     Rule,
     Splice,
     Term,
+    Where,
     api,
     compatible,
     cuda,
@@ -101,10 +103,18 @@ def _move(pin: Effect, first: Term) -> Repair | None:
         or not means_the_same(pin.value, first)
     ):
         return None
+    has_literal = any(
+        d.where is Where.INDEX
+        for p in placements(call.run)
+        if p.role in PLACES_DATA
+        for d in p.devices
+    )
     text = call.run.module.syntax.text[lines[0] : lines[1]].strip()
     inserted = insert_before(first, text) if "\n" not in text else None
     return inserted and Repair(
-        "make the GPU current first", (inserted, Splice(lines[0], lines[1], "")), safe=True
+        "make the GPU current first",
+        (inserted, Splice(lines[0], lines[1], "")),
+        safe=not has_literal,
     )
 
 
@@ -120,7 +130,7 @@ Creating the process group first is fine, since NCCL connects lazily. So are ava
 counting and seeding.
 """,
     fix="""\
-Moves the pin above the first use. This is safe, and is offered where both are in one block and
+Moves the pin above the first use. This is safe unless the body also names a GPU by a literal, and is offered where both are in one block and
 the index is already known there.
 """,
     bad="""\

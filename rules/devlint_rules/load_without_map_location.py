@@ -11,6 +11,7 @@ from devlint.rulekit import (
     Call,
     Choice,
     Const,
+    Does,
     Either,
     Item,
     Module,
@@ -26,11 +27,15 @@ from devlint.rulekit import (
     add_argument,
     all_placements,
     api,
+    callee,
     choices,
+    class_of,
+    effects,
     from_choice,
     gpu_group,
     is_guarded,
     is_host_code,
+    is_module_class,
     is_script_only,
     last_name,
     local_dependants,
@@ -40,6 +45,7 @@ from devlint.rulekit import (
     written_parts,
 )
 
+_COUNTERS = frozenset({"epoch", "epochs", "step", "steps", "iteration", "iter"})
 _MODULE_USES = frozenset({"load_state_dict", "eval", "to", "cuda", "cpu", "state_dict"})
 
 
@@ -58,7 +64,9 @@ def check(module: Module) -> Iterator[Report]:
                 or is_guarded(call, Topic.DEVICE, budget=0)
             ):
                 continue
-            if report := _judge(call):
+            report = _judge(call)
+            # What one process has just saved itself is on the device that it works on.
+            if report and (gpu_group(call) or not effects(run, Does.SAVE, before=call)):
                 yield report
 
 
@@ -103,10 +111,7 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
     """Whether the file is a checkpoint, as opposed to a cache of data prepared on the CPU."""
     if api(call) == "torch.jit.load":
         return True
-    saved_here = any(
-        api(other) == "torch.save" and other.order < call.order for other in call.run.calls
-    )
-    if saved_here or is_host_code(call.run) and not _is_cpu_tool(call.run.module):
+    if is_host_code(call.run) and not _is_cpu_tool(call.run.module):
         return False
     later = local_dependants(call)
     receivers = [
@@ -171,18 +176,15 @@ def _only_copied(term: Term) -> bool:
 
 def _copies(user: Term) -> bool:
     if isinstance(user, Call):
-        return user.method == "load_state_dict" and not user.argument(2, "assign")
+        # A class of the project's own may keep what it is given.
+        defined = class_of(user.receiver) if user.receiver else None
+        is_torchs = defined is None or (is_module_class(defined) and not callee(user))
+        return user.method == "load_state_dict" and not user.argument(2, "assign") and is_torchs
     if isinstance(user, Attribute):
         return any(
             isinstance(call, Call) and placement_at(call) is not None for call in users(user)
         ) and user.name in ("to", "cuda")
-    if isinstance(user, Item) and words(last_name(user)) & {
-        "epoch",
-        "epochs",
-        "step",
-        "iteration",
-        "iter",
-    }:
+    if isinstance(user, Item) and last_name(user).rpartition("_")[2] in _COUNTERS:
         return True
     if isinstance(user, Either) and not users(user):
         return True

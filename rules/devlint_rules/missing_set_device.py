@@ -34,13 +34,13 @@ from devlint.rulekit import (
     in_device_block,
     is_steered,
     is_triton_launch,
-    last_name,
     may_span_gpus,
     placements,
     program_steers,
     proves,
     rank_devices,
     repair_with_pin,
+    shorten,
     span,
     steering,
     targets,
@@ -93,7 +93,7 @@ def _check_worker(join: Call) -> Report | None:
     if needy is None:
         message = f"{lead}, so anything that takes no device will use GPU 0 on every rank"
         return Report(join, "warning", message, notes, repair, exclusive=False)
-    message = f"{lead}, so `{last_name(needy.function) or 'the kernel'}` uses GPU 0 on every rank, and may fail or hang"
+    message = f"{lead}, so `{shorten(needy.text)}` uses GPU 0 on every rank, and may fail or hang"
     return Report(
         join,
         "error",

@@ -18,13 +18,18 @@ from devlint.rulekit import (
     Operation,
     Placement,
     Proof,
+    Reach,
     Repair,
     Report,
     Rule,
+    Splice,
     Term,
     Topic,
     Where,
+    append,
+    choices,
     clash_at,
+    device_texts,
     encounters_at,
     gpu_scenario,
     guard_topics,
@@ -48,7 +53,7 @@ def check(module: Module) -> Iterator[Report]:
                 explained.add(origin)
                 here, there = shorten(found.side.term.text), shorten(found.other.term.text)
                 message = f"`{here}` is on {found.value.device.describe()}, but {scenario}, `{there}` is not"
-                moved = move_operand(found) if found.value.is_tensor else None
+                moved = move_operand(found) if found.value.is_tensor else _move_module(found)
                 repair = moved and Repair(f"move `{here}`", moved, safe=False)
                 yield Report(
                     term, "error", message, ((origin, "it gets its device here"),), repair or None
@@ -69,6 +74,15 @@ def _explicit_placements(module: Module) -> Iterator[Placement]:
             ):
                 yield placement
                 break
+
+
+def _move_module(found: Encounter) -> tuple[Splice, ...] | None:
+    built = found.value.made_by
+    if built is None or built.run is not found.meeting.term.run:
+        return None
+    texts = device_texts(built, [found], choices(built, Reach.MODULE))
+    device = next((text for text, choice in texts if choice is None), None)
+    return append(built, f".to({device.text})") if device else None
 
 
 def _mismatch(found: Encounter) -> str | None:
@@ -115,7 +129,8 @@ a moved copy used in one place with the original in another.
 This is reported at the operation that raises, and only where no other rule explains the cause.
 """,
     fix="""\
-Unsafe: moves the tensor to the device of the other operand, where they meet.
+Unsafe: moves the tensor to the device of the other operand, where they meet, or the module where it is
+built.
 """,
     bad="""\
 import torch

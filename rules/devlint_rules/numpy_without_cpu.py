@@ -18,9 +18,11 @@ from devlint.rulekit import (
     Topic,
     Value,
     Where,
+    api,
     append,
     arguments_for,
     compatible,
+    elements,
     gpu_scenario,
     guard_topics,
     holds_weights,
@@ -31,17 +33,27 @@ from devlint.rulekit import (
     numpy_input,
     owner_of,
     proves,
+    tensors,
     values,
 )
 
 _METHOD = r"\.numpy\(\)(?<!\.cpu\(\)\.numpy\(\))(?<!\.cpu\(\)\.detach\(\)\.numpy\(\))"
 
 
+_REDUCTIONS = frozenset({"numpy.mean", "numpy.sum", "numpy.stack"})
+
+
 def check(module: Module) -> Iterator[Report]:
     for run in dict.fromkeys(
-        module.runs(_METHOD) + module.runs(r"array\(", r"cuda|\.to\(|device|def forward")
+        module.runs(_METHOD)
+        + module.runs(r"array\(|p\.(mean|sum|stack)\(|y\.mean\(", r"cuda|\.to\(|device|def forward")
     ):
         for call in run.calls:
+            if value := _in_a_list(call):
+                message = f"NumPy cannot read the GPU tensors in this list, so this raises {gpu_scenario(value.device)}"
+                yield Report(
+                    call, "error", message, ((value.device.source, "the device comes from here"),)
+                )
             held = numpy_input(call)
             if held is None or call.point.in_try or _is_tested(call.guards):
                 continue
@@ -63,6 +75,24 @@ def check(module: Module) -> Iterator[Report]:
                     ((value.device.source, "the device comes from here"),),
                     repair if can_fix else None,
                 )
+
+
+def _in_a_list(call: Call) -> Value | None:
+    given = (
+        call.argument(0)
+        if api(call) in tensors.TO_NUMPY | _REDUCTIONS and not _is_tested(call.guards)
+        else None
+    )
+    items = (elements(given, 0) or ()) if given else ()
+    found = (value for item in items for value in values(item.term))
+    return next(
+        (
+            v
+            for v in found
+            if v.is_tensor and v.device.where in MAY_BE_GPU and _is_off_host(v, call)
+        ),
+        None,
+    )
 
 
 def _is_tested(guards: Guards) -> bool:

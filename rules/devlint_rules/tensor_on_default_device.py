@@ -8,9 +8,12 @@ from devlint.rulekit import (
     FACTORY_CALLS,
     Call,
     Clash,
+    Does,
+    Encounter,
     Module,
     Name,
     Proof,
+    Reach,
     Repair,
     Report,
     Rule,
@@ -19,9 +22,12 @@ from devlint.rulekit import (
     Where,
     api,
     attribute_stores,
+    beyond,
+    choices,
     clashes,
     cuda,
     device_texts,
+    from_choice,
     gpu_scenario,
     guard_topics,
     is_left_on_default_device,
@@ -29,7 +35,9 @@ from devlint.rulekit import (
     is_moved_somewhere,
     is_none,
     is_set_up,
+    is_steered,
     last_name,
+    leaves,
     local_dependants,
     move_operand,
     needs_host,
@@ -60,7 +68,9 @@ def check(module: Module) -> Iterator[Report]:
                 continue
             if collective:
                 message = "this tensor is on the CPU, and NCCL collectives refuse CPU tensors"
-                yield Report(call, "error", message, ((collective, "it is sent here"),))
+                yield Report(
+                    call, "error", message, ((collective, "it is sent here"),), _stage(call)
+                )
                 continue
             first = found[0]
             other = first.encounter.other.term.text
@@ -121,25 +131,51 @@ def _collective(made: Call) -> Call | None:
     return None
 
 
-def _repair(made: Call, found: list[Clash]) -> Repair | None:
-    device = next((text for text, _ in device_texts(made, [c.encounter for c in found], ())), None)
-    if device is not None and (splices := place_on(made, device.text)):
-        return Repair(
-            f"make it on `{device.text}`",
-            (*splices, *device.imports),
-            safe=device.certain and not needs_host(made),
-        )
-    # The other operand does not exist yet where the tensor is made, so move it where they meet.
-    moves = [
-        move_operand(clash.encounter)
-        for clash in found
-        if clash.encounter.meeting.term.run is made.run
-    ]
-    if not moves or not all(moves):
-        return None
-    return Repair(
-        "move it where they meet", tuple(s for move in moves for s in move or ()), safe=True
+def _stage(made: Call) -> Repair | None:
+    named = (
+        from_choice(choice, made)
+        for choice in choices(made, Reach.MODULE)
+        if not choice.follows_a_value
     )
+    device = next((text.text for text in named if text and text.certain), None)
+    device = device or ('"cuda"' if is_steered(made, Does.PIN) else None)
+    splices = place_on(made, device) if device else None
+    return Repair(f"make it on `{device}`", splices, safe=not needs_host(made)) if splices else None
+
+
+def _repair(made: Call, found: list[Clash]) -> Repair | None:
+    met = [clash.encounter for clash in found]
+    device = next((text for text, _ in device_texts(made, met, ())), None)
+    splices = place_on(made, device.text) if device else None
+    # A run on a GPU that skips every meeting works today, with the tensor on the CPU.
+    may_skip = all(beyond(each.meeting.term.guards, made.guards) for each in met)
+    is_safe = (
+        bool(device and device.certain)
+        and not needs_host(made)
+        and not (may_skip and _has_other_uses(made, met))
+    )
+    here = [
+        each
+        for each in met
+        if each.meeting.term.run.module is made.run.module and not each.meeting.term.run.caller
+    ]
+    moves = [move_operand(each) for each in here]
+    if moves and all(moves) and not (splices and is_safe):
+        return Repair(
+            "move it where they meet", tuple(s for move in moves for s in move or ()), safe=True
+        )
+    return (
+        Repair(f"make it on `{device.text}`", (*splices, *device.imports), is_safe)
+        if device and splices
+        else None
+    )
+
+
+def _has_other_uses(made: Call, met: list[Encounter]) -> bool:
+    reads = [
+        term for term in local_dependants(made) if isinstance(term, Name) and made in leaves(term)
+    ]
+    return any(not any(read in written_parts(each.meeting.term) for each in met) for read in reads)
 
 
 RULE = Rule(
@@ -160,8 +196,8 @@ collate functions and initialisation, or code under `with torch.device(...)` or
 """,
     fix="""\
 Adds `device=`. Random draws are moved afterwards instead, so that seeded results stay the same,
-and so are tensors whose constructor takes no device. That is safe unless the tensor is also used
-where only the CPU will do.
+and so are tensors whose constructor takes no device. Where the tensor is also needed on the CPU, or the other operand does not exist yet, it is moved where the two meet.
+These are safe.
 """,
     bad="""\
 import torch

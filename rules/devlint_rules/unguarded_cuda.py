@@ -13,6 +13,7 @@ from devlint.rulekit import (
     Name,
     Repair,
     Report,
+    Role,
     Rule,
     Splice,
     Store,
@@ -126,7 +127,9 @@ def _is_the_only_tie(call: Call) -> bool:
     )
     if any(c.method == "cuda" or api(c).startswith(("torch.cuda.", "triton.")) for c in others):
         return False
-    return not all_placements(run.module) and not is_guarded(call, Topic.ANY)
+    return all(p.role is Role.QUERY for p in all_placements(run.module)) and not is_guarded(
+        call, Topic.ANY
+    )
 
 
 def _checked_earlier(target: Target) -> Term | None:

@@ -18,6 +18,7 @@ from devlint.rulekit import (
     Repair,
     Report,
     Rule,
+    Run,
     Store,
     after,
     api,
@@ -93,7 +94,7 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
     if not layers or any(contents(leaf) is None for leaf in leaves(final) if not is_none(leaf)):
         return None
     if (
-        any(map(_is_registered, layers))
+        any(_is_registered(layer, store.run) for layer in layers)
         or _is_handled(owner, name, store)
         or len(attribute_stores(owner, name)) > 1
     ):
@@ -110,11 +111,14 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
     )
 
 
-def _is_registered(layer: Call) -> bool:
+def _is_registered(layer: Call, run: Run) -> bool:
     """Whether a layer, or a container that holds it, is also given to something that registers it."""
+    if any(
+        self_attribute(store.target) and layer in leaves(store.value, 0) for store in run.stores
+    ):
+        return True
     return any(
-        (isinstance(term, Store) and self_attribute(term.target) and layer in leaves(term.value))
-        or (
+        (
             isinstance(term, Call)
             and (
                 api(term) in tensors.MODULE_CONTAINERS | {"setattr"}

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from devlint.rulekit import (
     FACTORY_CALLS,
+    Call,
     Class,
     Kind,
     Module,
@@ -25,6 +27,7 @@ from devlint.rulekit import (
     is_none,
     is_plain_assignment,
     is_set_from_outside,
+    lineage,
     method_of,
     needs_host,
     outer_span,
@@ -33,7 +36,10 @@ from devlint.rulekit import (
     sets_default_device,
     span,
     values,
+    written_parts,
 )
+
+_CASTS = re.compile(r"\.(half|bfloat16|double)\(\)|\.to\([^()]*(float16|float64|half|double|dtype)")
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -86,22 +92,36 @@ def _is_handled(owner: Class, name: str) -> bool:
 
 
 def _register(store: Store, owner: Class, name: str) -> Repair | None:
-    others = [
-        other
-        for other in attribute_stores(owner, name)
-        if other.run is store.run and other is not store
-    ]
-    if not is_plain_assignment(store) or others or class_member(owner, name):
+    others = [other for other in attribute_stores(owner, name) if other is not store]
+    inherited = [base for base in lineage(owner)[1:] if attribute_stores(base, name)]
+    if (
+        not is_plain_assignment(store)
+        or inherited
+        or class_member(owner, name)
+        or any(other.run is store.run for other in others)
+    ):
         return None
     if not any(call.method == "__init__" and call.order < store.order for call in store.run.calls):
         return None
+    if any(
+        isinstance(part, Call)
+        and (part.argument(None, "requires_grad") or part.method == "requires_grad_")
+        for part in written_parts(store.value)
+    ):
+        return None  # It is meant to train, and a moved buffer is no leaf.
     start = span(store)[0]
     splices = (
         Splice(start, outer_span(store.value)[0], f'self.register_buffer("{name}", '),
         after(store.value, ", persistent=False)"),
     )
     # A buffer also follows `.half()`, and code that reads it on the CPU would now raise.
-    is_safe = not any(needs_host(read) for read in attribute_reads(owner, name))
+    is_cast = bool(_CASTS.search(store.run.module.syntax.text))
+    is_alone = store.run.module.syntax.text.count(f"self.{name} =") <= 1 + len(others)
+    is_safe = (
+        is_alone
+        and not is_cast
+        and not any(needs_host(read) for read in attribute_reads(owner, name))
+    )
     return Repair("register it as a buffer that is not saved", splices, safe=is_safe)
 
 
@@ -118,7 +138,7 @@ bookkeeping. Nor are those that the class moves itself.
 """,
     fix="""\
 Registers a buffer that is not persistent, so that existing checkpoints still load. That is safe
-unless the class also uses the tensor where only the CPU will do.
+unless the file casts modules to another dtype, or the class also uses the tensor where only the CPU will do.
 """,
     bad="""\
 import torch

@@ -78,7 +78,8 @@ def _follows(mask: Effect, start: Effect) -> bool:
 def _is_for_children(mask: Effect) -> bool:
     """A process that is started later reads the variable anew."""
     site = mask.site
-    steps = [site, *(use.call for use in entries(site.run))]
+    is_used_here = any(use.via.order > site.order for use in own_effects(site.run, Does.START))
+    steps = [site] if is_used_here else [site, *(use.call for use in entries(site.run))]
     if any(
         launch.via.order > step.order
         for step in steps

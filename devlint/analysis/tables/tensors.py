@@ -38,7 +38,7 @@ SAME_SHAPE = _set(
     "abs neg exp log log2 log10 log1p expm1 sqrt rsqrt square reciprocal sin cos tan tanh sigmoid "
     "relu erf sign floor ceil round clone detach contiguous float double half bfloat16 long int "
     "short bool byte clamp clip clamp_min clamp_max logical_not isnan isinf isfinite nan_to_num "
-    "requires_grad_ zero_ fill_ normal_ uniform_ bernoulli_ random_ exponential_ acos asin atan "
+    "requires_grad_ zero_ fill_ normal_ uniform_ bernoulli bernoulli_ random_ exponential_ acos asin atan "
     "softmax log_softmax cumsum cumprod flip roll tril triu t transpose permute"
 )
 ADDS_DIMENSIONS = _set(
@@ -106,6 +106,8 @@ LOSS_LAYERS = names(
 SEQUENTIAL = "torch.nn.Sequential"
 MODULE_CONTAINERS = names("torch.nn", "Sequential ModuleList ModuleDict")
 RETURNS_THE_MODULE = _set("eval train float double half bfloat16 requires_grad_ apply")
+GROWS = _set("append insert add extend update")
+"""Methods that add to a container."""
 MOVES = _set("to cuda cpu type_as type to_empty xpu npu")
 
 _NESTED = r"(?:[^()]|\((?:[^()]|\([^()]*\))*\))*"

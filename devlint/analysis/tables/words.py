@@ -88,3 +88,4 @@ CHECKPOINT_WORDS = _set(
     "checkpoint checkpoints ckpt snapshot weights weight model models resume pretrained state pth"
 )
 NETWORK_WORDS = _set("model models net network module encoder decoder generator policy self")
+SCALAR_WORDS = _set("t n time step steps timestep epoch len length size scale alpha sigma lr")

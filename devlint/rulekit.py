@@ -1,6 +1,12 @@
 """Everything a rule may use. Rules import this module and nothing else of devlint."""
 
-from devlint.analysis.callers import arguments_for, entries, is_imposed, is_set_from_outside
+from devlint.analysis.callers import (
+    ancestry,
+    arguments_for,
+    entries,
+    is_imposed,
+    is_set_from_outside,
+)
 from devlint.analysis.choices import (
     Choice,
     Reach,
@@ -253,6 +259,7 @@ __all__ = [
     "add_argument",
     "after",
     "all_placements",
+    "ancestry",
     "api",
     "append",
     "arguments_for",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -30,7 +31,17 @@ from devlint.analysis.devices import (
     gpus,
 )
 from devlint.analysis.names import definition_of, last_name
-from devlint.analysis.options import Option, fields, flags, option_at, option_reads
+from devlint.analysis.options import (
+    Option,
+    fields,
+    flags,
+    holder_of,
+    is_configuration,
+    option_at,
+    option_reads,
+    own_flags,
+    parser_modules,
+)
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import leaves
 from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
@@ -108,7 +119,7 @@ def _test_scenario(test: Term) -> str:
         options = (option_at(leaf) for leaf in leaves(fact.subject))
         if option := next(filter(None, options), None):
             return cpu_scenario(option)
-    return NO_GPU if topics(test) & Topic.HARDWARE else "on the CPU"
+    return NO_GPU if topics(test) & Topic.HARDWARE else f"when `{test.text}` finds no GPU"
 
 
 def _placement_choice(placement: Placement) -> Choice | None:
@@ -270,18 +281,38 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
 
 
 def _passed(device: Device, budget: int = 3) -> list[Device]:
-    """What the known callers give for a device parameter. If that is all, it is all on offer."""
+    """What the program itself gives a device parameter or setting, which is then all on offer."""
     source = device.source
-    given = (
-        arguments_for(source)
-        if budget and device.where is Where.OPTION and isinstance(source, Param)
-        else []
-    )
+    if not budget or device.where is not Where.OPTION or (device.option and device.option.is_flag):
+        return []
+    given = arguments_for(source) if isinstance(source, Param) else _assigned(source)
     return [
         inner
-        for argument in given
-        for found in devices(argument)
+        for term in given
+        for found in devices(term)
+        if last_name(found.source) != last_name(source)
+        or isinstance(found.source, Param)
+        or isinstance(source, Param)
         for inner in _passed(found, budget - 1) or [found]
+    ]
+
+
+def _assigned(setting: Term) -> list[Term]:
+    """What this file and its callers' files store in a configuration under the same name."""
+    name, run = last_name(setting), setting.run
+    if not name or not is_configuration(holder_of(setting)):
+        return []
+    modules = dict.fromkeys(
+        [run.module, *parser_modules(run.module), *(use.call.run.module for use in ancestry(run))]
+    )
+    if any(flag.name == name for module in modules for flag in own_flags(module)):
+        return []
+    return [
+        store.value
+        for module in modules
+        for body in module.runs(rf"{re.escape(name)}\W*=")
+        for store in body.stores
+        if last_name(store.target) == name and is_configuration(holder_of(store.target))
     ]
 
 

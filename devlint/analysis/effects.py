@@ -156,7 +156,7 @@ def _set_up_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
 
 def _work_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
     name = api(call)
-    if name == "torch.save":
+    if name in ("torch.save", "torch.jit.save"):
         yield Does.SAVE, None
     if frameworks.LAUNCHES.fullmatch(name):
         yield Does.LAUNCH, None

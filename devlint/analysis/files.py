@@ -91,6 +91,9 @@ class ProjectFiles:
         found = (self.find_below(root, parts, importer) for root in self._import_roots(importer))
         return next(filter(None, found), None)
 
+    def is_import_root(self, folder: Path) -> bool:
+        return "__init__.py" not in self._list(folder)
+
     def find_below(self, folder: Path, parts: list[str], asker: Path) -> Path | None:
         for position, part in enumerate(parts, 1):
             entries = self._list(folder, asker)

@@ -211,7 +211,29 @@ def clash_at(found: Encounter) -> Clash | None:
         other.device.where is Where.SAME_AS and _only_runs_on_cpu(found.meeting.term)
     ):
         return None
+    if other.device.where is Where.SAME_AS and not _is_certainly_an_input(found):
+        return None
     return Clash(found, other.device)
+
+
+def _is_certainly_an_input(found: Encounter) -> bool:
+    """Following an input proves little, so the other side has to be a tensor on every path."""
+    meeting = found.meeting.term
+    if (
+        meeting.run.caller is None
+        and is_named_for_host(meeting.run)
+        or is_named_for_host(found.value.device.source.run)
+    ):
+        return False
+    kinds = {
+        v.kind
+        for v in found.other.values
+        if not is_none(v.device.source) and v.device.where is not Where.UNKNOWN
+    }
+    return (
+        not any(v.kind is Kind.NUMBER and not is_none(v.device.source) for v in found.other.values)
+        and len(kinds - {Kind.PARAMETER}) <= 1
+    )
 
 
 def _follows_this_value(other: Value, found: Encounter) -> bool:
@@ -235,6 +257,14 @@ def _is_placeholder(found: Encounter) -> bool:
     """Whether tests on the way may keep this value from the meeting, as a first dummy is kept."""
     made, meeting, operand = found.value.device.source, found.meeting.term, found.side.term
     guards = beyond(meeting.guards, made.guards)
+    # It is left over only if no branch of an `if` chain applies, and the chain may be complete.
+    skipped = [
+        g
+        for g in beyond(found.value.device.guards, (*made.guards, *meeting.guards))
+        if not g.holds and not g.by_exit
+    ]
+    if len(skipped) > 1 and any(value.device.where not in ON_HOST for value in found.side.values):
+        return True
     if not guards or not isinstance(operand, Name | Attribute):
         return False
     path = path_of(operand)

@@ -6,7 +6,8 @@ from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, words
 from devlint.analysis.terms import Run, remembered
 
-_HOLDS_HOST_LAYERS = frozenset({"test", "tests", "transforms"})
+_HOLDS_HOST_LAYERS = frozenset({"test", "tests", "testing", "transforms", "onnx", "onnxexport"})
+_RUNS_ON_HOST = frozenset({"export", "onnx", "trace", "dummy", "example", "flops"})
 
 
 @remembered
@@ -16,6 +17,8 @@ def is_named_for_host(run: Run) -> bool:
     path, root = run.module.path, run.module.project.files.root
     inside = path.relative_to(root) if path.is_relative_to(root) else path
     said = frozenset().union(*map(words, (path.stem, *inside.parts[-3:-1])))
+    if function and words(function.name) & _RUNS_ON_HOST:
+        return True
     if owner and is_module_class(owner):
         return bool(said & _HOLDS_HOST_LAYERS)
     if function:

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from devlint.analysis.files import ProjectFiles
+from devlint.analysis.files import NEVER_IN_PROJECT, ProjectFiles
 from devlint.source.limits import MAX_CHARACTERS
 
 _IMPORTED = re.compile(r"import[ \t]*(\([^)]*\)|[^\n\\]*(?:\\\n[^\n\\]*)*)")
@@ -127,11 +127,23 @@ class ProjectSearch:
                 for importer in candidates
                 if importer != path
                 and any(
-                    self._files.find_module(*name, importer) == path
+                    self._may_name(name, importer, path)
                     for name in self._imports(importer).get(stem, ())
                 )
             ]
         return self._importers[path]
+
+    def _may_name(self, imported: _Import, importer: Path, path: Path) -> bool:
+        name, level = imported
+        found = self._files.find_module(name, level, importer)
+        if found is not None or level or name.partition(".")[0] in NEVER_IN_PROJECT:
+            return found == path
+        # The program may extend `sys.path`, so any folder that is no package can be a root.
+        parts = name.split(".")
+        place = path.parent if path.name == "__init__.py" else path.with_suffix("")
+        return list(place.parts[-len(parts) :]) == parts and self._files.is_import_root(
+            place.parents[len(parts) - 1]
+        )
 
     def importers_of_name(self, path: Path, name: str) -> Iterator[Path]:
         """The files that import `path`, or a file that may pass `name` on from it."""

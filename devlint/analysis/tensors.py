@@ -159,7 +159,10 @@ def _parameter(param: Param) -> Value:
         return Value(Kind.TENSOR, device)
     if any(name in tensors.MODULE for name in spelled) and not containers:
         return Value(Kind.MODULE, device)
-    if spelled[:1] in (["int"], ["float"], ["bool"], ["str"]) or (
+    named = {name.rpartition(".")[2] for name in spelled} - {"", "Optional", "Union"}
+    if param.name not in param.run.params:
+        return _unknown(param)  # `*args` or `**kwargs`.
+    if (named and named <= {"int", "float", "bool", "str"}) or (
         isinstance(param.default, Const) and param.default.value is not None
     ):
         return _unknown(param, Kind.NUMBER)
@@ -173,12 +176,12 @@ def _parameter(param: Param) -> Value:
 def _used_as_tensors(run: Run) -> set[Term]:
     """The values on which the body does something that only a tensor allows."""
     in_forward = run.function is not None and run.function.name == "forward"
-    telling = tensors.TENSOR_ONLY - {"float"} | (
-        {"shape", "dtype", "view"} if in_forward else set()
-    )
+    telling = tensors.TENSOR_ONLY - {"float"} | ({"view"} if in_forward else set())
+    properties = tensors.TENSOR_PROPERTIES | ({"shape", "dtype"} if in_forward else set())
     used: list[Term | None] = [
-        t.base for t in run.terms if isinstance(t, Attribute) and t.name in telling
+        t.base for t in run.terms if isinstance(t, Attribute) and t.name in properties
     ]
+    used += [call.receiver for call in run.calls if call.method in telling]
     for call in run.calls:
         name = api(call)
         if call.method == "size" or (call.method == "view" and len(call.arguments) > 1):
@@ -359,6 +362,10 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
         return [_unknown(call, Kind.NUMBER)]
     if receiver and not name and (found := _method(call, receiver, hops)) is not None:
         return found
+    if receiver and ((call.method or "").endswith("_") or call.method == "contiguous"):
+        own = values(receiver, hops)
+        if all(value.kind is Kind.PARAMETER for value in own):
+            return own  # These return the parameter itself.
     if operands := operands_of(call):
         return _combined(call, operands, hops)
     return () if name else _module_call(call, hops)
@@ -484,9 +491,7 @@ def _method(call: Call, receiver: Term, hops: int) -> list[Value] | None:
         return [_moved(value, other.device) for value in own for other in values(first, hops)]
     if method in tensors.MOVES:
         return [_moved(value, Device(Where.UNKNOWN, call)) for value in own]
-    return [
-        replace(value, kind=Kind.TENSOR) if value.kind is Kind.PARAMETER else value for value in own
-    ]
+    return list(own)
 
 
 def _is_dtype_only(call: Call, hops: int) -> bool:
@@ -538,6 +543,8 @@ def _combined(term: Term, operands: Operands, hops: int) -> Iterator[Value]:
     ):
         # Had the other operand been on a GPU, this operation would have raised.
         chosen = on_host
+    elif any(value.is_tensor for value in every):
+        chosen = [_unknown(term)]  # The operands that we can place may be plain numbers.
     else:
         chosen = [value for value in every if value.device.where is Where.SAME_AS][:1] or [
             _unknown(term)

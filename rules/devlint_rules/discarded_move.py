@@ -119,7 +119,8 @@ def _is_used_as_tensor(call: Call) -> bool:
     return any(
         (
             isinstance(user, Attribute)
-            and user.name in tensors.TENSOR_ONLY - {"float", "requires_grad"}
+            and user.name in tensors.TENSOR_ONLY - {"float"}
+            and any(isinstance(c, Call) and c.function is user for c in users(user))
         )
         or (
             isinstance(user, Call)

@@ -24,6 +24,7 @@ from devlint.rulekit import (
     Term,
     Where,
     all_placements,
+    ancestry,
     api,
     beyond,
     constant,
@@ -111,7 +112,7 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
         return None
     mask = masks[0]
     is_default = isinstance(mask.site, Call) and mask.site.method == "setdefault"
-    if is_default or mask.value is None or effects(mask.site.run, Does.START, before=mask.site):
+    if is_default or mask.value is None or _comes_too_late(mask.site):
         return None
     is_conditional = any(not is_incidental(guard) for guard in beyond(mask.guards, device.guards))
     note = (mask.site, "the GPUs are renumbered from 0 here")
@@ -145,6 +146,12 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
         (note,),
         _renumber(written[0], 0 if is_single and not is_conditional else None),
     )
+
+
+def _comes_too_late(mask: Term) -> bool:
+    """After CUDA has started, a mask renumbers nothing."""
+    steps = (mask, *(use.call for use in ancestry(mask.run)))
+    return any(effects(step.run, Does.START, before=step) for step in steps)
 
 
 def _may_be_masked(module: Module) -> bool:

@@ -16,6 +16,7 @@ from devlint.rulekit import (
     Item,
     Module,
     Name,
+    Reach,
     Repair,
     Report,
     Role,
@@ -38,6 +39,7 @@ from devlint.rulekit import (
     is_module_class,
     is_script_only,
     last_name,
+    leaves,
     local_dependants,
     placement_at,
     users,
@@ -45,6 +47,7 @@ from devlint.rulekit import (
     written_parts,
 )
 
+_WEIGHT_KEYS = frozenset({"model", "weights", "model_state", "model_state_dict", "net"})
 _COUNTERS = frozenset({"epoch", "epochs", "step", "steps", "iteration", "iter"})
 _MODULE_USES = frozenset({"load_state_dict", "eval", "to", "cuda", "cpu", "state_dict"})
 
@@ -72,7 +75,18 @@ def check(module: Module) -> Iterator[Report]:
 
 def _judge(call: Call) -> Report | None:
     start = "this restores each tensor to the GPU that saved it"
-    chosen = [choice for choice in choices(call) if not choice.follows_a_value and choice.placement]
+    # Far from the load, a choice bears on it only if the file is seen to hold weights.
+    holds_weights = any(
+        last_name(term) in _WEIGHT_KEYS | _MODULE_USES
+        or isinstance(term, Call)
+        and term.method == "load_state_dict"
+        for term in local_dependants(call)
+    )
+    chosen = [
+        choice
+        for choice in choices(call, Reach.CALLER if holds_weights else Reach.MODULE)
+        if not choice.follows_a_value and choice.placement
+    ]
     for choice in chosen:
         if choice.gpu and choice.gpu.where in PER_RANK:
             message = f"{start}, so every rank takes memory on that GPU"
@@ -132,8 +146,14 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
     said = {word for name in named for word in words(name)}
     if said & {"cache", "cached", "vocab", "rng", "data", "dataset", "features"}:
         return False
-    return bool(said & CHECKPOINT_WORDS) or any(
-        isinstance(term, Call) and term.method in _MODULE_USES for term in later[:4]
+    keys = [last_name(user) for user in users(call) if isinstance(user, Item)]
+    if keys and not any(words(key) & (CHECKPOINT_WORDS | _WEIGHT_KEYS) for key in keys):
+        return bool(said & CHECKPOINT_WORDS)
+    is_called = any(isinstance(term, Call) and call in leaves(term.function) for term in later)
+    return (
+        bool(said & CHECKPOINT_WORDS)
+        or is_called
+        or any(isinstance(term, Call) and term.method in _MODULE_USES for term in later[:4])
     )
 
 

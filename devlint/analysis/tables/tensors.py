@@ -50,13 +50,13 @@ MAY_DROP_DIMENSIONS = _set("squeeze select max min median diagonal")
 SPLITS = _set("split chunk unbind topk sort")
 ELEMENTWISE = _set(
     "add sub mul div true_divide floor_divide pow remainder fmod eq ne lt le gt ge maximum minimum "
-    "atan2 logical_and logical_or logical_xor where lerp addcmul addcdiv"
+    "atan2 logical_and logical_or logical_xor where isclose lerp addcmul addcdiv"
 )
 """A CPU operand with no dimensions is allowed beside GPU operands."""
 STRICT = _set(
     "matmul mm bmm mv dot outer ger addmm baddbmm einsum cross cdist gather index_select "
     "masked_select masked_fill masked_scatter scatter scatter_add index_add index_copy "
-    "take_along_dim equal allclose isclose kron tensordot searchsorted bucketize"
+    "take_along_dim equal kron tensordot searchsorted bucketize"
 )
 """Every tensor operand must be on one device, but for those that FILL_VALUES names."""
 FILL_VALUES = {"masked_fill": 2, "scatter": 3, "searchsorted": 1, "bucketize": 0}
@@ -77,11 +77,12 @@ OPERATORS = _set("+ - * / // % ** & | ^ == != < <= > >= @ ~")
 
 TENSOR_ONLY = _set(
     "unsqueeze unsqueeze_ dim numel detach contiguous permute expand expand_as view_as type_as "
-    "masked_fill masked_fill_ softmax log_softmax sigmoid clamp clamp_ unbind is_cuda requires_grad "
+    "masked_fill masked_fill_ softmax log_softmax sigmoid clamp clamp_ unbind "
     "new_zeros new_ones new_full new_empty new_tensor long float mul pow topk chunk gather "
     "index_select scatter_ backward bmm"
 )
-"""Attributes that a tensor has and a NumPy array does not."""
+"""Methods that a tensor has and a NumPy array does not."""
+TENSOR_PROPERTIES = _set("is_cuda requires_grad")
 TO_NUMPY = frozenset(
     {"numpy.array", "numpy.asarray", "numpy.asanyarray", "numpy.ascontiguousarray"}
 )

@@ -34,16 +34,23 @@ def uses(target: Function | Class) -> list[Use]:
     return _uses(target)
 
 
+def uses_nearby(target: Function) -> list[Use]:
+    """The uses in the function's own file, which take no search of the project."""
+    return [] if target.owner and target.name in _CALLED_BY_OTHERS else _uses(target, False)
+
+
 @remembered
-def _uses(target: Function | Class) -> list[Use]:
+def _uses(target: Function | Class, anywhere: bool = True) -> list[Use]:
     owner = target.owner if isinstance(target, Function) else None
     name = target.name
     if owner and name == "__init__":
-        return _uses(owner)
+        return _uses(owner, anywhere)
     if isinstance(target, Function) and (target.outer or name == "<lambda>"):
         runs = target.outer.runs() if target.outer else [target.home]
     else:
-        modules = modules_naming(target.module, name, owner.name if owner else name)
+        modules = [target.module]
+        if anywhere and not (owner and name.startswith("_")):
+            modules = modules_naming(target.module, name, owner.name if owner else name)
         pattern = rf"{'[.]' * bool(owner)}{re.escape(name)}\b(?<!def {re.escape(name)})"
         runs = [run for module in modules for run in module.runs(pattern)]
     found = (use for run in runs for call in run.calls if (use := _use(call, target)))

@@ -110,7 +110,7 @@ def _using(name: str) -> str:
 @remembered
 def attribute_stores(defined: Class, name: str) -> list[Store]:
     """The assignments to `self.name` in the nearest class of the lineage that has any."""
-    pattern = _using(name) + r"[^\n(]*(?<![=!<>])=(?!=)"
+    pattern = _using(name) + r"[\])]? *(?:,[^\n(=]*|:[^\n=]*|[-+*/|&@]?)=(?!=)"
     for inherited in (False, True):
         stores = [
             store

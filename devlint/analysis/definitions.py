@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from devlint.analysis.syntax import Fragment, Syntax
 
 
+_RENAMING = re.compile(
+    r"from (?:torch|numpy|os|multiprocessing|accelerate)[\w.]* import (?!nn\n|Tensor\n|Tensor, nn\n)"
+    r"|import torch\.cuda|\n\w+ = torch\.[\w.]+[\s]|import \*"
+)
+
+
 @dataclass(eq=False, repr=False)
 class Module:
     """A file, or the folder of a namespace package, which has an empty text."""
@@ -37,18 +43,28 @@ class Module:
     def may_mention(self, words: tuple[str, ...]) -> bool:
         """False only if triage shows that the text has none of `words`."""
         return (
-            not self.project.triage or not words or any(word in self.syntax.text for word in words)
+            not self.project.triage or not words or any(word in self.syntax.code for word in words)
         )
 
     def may_match(self, pattern: str) -> bool:
         """False only if triage shows that the text does not match `pattern`."""
-        return not self.project.triage or bool(re.search(pattern, self.syntax.text))
+        return not self.project.triage or bool(re.search(pattern, self.syntax.code))
+
+    def _may_hold(self, pattern: str) -> bool:
+        # An import may give a short name to what the pattern looks for, and then we have to parse.
+        return self._renames or self.may_match(pattern)
+
+    @cached_property
+    def _renames(self) -> bool:
+        return bool(_RENAMING.search(self.syntax.code))
 
     def runs(self, *patterns: str, named: str | None = None) -> list[Run]:
         """The module's body and its functions, less those that triage shows to lack a pattern.
 
         With `named`, only the functions of that name and what they contain.
         """
+        if not all(map(self._may_hold, patterns)):
+            return []
         found = [] if named else [self.run]
         for function in self.functions if self.run else ():
             if named in (None, function.name):

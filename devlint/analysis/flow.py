@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from devlint.analysis.callers import uses
+from devlint.analysis.callers import uses, uses_nearby
 from devlint.analysis.classes import attribute_reads, owner_of, self_attribute
 from devlint.analysis.conditions import compatible
 from devlint.analysis.devices import Device, Where
@@ -105,7 +105,7 @@ def _escapes(
         and not is_named_for_host(run)
         and any(_carries(value, source) for value in returned)
     ):
-        for use in uses(run.function):
+        for use in uses_nearby(run.function) or (() if run.function.owner else uses(run.function)):
             if use.how == "call":
                 yield [use.call], use.call.run
 

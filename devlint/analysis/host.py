@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devlint.analysis.callers import arguments_for, entries, uses
+from devlint.analysis.callers import arguments_for, entries, uses, uses_nearby
 from devlint.analysis.classes import is_module_class, is_self, owner_of, self_attribute
 from devlint.analysis.conditions import (
     Proof,
@@ -68,7 +68,7 @@ def is_set_up(run: Run, budget: int = 2) -> bool:
         and not words(function.name) & {"hidden", "state", "states"}
     ):
         return True
-    found = uses(function) if budget else []
+    found = uses_nearby(function) if budget else []
     return bool(found) and all(is_set_up(use.call.run, budget - 1) for use in found)
 
 
@@ -79,11 +79,12 @@ def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
         return value.kind is not Kind.NUMBER
     source = device.source
     if device.where is not Where.SAME_AS or not isinstance(source, Param):
-        is_in_model = source.run.caller is None and _runs_in_a_model(source.run)
-        return device.where is Where.SAME_AS and value.is_tensor and is_in_model
+        is_followed = device.where is Where.SAME_AS and value.is_tensor
+        return is_followed and source.run.caller is None and _runs_in_a_model(source.run)
     if value.kind is Kind.MAYBE:
         return (
             budget > 0
+            and not owner_of(source.run)
             and not is_host_code(source.run, 0)
             and any(
                 v.is_tensor and v.device.where in MAY_BE_GPU
@@ -128,7 +129,8 @@ def _imports_image_tools(module: Module) -> bool:
 
 def _runs_in_a_model(run: Run) -> bool:
     owner = owner_of(run)
-    return owner is not None and is_module_class(owner) and not is_set_up(run)
+    is_static = run.function is not None and run.function.is_decorated("staticmethod")
+    return owner is not None and not is_static and is_module_class(owner) and not is_set_up(run)
 
 
 def _is_taken_to_numpy(param: Param) -> bool:

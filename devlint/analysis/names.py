@@ -25,6 +25,7 @@ from devlint.analysis.terms import (
 _MAX_REEXPORTS = 8
 # Loops, notebooks and star imports leave these unbound in the text that we see.
 _CONVENTIONAL = {"torch": "torch"}
+_KNOWN_PACKAGES = frozenset({"torch", "numpy", "os", "multiprocessing", "concurrent", "accelerate"})
 _SAME_API = (
     ("torch.distributed.distributed_c10d.", "torch.distributed."),
     ("torch.cuda.memory.", "torch.cuda."),
@@ -226,6 +227,10 @@ def torch_aliases(module: Module) -> dict[str, str]:
     aliases = {}
     for name, value in module.run.final.items():
         if "." in name or isinstance(value, Defined):
+            continue
+        if isinstance(value, Imported) and (
+            value.level or value.module.partition(".")[0] not in _KNOWN_PACKAGES
+        ):
             continue
         if isinstance(value, Imported):
             spelled = f"{value.module}.{value.member}" if value.member else value.module

@@ -27,7 +27,7 @@ from devlint.analysis.names import (
     source_path,
 )
 from devlint.analysis.tables.tensors import GROWS, MOVES, RETURNS_THE_MODULE
-from devlint.analysis.tables.words import meaning_of
+from devlint.analysis.tables.words import CONFIG_WORDS, DEVICE_WORDS, meaning_of, words
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -200,6 +200,8 @@ def _module_variable(term: Imported, hops: int) -> list[Alternative] | None:
 
 
 def _attribute(term: Attribute, hops: int) -> list[Alternative] | None:
+    if words(last_name(term.base)) & CONFIG_WORDS and not words(term.name) & DEVICE_WORDS:
+        return None  # A setting is whatever the user makes it.
     base = referent(term.base)
     if isinstance(base, str):
         return None
@@ -318,7 +320,12 @@ def contents(container: Term, hops: int = HOPS) -> list[Alternative] | None:
 
 
 def _returned(call: Call, hops: int) -> list[Alternative] | None:
-    if api(call) or call.method in MOVES:
+    if (
+        api(call)
+        or call.method in MOVES
+        or last_name(call.function)[:1].isupper()
+        and isinstance(definition_of(call.function), Class)
+    ):
         return None
     target = callee(call, hops)
     if target is None or target.constructs or target.function.name == "forward":

@@ -24,6 +24,7 @@ from devlint.source.limits import MAX_CHAIN, check_nesting, check_size
 _STUB = "__devlint_cut_"
 _LONG_TABLE = 800
 _MATTERS = re.compile(r"(?i)cuda|gpu|cpu|device|torch\b|nn\.|rank|lambda")
+_COMMENT_LINE = re.compile(r"\n[ \t]*#[^\n]*")
 _BLANK = re.compile(r"[\s\\]+")
 # Valid Python that libcst refuses, with a stand-in of the same length that means the same.
 _REFUSED = (
@@ -107,6 +108,7 @@ class Fragment:
 class _Cut:
     start: int
     end: int
+    code: str = ""
     parsed: tuple[Fragment, cst.FunctionDef] | None = None
 
 
@@ -155,7 +157,27 @@ class Syntax:
             if indent.strip(" \t") or self.text.endswith("\\\n", start, end):
                 continue
             self._stubs.append(f"{indent}def {function.name}():{_STUB}{len(self._cuts)}\n")
-            self._cuts.append(_Cut(start, end))
+            self._cuts.append(_Cut(start, end, self._without_prose(start, end, function.body[0])))
+
+    def _without_prose(self, start: int, end: int, first: ast.stmt) -> str:
+        """The text of a function less its docstring and comment lines, for triage to search."""
+        text = self.text[start:end]
+        is_docstring = isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant)
+        if is_docstring and (last := first.end_lineno or 0) > first.lineno:
+            text = (
+                self.text[start : self._starts[first.lineno]]
+                + self.text[self._starts[last - 1] : end]
+            )
+        return _COMMENT_LINE.sub("", text) if "#" in text else text
+
+    @cached_property
+    def code(self) -> str:
+        """The file's text less most of its prose, for triage to search."""
+        parts, done = [], 0
+        for cut in self._cuts:
+            parts += self.text[done : cut.start], cut.code
+            done = cut.end
+        return _COMMENT_LINE.sub("", "".join(parts) + self.text[done:])
 
     def _cut_table(self, node: ast.Assign | ast.AnnAssign) -> None:
         """Leave out the value of a long table that says nothing of devices."""
@@ -198,7 +220,7 @@ class Syntax:
     def cut_text(self, node: cst.FunctionDef | cst.Lambda) -> str | None:
         """The text that a stub stands for; None if `node` is no stub."""
         cut = self._cut_of(node)
-        return self.text[cut.start : cut.end] if cut else None
+        return cut.code if cut else None
 
     def whole(
         self, node: cst.FunctionDef | cst.Lambda, home: Fragment

@@ -386,10 +386,9 @@ def remembered(
     @wraps(query)
     def ask(owner: _Owner, /, *rest: _Rest.args, **named: _Rest.kwargs) -> _Result:
         key = (query, *rest, *named.items()) if rest or named else query
-        try:
-            known: _Result = owner.memo[key]
-        except KeyError:
+        known: Any = owner.memo.get(key, ask)
+        if known is ask:
             known = owner.memo[key] = query(owner, *rest, **named)
-        return known
+        return known  # type: ignore[no-any-return]
 
     return ask

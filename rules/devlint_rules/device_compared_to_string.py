@@ -33,9 +33,12 @@ from devlint.rulekit import (
 _CHANGES_RESULTS = frozenset({"half", "float16", "bfloat16", "autocast", "compile", "GradScaler"})
 
 
+_COMPARED = r"""(?:[=!]=|in)(?<!type ..) ?[(\[{]?\s*["'](?:cuda|cpu|mps|meta|xpu)|["'] ?[=!]="""
+
+
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(
-        r"""(==|!=|\bin)\s*[(\[{]?\s*["'](cuda|cpu|mps|meta|xpu)|["']\s*(==|!=)"""
+    for run in (
+        module.runs(_COMPARED) if module.may_match(r"""["'](?:cuda|cpu|mps|meta|xpu)""") else ()
     ):
         for term in run.terms:
             if isinstance(term, Operation) and term.operator in ("==", "!=", "in", "not in"):

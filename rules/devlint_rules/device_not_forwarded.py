@@ -39,7 +39,9 @@ from devlint.rulekit import (
     is_guarded,
     is_imposed,
     is_reachable,
+    is_self,
     is_steered,
+    last_name,
     leaves,
     local_dependants,
     means_the_same,
@@ -48,6 +50,7 @@ from devlint.rulekit import (
     owner_of,
     place_on,
     placements,
+    self_attribute,
     self_class,
     source,
     tensors,
@@ -123,7 +126,19 @@ def _held_options(run: Run) -> dict[Meaning, Term]:
         if spec and not choice.follows_a_value and isinstance(spec, Name | Attribute):
             held.setdefault(Meaning.DEVICE, spec)
     owner = owner_of(run)
-    if owner and Meaning.DEVICE not in held and run.function and run.function.name != "__init__":
+    builds_a_part = any(
+        self_attribute(store.target)
+        and isinstance(store.value, Call)
+        and last_name(store.value.function)[:1].isupper()
+        for store in run.stores
+    )
+    if (
+        owner
+        and builds_a_part
+        and Meaning.DEVICE not in held
+        and run.function
+        and run.function.name != "__init__"
+    ):
         if class_member(owner, "device") or attribute_stores(owner, "device"):
             held[Meaning.DEVICE] = next(iter(run.params.values()), run.terms[0])
     return held
@@ -137,7 +152,10 @@ def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
         or guard_topics(call.guards) & Topic.DEVICE
     ):
         return None
-    target = callee(call)
+    # A method of some other object is rarely in sight, and finding out means reading its class.
+    if call.receiver and not is_self(call.receiver) and not isinstance(call.receiver, Name):
+        return None
+    target = callee(call, 1)
     if target is None or not target.function.may_mention(r"(?i:device|cuda|gpu)\w*\s*(:[^=\n]*)?="):
         return None
     for position, param in enumerate(target.function.run.params.values()):

@@ -45,11 +45,14 @@ from devlint.rulekit import (
     words,
 )
 
+_TESTED = (
+    r"""(?:if|while|not|and) [\w.\[\]"'()]*?(?i:gpu|device|cuda)(?!_map|_mesh|_type)[\w"'\])]*\s*(?::|else|and\b|or\b)"""
+    r"| or -"
+)
+
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(
-        r"(\b(if|elif|while|not|and) [\w.\[\]\"'()]*(?i:gpu|device|cuda)[\w\"'\])]*\s*(:|else|and\b|or\b))|(?i:gpu|device|index)[\w\"'\])]* or -"
-    ):
+    for run in module.runs(_TESTED) if module.may_match(_TESTED) else ():
         for test in run.tests:
             if isinstance(test, Operation | Const):
                 continue

@@ -35,8 +35,11 @@ from devlint.rulekit import (
 _ONE_GPU = re.compile(r"\s*(?:gpu|cuda)?[\s:_]*(\d*)\s*", re.IGNORECASE)
 
 
+_SUSPECT = r"""["']\s*(?:[gG][pP][uU]|C[uU][dD][aA]|C[pP][uU]|cuda(?!["']|:\d["'])|cpu[^"']|\d[\d, ]*["'])|cuda\((?:True|False)"""
+
+
 def check(module: Module) -> Iterator[Report]:
-    for target in targets(module, Where.INVALID):
+    for target in targets(module, Where.INVALID) if module.may_match(_SUSPECT) else ():
         site = target.site
         reached = [
             p

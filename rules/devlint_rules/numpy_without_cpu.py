@@ -44,25 +44,27 @@ _REDUCTIONS = frozenset({"numpy.mean", "numpy.sum", "numpy.stack"})
 
 
 def check(module: Module) -> Iterator[Report]:
+    if not module.may_match(r"import torch|from torch|cuda|\.to\(|detach\("):
+        return
     for run in dict.fromkeys(
         module.runs(_METHOD)
         + module.runs(r"array\(|p\.(mean|sum|stack)\(|y\.mean\(", r"cuda|\.to\(|device|def forward")
     ):
         for call in run.calls:
-            if value := _in_a_list(call):
+            if (value := _in_a_list(call)) and not _is_tested(call.guards):
                 message = f"NumPy cannot read the GPU tensors in this list, so this raises {gpu_scenario(value.device)}"
                 yield Report(
                     call, "error", message, ((value.device.source, "the device comes from here"),)
                 )
             held = numpy_input(call)
-            if held is None or call.point.in_try or _is_tested(call.guards):
+            if held is None or call.point.in_try:
                 continue
             found = (
                 v
                 for v in values(held)
                 if compatible(v.device.guards, call.guards) and _is_off_host(v, call)
             )
-            if value := next(found, None):
+            if (value := next(found, None)) and not _is_tested(call.guards):
                 message = (
                     f"NumPy cannot read GPU memory, so this raises {gpu_scenario(value.device)}"
                 )
@@ -78,11 +80,7 @@ def check(module: Module) -> Iterator[Report]:
 
 
 def _in_a_list(call: Call) -> Value | None:
-    given = (
-        call.argument(0)
-        if api(call) in tensors.TO_NUMPY | _REDUCTIONS and not _is_tested(call.guards)
-        else None
-    )
+    given = call.argument(0) if api(call) in tensors.TO_NUMPY | _REDUCTIONS else None
     items = (elements(given, 0) or ()) if given else ()
     found = (value for item in items for value in values(item.term))
     return next(
@@ -127,10 +125,14 @@ def _is_off_host(value: Value, call: Call) -> bool:
             and not is_host_code(call.run)
             and (source.name == "self" or holds_weights(owner))
         )
-    return not is_host_code(call.run, 0) and any(
-        v.device.where in MAY_BE_GPU and not guard_topics(v.device.guards) & Topic.PLACEMENT
-        for given in arguments_for(source)
-        for v in values(given)
+    return (
+        not owner
+        and not is_host_code(call.run, 0)
+        and any(
+            v.device.where in MAY_BE_GPU and not guard_topics(v.device.guards) & Topic.PLACEMENT
+            for given in arguments_for(source)
+            for v in values(given)
+        )
     )
 
 

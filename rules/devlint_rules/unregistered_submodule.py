@@ -53,6 +53,9 @@ _PLAIN_CONTAINER = r"self\.\w+(:[^=\n]*)? ?= ?(\[[^\d-]|\{|list\(|dict\(|\(\s*nn
 _LOCAL_CONTAINER = r"(?m)^\s+(\w+) ?= ?[\[{](?s:.*?)self\.\w+ ?= ?\1$"
 
 
+_FILLED_WITH_CALLS = r"(?:append\(|\] ?= ?|(?<!List\()(?<!List\(\n)(?<!Dict\()\[|: |\(\s*(?=nn\.))\s*[\w.]*[A-Z]\w*\(|append\(\w+\)|\] ?= ?\w+\n|= ?\[\s*[\w.]+[(,]"
+
+
 def check(module: Module) -> Iterator[Report]:
     built = module.runs(
         r"\.(Linear|Conv|Embedding|\w*Norm|GRU|LSTM|RNN|PReLU|Multi|Transf|Bilin|Lazy)\w*\(",
@@ -61,7 +64,7 @@ def check(module: Module) -> Iterator[Report]:
     for run in [
         run
         for kind in (_PLAIN_CONTAINER, _LOCAL_CONTAINER)
-        for run in module.runs(kind, named="__init__")
+        for run in module.runs(kind, _FILLED_WITH_CALLS, named="__init__")
     ] + built:
         owner, function = owner_of(run), run.function
         if not owner or not function or function.owner is not owner or not is_module_class(owner):

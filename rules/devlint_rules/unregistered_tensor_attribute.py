@@ -23,11 +23,13 @@ from devlint.rulekit import (
     clashes,
     class_member,
     gpu_scenario,
+    is_left_on_default_device,
     is_module_class,
     is_none,
     is_plain_assignment,
     is_set_from_outside,
     lineage,
+    local_dependants,
     method_of,
     needs_host,
     outer_span,
@@ -52,11 +54,19 @@ def check(module: Module) -> Iterator[Report]:
             or not is_module_class(owner)
         ):
             continue
+        made = {
+            term
+            for call in run.calls
+            if is_left_on_default_device(call)
+            for term in local_dependants(call)
+        }
         for store in run.stores:
             name = self_attribute(store.target)
-            held = values(store.value) if name else ()
-            if not name or not all(
-                v.kind is Kind.TENSOR and v.device.where is Where.DEFAULT for v in held
+            held = values(store.value) if name and store in made else ()
+            if (
+                not name
+                or not held
+                or not all(v.kind is Kind.TENSOR and v.device.where is Where.DEFAULT for v in held)
             ):
                 continue
             found = [

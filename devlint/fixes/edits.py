@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 from devlint.analysis.definitions import Module
 from devlint.analysis.names import outer_value, qualified
 from devlint.analysis.terms import (
-    Argument,
     Attribute,
     Call,
     Either,
+    Format,
     Imported,
     Name,
     Operation,
     Store,
     Term,
+    written_parts,
 )
 from devlint.reports import Splice
 
@@ -97,12 +98,20 @@ def replace_method_call(call: Call, text: str) -> Splice:
     return Splice(_method_span(call)[0], span(call)[1], text)
 
 
-def argument_source(call: Call, given: Argument) -> str:
-    return f"{given.keyword}={source(given.value)}" if given.keyword else source(given.value)
+def quoted_for(at: Term, text: str) -> str:
+    """`text` with its quotes swapped, if it goes into an f-string that they would end."""
+    if '"' not in text and "'" not in text:
+        return text
+    around = (
+        t for t in at.run.terms[at.order :] if isinstance(t, Format) and at in written_parts(t)
+    )
+    clashes = any(at.run.fragment.code(term.node).rstrip(")")[-1] in text for term in around)
+    return text.translate(str.maketrans("'\"", "\"'")) if clashes else text
 
 
 def add_argument(call: Call, text: str) -> tuple[Splice, ...]:
     """Add a last argument, on a line of its own if the others have theirs."""
+    text = quoted_for(call, text)
     if not call.arguments:
         end = span(call)[1] - 1
         return (Splice(end, end, text),)
@@ -218,8 +227,11 @@ def spell(at: Term, dotted: str) -> tuple[str, tuple[Splice, ...]] | None:
 def add_import(module: Module, statement: str) -> Splice:
     """A standard module goes before the first import, any other after the leading ones."""
     first, last = import_block(module)
-    offset = first if statement.split()[1] in sys.stdlib_module_names else last
-    gap = "\n" * (first == last)
+    is_standard = statement.split()[1] in sys.stdlib_module_names
+    offset = first if is_standard else last
+    leading = re.match(r"(?:import|from) +(\w*)", module.syntax.text[first:last])
+    opens_a_group = is_standard and leading and leading[1] not in sys.stdlib_module_names
+    gap = "\n" if first == last or opens_a_group else ""
     return Splice(offset, offset, f"{statement}\n{gap}")
 
 

@@ -9,7 +9,7 @@ from devlint.analysis.choices import Choice, Reach
 from devlint.analysis.classes import is_module_class, method_of
 from devlint.analysis.conditions import beyond
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Where
-from devlint.analysis.flow import Encounter, local_dependants
+from devlint.analysis.flow import Encounter, encounters, local_dependants
 from devlint.analysis.names import api, qualified
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import class_of, leaves, only
@@ -26,7 +26,8 @@ from devlint.analysis.terms import (
 )
 from devlint.fixes.edits import (
     add_argument,
-    argument_source,
+    before,
+    rename_method,
     replace,
     replace_method_call,
     source,
@@ -60,13 +61,18 @@ def _send_cuda_call(placement: Placement, device: DeviceText) -> tuple[Splice, .
     call = placement.call
     if not _has_to_method(call.receiver):
         return None
-    rest = [given for given in call.arguments if given.value is not placement.spec]
-    # `.to(0, True)` would read 0 as a tensor, so `non_blocking` has to be named.
-    extras = [
-        argument_source(call, g) if g.keyword else f"non_blocking={source(g.value)}" for g in rest
-    ]
     method = "cuda" if device.is_index and not device.may_be_cpu else "to"
-    return (replace_method_call(call, f"{method}({', '.join([device.text, *extras])})"),)
+    # Argument by argument, so that the comments between them survive.
+    if placement.spec is not None:
+        given = (replace(placement.spec, device.text),)
+    elif call.arguments:
+        start = span(call, call.arguments[0].node)[0]
+        given = (Splice(start, start, f"{device.text}, "),)
+    else:
+        given = (Splice(span(call)[1] - 1, span(call)[1] - 1, device.text),)
+    # `.to(0, True)` would read 0 as a tensor, so `non_blocking` has to be named.
+    named = [before(term, "non_blocking=") for term in call.positional[1:2]]
+    return (rename_method(call, method), *given, *named)
 
 
 def _has_to_method(receiver: Term | None) -> bool:
@@ -136,6 +142,7 @@ def repair_with_chosen(
             safe = device.certain and (
                 choice is None
                 or _feeds_a_given_network(placement, choice)
+                or _meets_pinned_work(placement, choice)
                 or _is_the_work_device(choice, placement)
             )
             return Repair(
@@ -151,6 +158,25 @@ def _own_gpu(target: Target, chosen: list[Choice]) -> Iterator[tuple[DeviceText,
     is_worker = any(choice.gpu and choice.gpu.where in PER_RANK for choice in chosen)
     if is_worker and target.where is Where.INDEX and (name := local_rank_variable(target.site)):
         yield DeviceText(name, certain=False, is_index=True, may_be_cpu=False), None
+
+
+def _meets_pinned_work(placement: Placement, choice: Choice) -> bool:
+    """Whether the value always meets one on the current GPU, which this body has just chosen."""
+    pin, call = choice.placement, placement.call
+    if pin is None or pin.role is not Role.PIN or pin.call.run is not call.run:
+        return False
+    return not beyond(pin.call.guards, call.guards) and any(
+        found.others
+        and not beyond(found.meeting.term.guards, call.guards)
+        and all(
+            value.device.where is Where.CURRENT
+            and value.device.source.run is call.run
+            and value.device.source.order > pin.call.order
+            for value in found.others
+        )
+        for device in placement.devices
+        for found in encounters(call, device)
+    )
 
 
 def _feeds_a_given_network(placement: Placement, choice: Choice) -> bool:

@@ -44,7 +44,7 @@ from devlint.analysis.terms import (
     path_of,
     written_parts,
 )
-from devlint.fixes.edits import add_import, source, visible_value
+from devlint.fixes.edits import add_import, quoted_for, source, visible_value
 from devlint.reports import Splice
 
 _PURE = frozenset({"torch.device", "int", "str", "next", "os.environ.get", "os.getenv"})
@@ -274,8 +274,12 @@ def from_choice(choice: Choice, at: Term) -> DeviceText | None:
     ):
         return None
     written = spec if means_the_same(spec, at) else _saved_copy(spec, at)
-    if isinstance(spec, Const) or written is None:
+    if isinstance(spec, Const):
         return None
+    if written is None:
+        # A caller's `args.device`, where the callee is given `args` too.
+        is_plain = len(placement.devices) == 1 and not spec.guards and spec.run is not at.run
+        return _from_flag(choice, at) if is_plain else None
     gpu_only = placement.gpu_only or placement.role in (Role.PIN, Role.BLOCK)
     text = describe_spec(written, source(written), gpu_only=gpu_only)
     # Behind `if gpu >= 0:` the option names a GPU; elsewhere it may not.
@@ -396,6 +400,7 @@ def from_operand(found: Encounter, at: Term) -> DeviceText | None:
         if other.run is at.run
         and (path := path_of(part))
         and isinstance(part, Name | Attribute)
+        and getattr(part, "name", "") not in ("T", "mT", "H")
         and means_the_same(part, at)
     ]
     candidates += [
@@ -449,7 +454,8 @@ def _from_weights(found: Encounter, at: Term) -> DeviceText | None:
     path = source(other) if path_of(other) and means_the_same(other, at) else None
     if path and all(value.kind is Kind.MODULE and has_weights(value) for value in wanted):
         # A DataParallel replica lists no parameters, and a `.cuda()` works there.
-        is_certain = found.value.device.where in ON_HOST or owner_of(at.run) is None
+        owner = owner_of(at.run)
+        is_certain = found.value.device.where in ON_HOST or not (owner and is_module_class(owner))
         return DeviceText(f"next({path}.parameters()).device", is_certain and other.run is at.run)
     is_own = all(
         w.device.where is Where.SAME_AS and last_name(w.device.source) == "self" for w in wanted
@@ -507,7 +513,13 @@ def device_texts(
     at: Term, met: Iterable[Encounter], chosen: Iterable[Choice]
 ) -> Iterator[tuple[DeviceText, Choice | None]]:
     """The ways to write the right device beside `at`, best first. None marks the other operand."""
-    met, chosen = list(met), list(chosen)
+    for device, choice in _device_texts(at, list(met), list(chosen)):
+        yield replace(device, text=quoted_for(at, device.text)), choice
+
+
+def _device_texts(
+    at: Term, met: list[Encounter], chosen: list[Choice]
+) -> Iterator[tuple[DeviceText, Choice | None]]:
     named = [(text, choice) for choice in chosen if (text := from_choice(choice, at))]
     nearby = named or [
         (text, choice)

@@ -21,7 +21,7 @@ _FOLLOW_FIRST = frozenset(
 _SCALARS_MUST_MATCH = frozenset(
     names("""cat concat concatenate stack hstack vstack dstack column_stack row_stack index_select
     gather embedding scatter scatter_ scatter_add scatter_add_ take masked_select
-    repeat_interleave clamp clamp_ clip clip_ mse_loss""")
+    repeat_interleave clamp clamp_ clip clip_ mse_loss equal kron take_along_dim""")
 )
 _ON_HOST: dict[str, tuple[int | str, ...]] = {
     "_pack_padded_sequence": (1, "lengths"),

@@ -1,0 +1,12 @@
+"""A warning: the helper sends its arguments to whichever GPU is current, and nothing sets one."""
+import torch
+
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def count_correct(net, loader):
+    hits = 0
+    for rows, answers in loader:
+        guesses = net(rows.to(device)).argmax(1)  # expect: GPU103 warning unsafe
+        hits += (guesses.cpu() == answers).sum().item()
+    return hits

@@ -1,0 +1,65 @@
+"""Each labelled program gets exactly the findings that its markers declare."""
+
+import re
+
+import pytest
+
+from devlint import Settings, lint_paths
+from devlint.analysis.files import ProjectFiles
+from devlint.catalogue import all_rules
+from devlint.engine import Analyser
+
+from .programs import MARKER, PROGRAMS, labels, unlabelled
+
+each_program = pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.name)
+# The rules with a duty are about the source text, and the front end's tests cover them.
+RULES = [rule for rule in all_rules() if rule.duty is None]
+
+
+@each_program
+def test_findings_and_the_safety_of_their_fixes_equal_the_markers(program, tmp_path):
+    root = program.stage(tmp_path, unlabelled)
+    assert labels(lint_paths([root]), root) == program.expected
+
+
+@each_program
+def test_triage_changes_no_finding(program, tmp_path):
+    root = program.stage(tmp_path, unlabelled)
+
+    def findings(triage):
+        analyser = Analyser(ProjectFiles(root), Settings(root=root), triage=triage)
+        paths = [root / name for name in program.files]
+        return [analyser.findings(path, path.read_text("utf-8")) for path in paths]
+
+    assert findings(triage=True) == findings(triage=False)
+
+
+@pytest.mark.parametrize(
+    "program", [each for each in PROGRAMS if len(each.files) > 1], ids=lambda program: program.name
+)
+def test_a_file_named_alone_has_the_same_findings(program, tmp_path):
+    root = program.stage(tmp_path, unlabelled)
+    alone = [found for name in program.files for found in lint_paths([root / name])]
+    assert labels(alone, root) == program.expected
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_every_rule_has_a_case_that_fires_and_one_that_is_silent(rule):
+    own = [program for program in PROGRAMS if program.rule == rule.name]
+    assert any(program.is_silent for program in own)
+    assert any(label[2] == rule.code for program in own for label in program.expected)
+
+
+def test_a_case_is_named_for_what_it_expects():
+    codes = {rule.name: rule.code for rule in RULES}
+    for program in PROGRAMS:
+        fires = any(label[2] == codes[program.rule] for label in program.expected)
+        assert fires != program.is_silent, program.name
+        # A correct program may still earn another rule's warning.
+        assert fires or all(label[3] == "warning" for label in program.expected), program.name
+
+
+def test_no_marker_is_misspelt():
+    for program in PROGRAMS:
+        for text in program.texts.values():
+            assert not re.search(r"#\s*(expect|allow)\b", MARKER.sub("", text)), program.name

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -50,4 +51,6 @@ def _dispatch(argv: list[str]) -> int:
         case ["check", *rest] | [*rest]:
             from devlint.cli.check import check
 
+            # Syntax trees are large and long-lived, and the engine collects when it drops them.
+            gc.set_threshold(1_000_000, 3, 3)
             return check(rest)

@@ -24,7 +24,7 @@ _DISTRIBUTED = (cuda.TENSOR_COLLECTIVES | cuda.REPLICATORS) - cuda.DATA_PARALLEL
 
 def repair_with_one_binding(module: Module) -> Repair | None:
     # Every finding of the file carries this repair, and `remembered` would hide its searches.
-    module.project.search  # noqa: B018
+    module.project.note_search()
     if _plan not in module.memo:
         module.memo[_plan] = _plan(module)
     repair: Repair | None = module.memo[_plan]
@@ -139,7 +139,7 @@ def _existing_variable(
 def _breaks_on_cpu(module: Module) -> bool:
     """Whether the file is a worker, or has code that the new CPU path would make a finding."""
     for run in module.runs(r"cuda|dist|pin_memory|accelerator|\.load\(|triton|Parallel|VISIBLE"):
-        if any(effect.does in (Does.JOIN, Does.PIN, Does.MASK) for effect in own_effects(run)):
+        if own_effects(run, Does.JOIN, Does.PIN, Does.MASK):
             return True
         for call in run.calls:
             name = api(call)

@@ -14,7 +14,7 @@ from devlint.analysis.names import api, qualified
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import class_of, leaves, only
 from devlint.analysis.tables import cuda
-from devlint.analysis.targets import Target, is_staged_for_collective
+from devlint.analysis.targets import Target, is_staged_for_collective, targets
 from devlint.analysis.tensors import Kind, values
 from devlint.analysis.terms import (
     Call,
@@ -139,18 +139,40 @@ def repair_with_chosen(
             _rename(placement, device) if placement.role is Role.NAME else send(placement, device)
         )
         if splices:
-            safe = device.certain and (
-                choice is None
-                or _feeds_a_given_network(placement, choice)
-                or _meets_pinned_work(placement, choice)
-                or _is_the_work_device(choice, placement)
-            )
+            safe = device.certain and _is_meant(placement, met, choice) and not _has_a_plan(site)
             return Repair(
                 f"use `{device.text}`",
                 (*splices, *device.imports),
                 safe and not _stays_on_gpu(target, device),
             )
     return None
+
+
+def _is_meant(placement: Placement, met: list[Encounter], choice: Choice | None) -> bool:
+    """Whether no run that worked had the value anywhere but on the new device."""
+    if choice is None:
+        return any(_forces(found, placement) for found in met)
+    return (
+        _feeds_a_given_network(placement, choice)
+        or _meets_pinned_work(placement, choice)
+        or _is_the_work_device(choice, placement)
+    )
+
+
+def _forces(found: Encounter, placement: Placement) -> bool:
+    """Whether the meeting always happens, and raises unless both are on one device."""
+    meeting = found.meeting
+    if any(not guard.by_exit for guard in beyond(meeting.term.guards, placement.call.guards)):
+        return False
+    if meeting.first_decides:
+        return found.side is not meeting.sides[0]  # A table on a GPU takes a CPU index.
+    return meeting.strict or all(value.has_dimensions is not False for value in found.others)
+
+
+def _has_a_plan(site: Term) -> bool:
+    """Whether the file spreads its work over several literal GPUs."""
+    literal = targets(site.run.module, Where.INDEX)
+    return len({target.index for target in literal if target.data_uses}) > 1
 
 
 def _own_gpu(target: Target, chosen: list[Choice]) -> Iterator[tuple[DeviceText, None]]:

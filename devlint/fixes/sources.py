@@ -279,7 +279,9 @@ def from_choice(choice: Choice, at: Term) -> DeviceText | None:
     if written is None:
         # A caller's `args.device`, where the callee is given `args` too.
         is_plain = len(placement.devices) == 1 and not spec.guards and spec.run is not at.run
-        return _from_flag(choice, at) if is_plain else None
+        option = placement.devices[0].option if is_plain else None
+        assigned = {last_name(s.target) for s in spec.run.stores if not isinstance(s.target, Name)}
+        return _from_flag(choice, at) if option and option.name not in assigned else None
     gpu_only = placement.gpu_only or placement.role in (Role.PIN, Role.BLOCK)
     text = describe_spec(written, source(written), gpu_only=gpu_only)
     # Behind `if gpu >= 0:` the option names a GPU; elsewhere it may not.
@@ -452,6 +454,9 @@ def _from_weights(found: Encounter, at: Term) -> DeviceText | None:
     if function and function.name == "__init__":
         return None
     path = source(other) if path_of(other) and means_the_same(other, at) else None
+    held = at.point.lookup(path) if path else None
+    if held is not None and not _same_places(values(held), found.other.values):
+        return None  # The module is moved between here and the meeting.
     if path and all(value.kind is Kind.MODULE and has_weights(value) for value in wanted):
         # A DataParallel replica lists no parameters, and a `.cuda()` works there.
         owner = owner_of(at.run)
@@ -543,7 +548,19 @@ def _placed(found: Encounter, choice: Choice) -> bool:
     """Whether the other operand is on the chosen device in every scenario."""
     chosen = choice.placement.devices if choice.placement else filter(None, [choice.gpu])
     others = {value.device.source.node for value in found.others}
-    return bool(others) and others == {device.source.node for device in chosen}
+    is_there = bool(others) and others == {device.source.node for device in chosen}
+    return is_there and not _is_moved_again(found.other.term)
+
+
+def _is_moved_again(member: Term) -> bool:
+    """Whether code outside `__init__` moves an attribute, so that a saved device goes stale."""
+    name = self_attribute(member)
+    return name is not None and any(
+        call.method in tensors.MOVES and call.discarded and last_name(call.receiver) == name
+        for run in member.run.module.runs(rf"\.{name}\.(to|cuda|cpu)\(")
+        if run.function is None or run.function.name != "__init__"
+        for call in run.calls
+    )
 
 
 def option_beside(read: Term | None, option: Option, at: Term) -> str | None:

@@ -48,6 +48,7 @@ from devlint.analysis.contradictions import (
     with_other_gpu,
 )
 from devlint.analysis.definitions import Class, Module
+from devlint.analysis.device_objects import is_device_object
 from devlint.analysis.devices import (
     CHOSEN,
     MAY_BE_GPU,
@@ -83,11 +84,8 @@ from devlint.analysis.host import (
     clash_at,
     clashes,
     gpu_scenario,
-    is_device_object,
-    is_host_code,
     is_left_on_default_device,
     is_moved_somewhere,
-    is_set_up,
     may_be_moved_elsewhere,
     needs_host,
     numpy_input,
@@ -104,7 +102,7 @@ from devlint.analysis.options import (
     parser_modules,
 )
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
-from devlint.analysis.purpose import is_gpu_by_name
+from devlint.analysis.purpose import is_gpu_by_name, is_host_code, is_set_up
 from devlint.analysis.resolve import (
     callee,
     class_of,
@@ -139,7 +137,7 @@ from devlint.analysis.targets import (
     targets,
     uses_torch,
 )
-from devlint.analysis.tensors import Kind, Value, is_tensor, values
+from devlint.analysis.tensors import is_tensor, values
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -161,6 +159,7 @@ from devlint.analysis.terms import (
     path_of,
     written_parts,
 )
+from devlint.analysis.value import Kind, Value
 from devlint.analysis.workers import (
     backends,
     current_gpu_users,
@@ -173,6 +172,7 @@ from devlint.analysis.workers import (
     worker_bodies,
 )
 from devlint.catalogue import Rule
+from devlint.fixes.device_text import describe_spec
 from devlint.fixes.edits import (
     add_argument,
     after,
@@ -193,14 +193,8 @@ from devlint.fixes.moves import move_operand, place_on
 from devlint.fixes.one_binding import repair_with_one_binding
 from devlint.fixes.ranks import repair_with_local_rank, repair_with_pin, replace_index
 from devlint.fixes.retarget import repair_with_chosen
-from devlint.fixes.sources import (
-    describe_spec,
-    device_texts,
-    from_choice,
-    is_bound,
-    means_the_same,
-    option_beside,
-)
+from devlint.fixes.scope import is_bound, means_the_same
+from devlint.fixes.sources import device_texts, from_choice, option_beside
 from devlint.reports import Repair, Report, Splice, shorten
 
 __all__ = [

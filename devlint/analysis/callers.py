@@ -1,4 +1,4 @@
-"""Who calls a function, anywhere in the project. These queries make findings depend on every file."""
+"""Who calls a function, anywhere in the project. Asking makes findings depend on every file."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def _uses(target: Function | Class, anywhere: bool = True) -> list[Use]:
 
 
 def modules_naming(module: Module, name: str, imported: str | None = None) -> list[Module]:
-    """The module, and the nearest that can import `imported` from it and have `name` in their text."""
+    """The module, and the nearest that can import `imported` from it and mention `name`."""
     project, search = module.project, module.project.search
     imported = imported or name
 

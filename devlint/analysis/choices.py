@@ -45,8 +45,9 @@ from devlint.analysis.options import (
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import leaves
 from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
-from devlint.analysis.tensors import Kind, values
+from devlint.analysis.tensors import values
 from devlint.analysis.terms import Guard, Operation, Param, Run, Term, remembered
+from devlint.analysis.value import Kind
 
 NO_GPU = "on a host without a GPU"
 _CHOOSES = r"cuda|device|gpu|\.to\("
@@ -216,10 +217,8 @@ def _class_choices(defined: Class) -> list[Choice]:
 def _concerns_the_object(choice: Choice, run: Run) -> bool:
     """A parameter of some other method says nothing of where the object works."""
     name = run.function.name if run.function else ""
-    if (
-        name in ("to", "cuda", "cpu", "_apply")
-        or run.function
-        and run.function.is_decorated("staticmethod", "classmethod")
+    if name in ("to", "cuda", "cpu", "_apply") or (
+        run.function and run.function.is_decorated("staticmethod", "classmethod")
     ):
         return False
     source = choice.gpu.source if choice.gpu else None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from devlint.analysis.names import api, last_name, qualified
 from devlint.analysis.options import environment_key, named_meaning, option_at
 from devlint.analysis.resolve import HOPS, alternatives, bound, constant, is_none, only
-from devlint.analysis.tables import cuda
+from devlint.analysis.tables import cuda, word_set
 from devlint.analysis.tables.words import (
     DISTRIBUTED_WORDS,
     GPU_FEATURE_WORDS,
@@ -32,10 +32,8 @@ from devlint.analysis.terms import (
     remembered,
 )
 
-_LOOKS_INSIDE = frozenset(
-    "len bool int str isinstance any all getattr hasattr min max list".split()
-)
-_TEXT_METHODS = frozenset("startswith endswith lower upper strip find split count __eq__".split())
+_LOOKS_INSIDE = word_set("len bool int str isinstance any all getattr hasattr min max list")
+_TEXT_METHODS = word_set("startswith endswith lower upper strip find split count __eq__")
 _NEGATED = {"==": "!=", "!=": "==", "is": "is not", "is not": "is", "in": "not in", "not in": "in",
             "<": ">=", ">=": "<", ">": "<=", "<=": ">"}  # fmt: skip
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -273,8 +271,7 @@ def _number_facts(left: Term, operator: str, value: int) -> Iterator[tuple[Proof
     if counts and (operator, value) in (("==", 0), ("<", 1), ("<=", 0)):
         yield Proof.CPU, subject
     elif counts and (
-        operator in (">", ">=", "==")
-        and value + (operator == ">") > 0
+        (operator in (">", ">=", "==") and value + (operator == ">") > 0)
         or (operator, value) == ("!=", 0)
     ):
         yield Proof.GPU, subject
@@ -329,5 +326,5 @@ def beyond(guards: Guards, shared: Guards) -> Guards:
 
 
 def is_incidental(guard: Guard) -> bool:
-    """Whether a guard holds in every run that gets anywhere: a check, or the test for `__main__`."""
+    """Whether a guard holds in every run that gets anywhere: a check, or the main guard."""
     return guard.by_exit or any(last_name(part) == "__name__" for part in guard.test.parts)

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 
 _RENAMING = re.compile(
-    r"from (?:torch|numpy|os|multiprocessing|accelerate)[\w.]* import (?!nn\n|Tensor\n|Tensor, nn\n)"
+    r"from (?:torch|numpy|os|multiprocessing|accelerate)[\w.]* import "
+    r"(?!nn\n|Tensor\n|Tensor, nn\n)"
     r"|import torch\.cuda|\n\w+ = torch\.[\w.]+[\s]|import \*"
 )
 

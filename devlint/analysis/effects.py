@@ -52,7 +52,8 @@ class Effect(NamedTuple):
 _SETS_UP = frozenset({Does.PIN, Does.MASK, Does.JOIN})
 _SET_UP_WORDS = (
     "set_device", "VISIBLE_DEVICES", "init_process_group", "init_device_mesh", "Accelerator(",
-    "PartialState(", "AcceleratorState(", "deepspeed.init", "Fabric(", "select_device(", "init_dist",
+    "PartialState(", "AcceleratorState(", "deepspeed.init", "Fabric(", "select_device(",
+    "init_dist",
 )  # fmt: skip
 
 
@@ -127,7 +128,7 @@ def _may_set_up(call: Call) -> bool:
 
 def _may_pin_unseen(call: Call) -> bool:
     name = last_name(call.function)
-    if api(call).startswith("torch.") and name != "set_device" or definition_of(call.function):
+    if (api(call).startswith("torch.") and name != "set_device") or definition_of(call.function):
         return False
     return bool(frameworks.PINNING_NAME.fullmatch(name)) and api(call) not in cuda.PINS
 
@@ -226,7 +227,7 @@ def in_device_block(term: Term) -> bool:
 
 @remembered
 def import_starts(module: Module, depth: int = CALL_DEPTH) -> list[Effect]:
-    """Where the module body starts CUDA, itself or through the project's modules that it imports."""
+    """Where the module body starts CUDA, itself or through its imports from the project."""
     found = effects(module.run, Does.START)
     for imported, path in imported_paths(module) if depth else ():
         source = module.project.module(path, module)

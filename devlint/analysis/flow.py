@@ -17,7 +17,7 @@ from devlint.analysis.operations import operands_of
 from devlint.analysis.purpose import is_named_for_host
 from devlint.analysis.resolve import class_of, inlined, is_reachable, leaves, merge_guards
 from devlint.analysis.tables import tensors
-from devlint.analysis.tensors import Kind, Value, operand_values, values
+from devlint.analysis.tensors import operand_values, values
 from devlint.analysis.terms import (
     Call,
     Collection,
@@ -31,6 +31,7 @@ from devlint.analysis.terms import (
     path_of,
     remembered,
 )
+from devlint.analysis.value import Kind, Value
 
 _MAX_JUMPS = 3
 _MAX_DEPENDANTS = 600
@@ -265,8 +266,10 @@ def _may_be_one_item(index: Term) -> bool:
     found = values(index)
     is_whole = all(
         isinstance(leaf, Param)
-        or (isinstance(leaf, Call) and leaf.method in (*tensors.MOVES, "long"))
-        and all(isinstance(r, Param) for r in leaves(leaf.receiver))
+        or (
+            (isinstance(leaf, Call) and leaf.method in (*tensors.MOVES, "long"))
+            and all(isinstance(r, Param) for r in leaves(leaf.receiver))
+        )
         for leaf in leaves(index)
     )
     return not is_whole and not all(value.has_dimensions for value in found)

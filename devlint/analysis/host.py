@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devlint.analysis.callers import arguments_for, entries, uses, uses_nearby
+from devlint.analysis.callers import arguments_for, entries
 from devlint.analysis.classes import is_module_class, is_self, owner_of, self_attribute
 from devlint.analysis.conditions import (
     Proof,
@@ -17,15 +17,14 @@ from devlint.analysis.conditions import (
     proves,
 )
 from devlint.analysis.definitions import Module
-from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where, devices
+from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
 from devlint.analysis.flow import Encounter, dependants, encounters, encounters_at, local_dependants
-from devlint.analysis.names import api, last_name, qualified
-from devlint.analysis.purpose import is_named_for_host
-from devlint.analysis.resolve import constant, is_none, leaves
+from devlint.analysis.names import api, last_name
+from devlint.analysis.purpose import is_host_code, is_named_for_host, is_set_up
+from devlint.analysis.resolve import is_none, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import HOST_LIBRARIES
-from devlint.analysis.tables.words import SETUP_WORDS, words
-from devlint.analysis.tensors import Kind, Value, values
+from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -39,37 +38,9 @@ from devlint.analysis.terms import (
     path_of,
     written_parts,
 )
+from devlint.analysis.value import Kind, Value
 
 _CALLER_LEVELS = 3
-
-
-def is_host_code(run: Run, budget: int = _CALLER_LEVELS) -> bool:
-    """Whether a body works on the CPU by design: it prepares data, or only such code calls it."""
-    if is_named_for_host(run):
-        return True
-    function = run.function
-    if function is None or function.name == "forward" or not budget:
-        return False
-    found = uses(function)
-    return bool(found) and all(
-        any(given.keyword == "collate_fn" for given in use.call.arguments)
-        or is_host_code(use.call.run, budget - 1)
-        for use in found
-    )
-
-
-def is_set_up(run: Run, budget: int = 2) -> bool:
-    """Whether a module's method runs while it is built, before anything can move it."""
-    function = run.function
-    if function is None or function.name == "forward":
-        return False
-    if function.name == "__init__" or (
-        words(function.name) & SETUP_WORDS
-        and not words(function.name) & {"hidden", "state", "states"}
-    ):
-        return True
-    found = uses_nearby(function) if budget else []
-    return bool(found) and all(is_set_up(use.call.run, budget - 1) for use in found)
 
 
 def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
@@ -112,8 +83,10 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     if not given:
         return not _imports_image_tools(run.module)
     return budget > 0 and any(
-        value.device.where is Where.SAME_AS
-        and may_be_on_gpu(Value(Kind.TENSOR, value.device), budget - 1)
+        (
+            value.device.where is Where.SAME_AS
+            and may_be_on_gpu(Value(Kind.TENSOR, value.device), budget - 1)
+        )
         or (value.device.where is Where.UNKNOWN and _runs_in_a_model(value.device.source.run))
         for value in given
     )
@@ -141,9 +114,8 @@ def _is_taken_to_numpy(param: Param) -> bool:
         for run in param.run.module.runs("pack_padded_sequence")
         for call in run.calls
     )
-    return (
-        is_lengths
-        or last_name(param) != "self"
+    return is_lengths or (
+        last_name(param) != "self"
         and any(
             value.device.source is param
             for term in local_dependants(param)
@@ -194,14 +166,12 @@ def clash_at(found: Encounter) -> Clash | None:
     if (
         not found.refuses_host
         or proves(guards, Proof.CPU)
-        or guard_topics(guards) & Topic.PLACEMENT
-        and not proves(guards, Proof.GPU)
+        or (guard_topics(guards) & Topic.PLACEMENT and not proves(guards, Proof.GPU))
     ):
         return None
     others = found.others
-    if (
-        _is_placeholder(found)
-        or any(v.device.where in ON_HOST for v in others)
+    if _is_placeholder(found) or (
+        any(v.device.where in ON_HOST for v in others)
         and not any(v.device.where in MAY_BE_GPU for v in others)
     ):
         return None
@@ -221,10 +191,8 @@ def clash_at(found: Encounter) -> Clash | None:
 def _is_certainly_an_input(found: Encounter) -> bool:
     """Following an input proves little, so the other side has to be a tensor on every path."""
     meeting = found.meeting.term
-    if (
-        meeting.run.caller is None
-        and is_named_for_host(meeting.run)
-        or is_named_for_host(found.value.device.source.run)
+    if (meeting.run.caller is None and is_named_for_host(meeting.run)) or is_named_for_host(
+        found.value.device.source.run
     ):
         return False
     kinds = {
@@ -300,7 +268,8 @@ def gpu_scenario(device: Device) -> str:
         name = last_name(device.source) or device.source.text
         return f"when {'the module' if name == 'self' else f'`{name}`'} is on a GPU"
     if device.where is Where.OPTION:
-        return f"when {device.option.label if device.option else f'`{device.source.text}`'} names a GPU"
+        label = device.option.label if device.option else f"`{device.source.text}`"
+        return f"when {label} names a GPU"
     return "on a host with a GPU"
 
 
@@ -390,30 +359,3 @@ def may_be_moved_elsewhere(built: Call) -> bool:
             if is_handed or is_moved:
                 return True
     return False
-
-
-def is_device_object(term: Term, budget: int = 2) -> bool:
-    """Whether a value is certainly a `torch.device`, where it is not None."""
-    found = [leaf for leaf in leaves(term) if not is_none(leaf)]
-    return bool(found) and all(_is_device_leaf(leaf, budget) for leaf in found)
-
-
-def _is_device_leaf(leaf: Term, budget: int) -> bool:
-    if isinstance(leaf, Attribute):
-        held = values(leaf.base) if leaf.name == "device" else ()
-        return bool(held) and all(value.is_tensor for value in held)
-    if isinstance(leaf, Param):
-        is_declared = qualified(leaf.annotation) == "torch.device" and not isinstance(
-            constant(leaf.default), str
-        )
-        return (
-            is_declared
-            and budget > 0
-            and not any(
-                isinstance(constant(given), str)
-                or any(d.option for d in devices(given))
-                and not is_device_object(given, budget - 1)
-                for given in arguments_for(leaf)
-            )
-        )
-    return isinstance(leaf, Call) and api(leaf) == "torch.device"

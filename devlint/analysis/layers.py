@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
-from devlint.analysis.classes import attribute_values, is_module_class, method_of, self_attribute
+from devlint.analysis.classes import (
+    attribute_values,
+    is_module_class,
+    method_of,
+    method_runs,
+    self_attribute,
+)
 from devlint.analysis.definitions import Class
 from devlint.analysis.names import api, definition_of
 from devlint.analysis.operations import operands_of
+from devlint.analysis.placements import Role, placement_at
 from devlint.analysis.resolve import contents, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.terms import Attribute, Call, Name, Term, remembered
@@ -80,3 +87,24 @@ def holds_weights(defined: Class) -> bool:
     init = method_of(defined, "__init__")
     held = (leaf for store in (init.run.stores if init else ()) for leaf in leaves(store.value))
     return any(isinstance(leaf, Call) and builds_weights(leaf) for leaf in held)
+
+
+@remembered
+def mentions_devices(defined: Class) -> bool:
+    return any(
+        ((placement := placement_at(call)) is not None and placement.role is not Role.NAME)
+        or (call.has_stars and call.method != "__init__" and not api(call))
+        for run in method_runs(defined, r"cuda|device|\.to\(|\*\*")
+        if run.function and run.function.name != "forward"
+        for call in run.calls
+    )
+
+
+@remembered
+def leaves_device(defined: Class) -> bool:
+    runs = method_runs(defined, r"\.cpu\(|\.numpy\(|\.item\(|\.tolist\(|[\"']cpu", inherited=False)
+    return any(
+        call.method in ("cpu", "numpy", "item", "tolist", "to")
+        for run in runs
+        for call in run.calls
+    )

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from devlint.analysis.names import api
-from devlint.analysis.tables import tensors
+from devlint.analysis.tables import tensors, word_set
 from devlint.analysis.terms import Call, Operation, Term, remembered
 
-_TENSOR_KEYWORDS = frozenset(
-    "input other mask index src source target weight bias mat2 condition attn_mask pos_weight tensors".split()
+_TENSOR_KEYWORDS = word_set(
+    "input other mask index src source target weight bias mat2 condition "
+    "attn_mask pos_weight tensors"
 )
 _UNARY = (
     tensors.SAME_SHAPE

@@ -204,7 +204,7 @@ def holder_of(term: Term) -> Term | None:
 def is_configuration(term: Term | None) -> bool:
     """Whether a value is a bag of settings, by its name or by where it comes from."""
     while term is not None:
-        if words(last_name(term)) & CONFIG_WORDS or isinstance(term, Item) and last_name(term):
+        if words(last_name(term)) & CONFIG_WORDS or (isinstance(term, Item) and last_name(term)):
             return True
         leaf = only(term, 1) if isinstance(term, Name | Call) else None
         if isinstance(leaf, Call) and last_name(leaf.function).startswith("parse_"):
@@ -243,10 +243,10 @@ def option_at(term: Term) -> Option | None:
     holder = holder_of(term)
     if holder and (defined := class_of(holder)) and (field := _field(defined, name)):
         return field
-    if isinstance(term, Attribute) and name in ("device", "cuda", "cpu"):
-        # Tensors and modules have these too.
-        if not (is_configuration(holder) or (name == "device" and last_name(holder) == "self")):
-            return None
+    is_also_on_tensors = isinstance(term, Attribute) and name in ("device", "cuda", "cpu")
+    is_own_device = name == "device" and last_name(holder) == "self"
+    if is_also_on_tensors and not is_own_device and not is_configuration(holder):
+        return None
     if last_name(holder) != "self" and (
         flag := next((f for f in flags(module) if f.name == name), None)
     ):

@@ -150,7 +150,7 @@ def _typed(call: Call, type_term: Term, role: Role) -> Placement | None:
 def _is_device(argument: Term) -> bool:
     """Whether the argument of `.to()` is a device, and not a dtype or a tensor."""
     said = words(last_name(argument))
-    if said & DTYPE_WORDS and not said & DEVICE_WORDS or qualified(argument).startswith("torch."):
+    if (said & DTYPE_WORDS and not said & DEVICE_WORDS) or qualified(argument).startswith("torch."):
         return False
     if said & DEVICE_WORDS or (isinstance(argument, Attribute) and argument.name == "device"):
         return True
@@ -172,4 +172,18 @@ def _used_as_device(argument: Term) -> bool:
     return value is not None and any(
         getattr(call.argument(None, "device"), "value", None) is value
         for call in argument.run.calls
+    )
+
+
+def is_dtype_only(call: Call, hops: int) -> bool:
+    """Whether `.to()` or `.type()` changes the dtype and leaves the device."""
+    if call.has_stars:
+        return False
+    first = call.argument(0)
+    if first is None:
+        return bool(call.arguments)
+    return all(
+        (qualified(leaf).startswith("torch.") and not qualified(leaf).endswith("Tensor"))
+        or (last_name(leaf) == "dtype" and (call.method == "to" or isinstance(leaf, Attribute)))
+        for leaf in leaves(first, hops)
     )

@@ -1,11 +1,13 @@
-"""What the names of a body, its class and its file say that it is for."""
+"""What a body is for, by its callers and by its own, its class's and its file's name."""
 
 from __future__ import annotations
 
+from devlint.analysis.callers import uses, uses_nearby
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
-from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, words
+from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, SETUP_WORDS, words
 from devlint.analysis.terms import Run, remembered
 
+_CALLER_LEVELS = 3
 _HOLDS_HOST_LAYERS = frozenset({"test", "tests", "testing", "transforms", "onnx", "onnxexport"})
 _RUNS_ON_HOST = frozenset({"export", "onnx", "trace", "dummy", "example", "flops"})
 
@@ -36,3 +38,32 @@ def is_gpu_by_name(run: Run) -> bool:
     if module.project.files.find_module("", 1, module.path) != module.path.parent:
         named.append(module.path.stem)
     return any(words(name) & GPU_WORDS for name in named)
+
+
+def is_host_code(run: Run, budget: int = _CALLER_LEVELS) -> bool:
+    """Whether a body works on the CPU by design: it prepares data, or only such code calls it."""
+    if is_named_for_host(run):
+        return True
+    function = run.function
+    if function is None or function.name == "forward" or not budget:
+        return False
+    found = uses(function)
+    return bool(found) and all(
+        any(given.keyword == "collate_fn" for given in use.call.arguments)
+        or is_host_code(use.call.run, budget - 1)
+        for use in found
+    )
+
+
+def is_set_up(run: Run, budget: int = 2) -> bool:
+    """Whether a module's method runs while it is built, before anything can move it."""
+    function = run.function
+    if function is None or function.name == "forward":
+        return False
+    if function.name == "__init__" or (
+        words(function.name) & SETUP_WORDS
+        and not words(function.name) & {"hidden", "state", "states"}
+    ):
+        return True
+    found = uses_nearby(function) if budget else []
+    return bool(found) and all(is_set_up(use.call.run, budget - 1) for use in found)

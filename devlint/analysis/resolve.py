@@ -323,8 +323,10 @@ def _returned(call: Call, hops: int) -> list[Alternative] | None:
     if (
         api(call)
         or call.method in MOVES
-        or last_name(call.function)[:1].isupper()
-        and isinstance(definition_of(call.function), Class)
+        or (
+            last_name(call.function)[:1].isupper()
+            and isinstance(definition_of(call.function), Class)
+        )
     ):
         return None
     target = callee(call, hops)

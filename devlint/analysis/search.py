@@ -74,7 +74,7 @@ class ProjectSearch:
         return self._containing[word]
 
     def definitions_reaching(self, words: tuple[str, ...], levels: int) -> frozenset[str]:
-        """The names of the functions and classes that have one of `words`, or call one that does."""
+        """The names of the definitions that have one of `words`, or call one that does."""
         if words not in self._reaching:
             seen: set[tuple[str, Path]] = set()
             level = [(word, path) for word in words for path in self.containing(word)]
@@ -152,7 +152,7 @@ class ProjectSearch:
         )
 
     def dependants(self, path: Path, through: Callable[[Path], bool] = bool) -> Iterator[Path]:
-        """The files that import `path`, nearest first, also by way of those that `through` accepts."""
+        """The files that import `path`, nearest first, also via those that `through` accepts."""
         seen, queue = {path}, [path]
         for current in queue:
             for importer in self.importers(current):

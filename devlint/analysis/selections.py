@@ -138,9 +138,7 @@ def _selects(guard: Guard) -> bool:
     if other in guard.test.run.raising:
         return False
     return not guard.by_exit or any(
-        value.guards
-        and value.guards[-1] == other
-        and not isinstance(value, Const)
+        (value.guards and value.guards[-1] == other and not isinstance(value, Const))
         or getattr(value, "value", None) == "cpu"
         for value in guard.test.run.returns
     )
@@ -148,11 +146,14 @@ def _selects(guard: Guard) -> bool:
 
 def _gpu_sites(run: Run) -> Iterator[tuple[Term, Guards]]:
     for term in run.terms:
-        if isinstance(term, Const) and str(term.value).partition(":")[0] == "cuda":
-            yield term, term.guards
-        elif isinstance(term, Call) and (term.method == "cuda" or api(term) in cuda.DATA_PARALLEL):
-            yield term, term.guards
-        elif isinstance(term, Call) and api(term) == "torch.accelerator.current_accelerator":
+        if (
+            (isinstance(term, Const) and str(term.value).partition(":")[0] == "cuda")
+            or (
+                isinstance(term, Call)
+                and (term.method == "cuda" or api(term) in cuda.DATA_PARALLEL)
+            )
+            or (isinstance(term, Call) and api(term) == "torch.accelerator.current_accelerator")
+        ):
             yield term, term.guards
 
 

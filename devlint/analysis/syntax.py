@@ -173,7 +173,8 @@ class Syntax:
     @cached_property
     def code(self) -> str:
         """The file's text less most of its prose, for triage to search."""
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for cut in self._cuts:
             parts += self.text[done : cut.start], cut.code
             done = cut.end

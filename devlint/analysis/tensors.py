@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from enum import Enum
+from dataclasses import replace
 
-from devlint.analysis.classes import is_module_class, method_runs, owner_of, self_class
+from devlint.analysis.classes import is_module_class, method_runs, owner_of
 from devlint.analysis.definitions import Class
 from devlint.analysis.devices import ON_HOST, Device, Where
-from devlint.analysis.names import api, definition_of, last_name, qualified
+from devlint.analysis.factories import has_default_device, is_layer, made_on_host
+from devlint.analysis.inputs import parameter_value
+from devlint.analysis.layers import leaves_device, mentions_devices
+from devlint.analysis.names import api, definition_of
 from devlint.analysis.operations import Operands, operands_of
-from devlint.analysis.placements import Role, placement_at
+from devlint.analysis.placements import Role, is_dtype_only, placement_at
 from devlint.analysis.resolve import (
     HOPS,
     bound,
@@ -21,12 +23,10 @@ from devlint.analysis.resolve import (
     elements,
     inlined,
     is_none,
-    leaves,
     only,
 )
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.frameworks import DATA_LOADERS
-from devlint.analysis.tables.words import SCALAR_WORDS, words
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -38,46 +38,20 @@ from devlint.analysis.terms import (
     Name,
     Operation,
     Param,
-    Run,
     Store,
     Term,
     remembered,
-    written_parts,
 )
+from devlint.analysis.value import Kind, Value, unplaced
 
 _MAX_VALUES = 8
-
-
-class Kind(Enum):
-    TENSOR = "tensor"
-    PARAMETER = "parameter"
-    MODULE = "module"
-    MAYBE = "perhaps a tensor or a module; if so, on this device"
-    NUMBER = "certainly neither"
-
-
-@dataclass(frozen=True, eq=False)
-class Value:
-    kind: Kind
-    device: Device
-    has_dimensions: bool | None = None
-    made_by: Call | None = None
-    """For a module, the call that built it."""
-
-    @property
-    def is_tensor(self) -> bool:
-        return self.kind in (Kind.TENSOR, Kind.PARAMETER)
-
-
-def _unknown(term: Term, kind: Kind = Kind.MAYBE) -> Value:
-    return Value(kind, Device(Where.UNKNOWN, term))
 
 
 @remembered
 def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
     """Each thing that `term` may be, with its device."""
     if hops < 0:
-        return (_unknown(term),)
+        return (unplaced(term),)
     found: dict[object, Value] = {}
     for leaf, guards, left in bound(term, hops):
         for value in _leaf_values(leaf, left):
@@ -89,7 +63,7 @@ def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
                     device, guards=tuple(g for g in device.guards if g in found[key].device.guards)
                 )
             found[key] = replace(value, device=device)
-    return tuple(found.values()) if 0 < len(found) <= _MAX_VALUES else (_unknown(term),)
+    return tuple(found.values()) if 0 < len(found) <= _MAX_VALUES else (unplaced(term),)
 
 
 def is_tensor(term: Term, hops: int = HOPS) -> bool:
@@ -125,9 +99,9 @@ def _leaf_values(leaf: Term, hops: int) -> tuple[Value, ...]:
     if hops < 0:
         found = ()
     elif isinstance(leaf, Const):
-        found = [_unknown(leaf, Kind.NUMBER)]
+        found = [unplaced(leaf, Kind.NUMBER)]
     elif isinstance(leaf, Param):
-        found = [_parameter(leaf)]
+        found = [parameter_value(leaf)]
     elif isinstance(leaf, Changed):
         found = _changed(leaf, hops)
     elif isinstance(leaf, Attribute):
@@ -140,92 +114,7 @@ def _leaf_values(leaf: Term, hops: int) -> tuple[Value, ...]:
         found = _combined(leaf, operands, hops)
     else:
         found = ()
-    return tuple(found) or (_unknown(leaf),)
-
-
-def _parameter(param: Param) -> Value:
-    device = Device(Where.SAME_AS, param)
-    if defined := self_class(param):
-        return Value(Kind.MODULE, device) if is_module_class(defined) else _unknown(param)
-    spelled = (
-        [qualified(part) for part in written_parts(param.annotation)] if param.annotation else []
-    )
-    containers = any(
-        name.lower().rpartition(".")[2]
-        in ("list", "dict", "tuple", "sequence", "ndarray", "int", "float")
-        for name in spelled
-    )
-    if not containers and any(name in tensors.TENSOR_TYPES for name in spelled):
-        return Value(Kind.TENSOR, device)
-    if any(name in tensors.MODULE for name in spelled) and not containers:
-        return Value(Kind.MODULE, device)
-    named = {name.rpartition(".")[2] for name in spelled} - {"", "Optional", "Union"}
-    if param.name not in param.run.params:
-        return _unknown(param)  # `*args` or `**kwargs`.
-    if (named and named <= {"int", "float", "bool", "str"}) or (
-        isinstance(param.default, Const) and param.default.value is not None
-    ):
-        return _unknown(param, Kind.NUMBER)
-    return Value(
-        Kind.TENSOR if param in _used_as_tensors(param.run) and not containers else Kind.MAYBE,
-        device,
-    )
-
-
-@remembered
-def _used_as_tensors(run: Run) -> set[Term]:
-    """The values on which the body does something that only a tensor allows."""
-    in_forward = run.function is not None and run.function.name == "forward"
-    telling = tensors.TENSOR_ONLY - {"float"} | ({"view"} if in_forward else set())
-    properties = tensors.TENSOR_PROPERTIES | ({"shape", "dtype"} if in_forward else set())
-    used: list[Term | None] = [
-        t.base for t in run.terms if isinstance(t, Attribute) and t.name in properties
-    ]
-    used += [call.receiver for call in run.calls if call.method in telling]
-    for call in run.calls:
-        name = api(call)
-        if call.method == "size" or (call.method == "view" and len(call.arguments) > 1):
-            used.append(call.receiver)
-        elif (
-            name.startswith("torch.")
-            and name not in tensors.FACTORIES
-            and (operands := operands_of(call))
-        ):
-            used += operands.terms[:1] if not operands.joins and not name.endswith("pow") else []
-    found = {root for term in used if (root := _whole_of(term))}
-    if in_forward and len(run.params) > 1:
-        found |= _forward_inputs(run)
-    return found
-
-
-def _whole_of(term: Term | None) -> Term | None:
-    """The value that a variable holds, or that it is a slice of."""
-    while isinstance(term, Name | Item):
-        is_slice = isinstance(term, Item) and not isinstance(term.key, Const)
-        term = term.base if isinstance(term, Item) and is_slice else term.value
-    return term
-
-
-def _forward_inputs(run: Run) -> set[Term]:
-    """The first input of `forward` is a tensor if it is used in arithmetic, as is an index."""
-    first = list(run.params.values())[1]
-    in_arithmetic = any(
-        _whole_of(operand) is first
-        for term in run.terms
-        if isinstance(term, Operation) and term.operator in ("+", "-", "*", "/", "@")
-        for operand in term.operands
-    )
-    per_sample = {
-        key
-        for term in run.terms
-        if isinstance(term, Attribute)
-        and term.name in ("unsqueeze", "view", "reshape")
-        and isinstance(term.base, Item)
-        if (key := _whole_of(term.base.key)) and isinstance(key, Param)
-    }
-    return per_sample | (
-        {first} if in_arithmetic and not words(last_name(first)) & SCALAR_WORDS else set()
-    )
+    return tuple(found) or (unplaced(leaf),)
 
 
 def _changed(changed: Changed, hops: int) -> Iterator[Value]:
@@ -240,12 +129,12 @@ def _changed(changed: Changed, hops: int) -> Iterator[Value]:
             # Only a module is moved by a statement; if this is a tensor, nobody knows where.
             yield from values(change, hops)
         else:
-            yield value if value.kind is Kind.MODULE else _unknown(changed)
+            yield value if value.kind is Kind.MODULE else unplaced(changed)
 
 
 def _attribute(term: Attribute, hops: int) -> Iterator[Value]:
     if term.name in ("shape", "ndim"):
-        yield _unknown(term, Kind.NUMBER)
+        yield unplaced(term, Kind.NUMBER)
         return
     defined = class_of(term.base, hops)
     is_buffer = defined is not None and term.name in _buffers(defined)
@@ -255,7 +144,7 @@ def _attribute(term: Attribute, hops: int) -> Iterator[Value]:
         elif value.kind is Kind.MODULE and (is_buffer or term.name in ("weight", "bias")):
             yield Value(Kind.TENSOR if is_buffer else Kind.PARAMETER, value.device)
         else:
-            yield _unknown(term)
+            yield unplaced(term)
 
 
 @remembered
@@ -284,7 +173,7 @@ def _part(term: Item | Element, hops: int) -> Iterator[Value]:
         if value.kind is Kind.MODULE:
             yield replace(value, made_by=None)
         elif isinstance(constant(key), str) and value.is_tensor:
-            yield _unknown(term)
+            yield unplaced(term)
         else:
             is_batch = (
                 isinstance(term, Item)
@@ -331,16 +220,14 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
         moved = (
             values(receiver, hops)
             if receiver and placement.role is Role.MOVE
-            else [_made(call, name)]
+            else [made_on_host(call, name)]
         )
         given = placement.devices_within(hops)
         # A device that is None on one path only is set before anything is placed.
         real = [device for device in given if device.where is not Where.NONE]
         return [_moved(value, device) for value in moved for device in real] if real else moved
-    if (
-        name in tensors.FACTORIES | tensors.HOST_FACTORIES
-        or name.startswith("torch.nn.")
-        and _is_layer(name)
+    if name in tensors.FACTORIES | tensors.HOST_FACTORIES or (
+        name.startswith("torch.nn.") and is_layer(name)
     ):
         return _factory(call, name, hops)
     if first and name in tensors.PARAMETERS:
@@ -348,7 +235,7 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
     if first and (name in tensors.WRAPPERS or name == "next" or name == "iter"):
         return values(first, hops)
     if first and name in cuda.REPLICATORS:
-        return [_unknown(call, Kind.MODULE)]
+        return [unplaced(call, Kind.MODULE)]
     if first and name in tensors.LIKE_FACTORIES | {"torch.nn.utils.parameters_to_vector"}:
         return [replace(value, kind=Kind.TENSOR) for value in values(first, hops)]
     if name in ("len", "int", "float", "bool") or call.method in (
@@ -359,7 +246,7 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
         "tolist",
         "numpy",
     ):
-        return [_unknown(call, Kind.NUMBER)]
+        return [unplaced(call, Kind.NUMBER)]
     if receiver and not name and (found := _method(call, receiver, hops)) is not None:
         return found
     if receiver and ((call.method or "").endswith("_") or call.method == "contiguous"):
@@ -371,16 +258,6 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
     return () if name else _module_call(call, hops)
 
 
-def _is_layer(name: str) -> bool:
-    kind = name.removeprefix("torch.nn.")
-    return (
-        kind[:1].isupper()
-        and "." not in kind
-        and name not in tensors.PARAMETERS | cuda.REPLICATORS
-        and kind != "Buffer"
-    )
-
-
 def _moved(value: Value, device: Device) -> Value:
     if value.kind is Kind.PARAMETER:
         return Value(Kind.TENSOR, device, value.has_dimensions)
@@ -389,32 +266,12 @@ def _moved(value: Value, device: Device) -> Value:
     )
 
 
-def _made(call: Call, name: str) -> Value:
-    device = Device(Where.DEFAULT, call, call.guards)
-    if name.startswith("torch.nn."):
-        return Value(Kind.MODULE, device, made_by=call)
-    first = only(call.argument(0, "data" if name in tensors.DATA_FACTORIES else "size"))
-    dimensions: bool | None = True
-    if name in tensors.DATA_FACTORIES:
-        is_list = isinstance(first, Collection | Changed) or (
-            isinstance(first, Call) and api(first) in ("list", "range")
-        )
-        dimensions = False if isinstance(first, Const) else is_list or None
-    elif name == "torch.scalar_tensor" or (
-        isinstance(first, Collection) and first.exact and not first.items
-    ):
-        dimensions = False if name in tensors.SHAPED_FACTORIES | {"torch.scalar_tensor"} else None
-    elif not call.arguments:
-        dimensions = None
-    return Value(Kind.TENSOR, device, dimensions)
-
-
 def _factory(call: Call, name: str, hops: int) -> Iterable[Value]:
-    made = _made(call, name)
+    made = made_on_host(call, name)
     first = call.argument(0, "data")
     if any(
         given.star == "**" or given.keyword == "out" for given in call.arguments
-    ) or _has_default_device(call):
+    ) or has_default_device(call):
         return [replace(made, device=Device(Where.UNKNOWN, call))]
     if name in tensors.MODULE_CONTAINERS:
         held = [value for given in call.arguments for value in values(given.value, hops)]
@@ -432,7 +289,7 @@ def _factory(call: Call, name: str, hops: int) -> Iterable[Value]:
             and made.has_dimensions is None
             and not _is_plain_data(first, hops)
         ):
-            return [_unknown(call, Kind.TENSOR)]
+            return [unplaced(call, Kind.TENSOR)]
     return [made]
 
 
@@ -442,25 +299,6 @@ def _is_plain_data(term: Term, hops: int) -> bool:
         or (isinstance(leaf, Call) and api(leaf).startswith(("numpy.", "math.")))
         for leaf, _, left in bound(term, hops)
     )
-
-
-def _has_default_device(call: Call) -> bool:
-    run: Run | None = call.run
-    term: Term = call
-    while run:
-        if any(
-            isinstance(c, Call) and api(c) == "torch.device" or "device" in last_name(c)
-            for c in term.point.contexts
-        ):
-            return True
-        if "set_default_" in run.module.syntax.text and any(
-            api(other) in cuda.DEFAULT_DEVICE_SETTERS
-            for body in run.module.runs("set_default_")
-            for other in body.calls
-        ):
-            return True
-        term, run = (run.caller, run.caller.run) if run.caller else (term, None)
-    return False
 
 
 def _method(call: Call, receiver: Term, hops: int) -> list[Value] | None:
@@ -485,28 +323,13 @@ def _method(call: Call, receiver: Term, hops: int) -> list[Value] | None:
         ]
     if method in ("parameters", "buffers"):
         return [Value(Kind.PARAMETER, value.device) for value in own]
-    if method in ("to", "type") and _is_dtype_only(call, hops):
+    if method in ("to", "type") and is_dtype_only(call, hops):
         return list(own)
     if method in ("to", "type_as") and first and (method == "type_as" or is_tensor(first, hops)):
         return [_moved(value, other.device) for value in own for other in values(first, hops)]
     if method in tensors.MOVES:
         return [_moved(value, Device(Where.UNKNOWN, call)) for value in own]
     return list(own)
-
-
-def _is_dtype_only(call: Call, hops: int) -> bool:
-    """Whether `.to()` or `.type()` changes the dtype and leaves the device."""
-    if call.has_stars:
-        return False
-    first = call.argument(0)
-    if first is None:
-        return bool(call.arguments)
-    return all(
-        (qualified(leaf).startswith("torch.") and not qualified(leaf).endswith("Tensor"))
-        or last_name(leaf) == "dtype"
-        and (call.method == "to" or isinstance(leaf, Attribute))
-        for leaf in leaves(first, hops)
-    )
 
 
 def operand_values(operands: Operands, hops: int = HOPS) -> list[tuple[Term, tuple[Value, ...]]]:
@@ -520,7 +343,7 @@ def _combined(term: Term, operands: Operands, hops: int) -> Iterator[Value]:
     sides = [side for _, side in operand_values(operands, hops)]
     every = [value for side in sides for value in side if value.kind is not Kind.NUMBER]
     if not every:
-        yield _unknown(term, Kind.TENSOR if operands.only_tensors else Kind.NUMBER)
+        yield unplaced(term, Kind.TENSOR if operands.only_tensors else Kind.NUMBER)
         return
     tensor = operands.only_tensors or any(value.is_tensor for value in every)
     kind = Kind.TENSOR if tensor else Kind.MAYBE
@@ -532,7 +355,7 @@ def _combined(term: Term, operands: Operands, hops: int) -> Iterator[Value]:
     ]
     on_host = [v for v in every if v.device.where in ON_HOST]
     dimensions = operands.result_dimensions([value.has_dimensions for value in every])
-    if len(sides) == 1 or operands.joins and len(on_host) == len(every):
+    if len(sides) == 1 or (operands.joins and len(on_host) == len(every)):
         chosen = every
     elif placed:
         chosen = next(list(side) for side in sides if any(value in placed for value in side))
@@ -544,10 +367,10 @@ def _combined(term: Term, operands: Operands, hops: int) -> Iterator[Value]:
         # Had the other operand been on a GPU, this operation would have raised.
         chosen = on_host
     elif any(value.is_tensor for value in every):
-        chosen = [_unknown(term)]  # The operands that we can place may be plain numbers.
+        chosen = [unplaced(term)]  # The operands that we can place may be plain numbers.
     else:
         chosen = [value for value in every if value.device.where is Where.SAME_AS][:1] or [
-            _unknown(term)
+            unplaced(term)
         ]
     for value in chosen:
         yield Value(kind if value.kind is not Kind.MODULE else Kind.MAYBE, value.device, dimensions)
@@ -559,11 +382,11 @@ def _module_call(call: Call, hops: int) -> Iterable[Value]:
     if isinstance(defined, Class):
         if not is_module_class(defined):
             return ()
-        places_itself = _mentions_devices(defined) or _has_default_device(call) or call.has_stars
+        places_itself = mentions_devices(defined) or has_default_device(call) or call.has_stars
         where = Where.UNKNOWN if places_itself else Where.DEFAULT
         return [Value(Kind.MODULE, Device(where, call, call.guards), made_by=call)]
     called = values(call.function, hops)
-    if not call.positional or callee(call, 0) and not inlined(call, 0):
+    if not call.positional or (callee(call, 0) and not inlined(call, 0)):
         return ()
     if all(value.kind is Kind.MODULE for value in called):
         builders = [value.made_by and api(value.made_by) for value in called]
@@ -584,7 +407,7 @@ def _module_call(call: Call, hops: int) -> Iterable[Value]:
         if (
             kind is Kind.MAYBE
             and (defined := class_of(call.function, hops))
-            and not _leaves_device(defined)
+            and not leaves_device(defined)
         ):
             kind = Kind.TENSOR
         return [Value(kind, value.device, dimensions) for value in sources]
@@ -596,27 +419,3 @@ def _module_call(call: Call, hops: int) -> Iterable[Value]:
         ]
         return [Value(Kind.MAYBE, value.device) for value in (moved or fed)]
     return ()
-
-
-@remembered
-def _mentions_devices(defined: Class) -> bool:
-    return any(
-        (placement := placement_at(call)) is not None
-        and placement.role is not Role.NAME
-        or call.has_stars
-        and call.method != "__init__"
-        and not api(call)
-        for run in method_runs(defined, r"cuda|device|\.to\(|\*\*")
-        if run.function and run.function.name != "forward"
-        for call in run.calls
-    )
-
-
-@remembered
-def _leaves_device(defined: Class) -> bool:
-    runs = method_runs(defined, r"\.cpu\(|\.numpy\(|\.item\(|\.tolist\(|[\"']cpu", inherited=False)
-    return any(
-        call.method in ("cpu", "numpy", "item", "tolist", "to")
-        for run in runs
-        for call in run.calls
-    )

@@ -92,7 +92,7 @@ def only_nccl(term: Term) -> bool:
         if api(call) == cuda.JOIN_GROUP
     ]
     return bool(joins) and all(
-        backends(join) == {"nccl"} and join.argument(0, "backend") or _defaults_to_nccl(join)
+        (backends(join) == {"nccl"} and join.argument(0, "backend")) or _defaults_to_nccl(join)
         for join in joins
     )
 

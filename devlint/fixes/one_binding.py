@@ -14,9 +14,10 @@ from devlint.analysis.steering import is_steered
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, targets
 from devlint.analysis.terms import Call, Const, Imported, Name, Store, Term, written_parts
+from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import free_name, import_block, replace, source, span, spell
 from devlint.fixes.retarget import send
-from devlint.fixes.sources import DeviceText, from_settings
+from devlint.fixes.sources import from_settings
 from devlint.reports import Repair, Splice
 
 _DISTRIBUTED = (cuda.TENSOR_COLLECTIVES | cuda.REPLICATORS) - cuda.DATA_PARALLEL

@@ -37,7 +37,7 @@ from devlint.fixes.edits import (
     source,
     spell,
 )
-from devlint.fixes.sources import is_bound, means_the_same
+from devlint.fixes.scope import is_bound, means_the_same
 from devlint.reports import Repair, Splice
 
 

@@ -15,7 +15,7 @@ from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import class_of, leaves, only
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, is_staged_for_collective, targets
-from devlint.analysis.tensors import Kind, values
+from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
     Call,
     Collection,
@@ -24,6 +24,8 @@ from devlint.analysis.terms import (
     Term,
     written_parts,
 )
+from devlint.analysis.value import Kind
+from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import (
     add_argument,
     before,
@@ -35,7 +37,7 @@ from devlint.fixes.edits import (
     spell,
 )
 from devlint.fixes.ranks import local_rank_variable
-from devlint.fixes.sources import DeviceText, device_texts
+from devlint.fixes.sources import device_texts
 from devlint.reports import Repair, Splice
 
 

@@ -62,8 +62,10 @@ class Runner:
             versions = self._interpreter.ask("describe-python")
             if versions["torch"] is None:
                 command = f"{shlex.quote(self._interpreter.python)} -m pip install"
-                wanted = "'devlint[verify]'" if python == sys.executable else "torch"
-                raise CannotRun(f"torch is not installed; install it with: {command} {wanted}")
+                advice = f"install it with: {command} torch"
+                if python == sys.executable:
+                    advice += f"\nor, in a clone of devlint, with: {command} '.[verify]'"
+                raise CannotRun(f"torch is not installed; {advice}")
             self.python_version: str = versions["python"]
             self.torch_version: str = versions["torch"]
             if warm and (problem := self._interpreter.ask("preload", backend=backend)):

@@ -36,7 +36,7 @@ from devlint.rulekit import (
     visible_options,
 )
 
-_SWITCHES = (Meaning.USE_GPU, Meaning.USE_CPU, Meaning.COUNT, Meaning.DEVICE, Meaning.UNCLEAR)
+_SWITCHES = (Meaning.USE_GPU, Meaning.USE_CPU, Meaning.COUNT, Meaning.DEVICE)
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -48,7 +48,10 @@ def check(module: Module) -> Iterator[Report]:
             found = next(_ignored_options(selection), None)
             if found:
                 read, option = found
-                message = f"only the hardware decides here, so {cpu_scenario(option)} the work still goes to a GPU"
+                message = (
+                    f"only the hardware decides here, so {cpu_scenario(option)} the work still "
+                    "goes to a GPU"
+                )
                 note = (option.term, "this option is ignored")
                 yield Report(
                     test,
@@ -59,7 +62,10 @@ def check(module: Module) -> Iterator[Report]:
                     selection.gpu_sites,
                 )
             elif config := _opaque_config(selection):
-                message = f"only the hardware decides here, so nothing in `{config.text}` can keep the work off the GPU"
+                message = (
+                    f"only the hardware decides here, so nothing in `{config.text}` can keep the "
+                    "work off the GPU"
+                )
                 yield Report(
                     test, "warning", message, ((config, "the configuration arrives here"),)
                 )
@@ -72,12 +78,12 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
     callers = [(None, option) for use in selection.consumers for _, option in visible_options(use)]
     declared = [(None, flag) for flag in flags(run.module) if _is_in_reach(flag, run)]
     for read, option in (*visible_options(run), *declared, *callers):
-        if option.meaning in _SWITCHES and not selection.is_derived(option):
-            if (
-                option.meaning is not Meaning.UNCLEAR
-                or option.name in run.module.project.settings.device_options
-            ):
-                yield read, option
+        is_configured = option.name in run.module.project.settings.device_options
+        is_switch = option.meaning in _SWITCHES or (
+            option.meaning is Meaning.UNCLEAR and is_configured
+        )
+        if is_switch and not selection.is_derived(option):
+            yield read, option
 
 
 def _is_in_reach(flag: Option, run: Run) -> bool:

@@ -32,7 +32,10 @@ def check(module: Module) -> Iterator[Report]:
                 and last_name(term) == "is_available"
                 and _is_taken_as_answer(term)
             ):
-                message = f"`{term.text}` is a function, which is always true, so a host without a GPU takes this path too"
+                message = (
+                    f"`{term.text}` is a function, which is always true, so a host without a GPU "
+                    "takes this path too"
+                )
                 yield Report(
                     term, "error", message, (), Repair("call it", append(term, "()"), safe=True)
                 )

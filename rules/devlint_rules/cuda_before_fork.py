@@ -45,7 +45,10 @@ def check(module: Module) -> Iterator[Report]:
                     notes,
                 )
             else:
-                message = "where this forks, as on Linux before Python 3.14, the child raises: CUDA has already started"
+                message = (
+                    "where this forks, as on Linux before Python 3.14, the child raises: CUDA has "
+                    "already started"
+                )
                 yield Report(fork.call, "warning", message, notes)
 
 

@@ -137,9 +137,9 @@ This is reported only where the value is certainly a `torch.device`: made by `to
 the `.device` of a tensor, or a parameter so annotated that no caller gives a string.
 """,
     fix="""\
-Compares `.type`, which is safe if the branch that comes to life only moves, waits or prints, and the device is
-no parameter and never None. For a string with
-an index, the unsafe fix compares `str(device)`.
+Compares `.type`, which is safe if the branch that comes to life only moves, waits or prints, and
+the device is no parameter and never None. For a string with an index, the unsafe fix compares
+`str(device)`.
 """,
     bad="""\
 import torch

@@ -59,9 +59,10 @@ from devlint.rulekit import (
     written_parts,
 )
 
-_HAS_A_DEVICE = r"(?:\(|,\s*|self\.|args\.|opts?\.|cfg\.|config\.)_?(?:device\b(?!=[\w.]+\.device)|use_(?:cuda|gpu)|cuda\b)|torch\.device\(|\[.device"
-
-
+_HAS_A_DEVICE = (
+    r"(?:\(|,\s*|self\.|args\.|opts?\.|cfg\.|config\.)_?"
+    r"(?:device\b(?!=[\w.]+\.device)|use_(?:cuda|gpu)|cuda\b)|torch\.device\(|\[.device"
+)
 _GPU_DEFAULT = r"""def \w+\([^)]*device ?= ?["']cuda"""
 
 
@@ -110,7 +111,10 @@ def _meets_callers_input(call: Call) -> Report | None:
             if v.device.source in call.run.params.values() and v.is_tensor
         ]
         if found.value.device.source is default and inputs:
-            message = f"`{target.function.name}` is not given `device`, so it works on the current GPU and raises when `{inputs[0].source.text}` is elsewhere"
+            message = (
+                f"`{target.function.name}` is not given `device`, so it works on the current GPU "
+                f"and raises when `{inputs[0].source.text}` is elsewhere"
+            )
             return Report(call, "error", message, ((param, "its default is used"),))
     return None
 
@@ -138,9 +142,9 @@ def _held_options(run: Run) -> dict[Meaning, Term]:
         and Meaning.DEVICE not in held
         and run.function
         and run.function.name != "__init__"
+        and (class_member(owner, "device") or attribute_stores(owner, "device"))
     ):
-        if class_member(owner, "device") or attribute_stores(owner, "device"):
-            held[Meaning.DEVICE] = next(iter(run.params.values()), run.terms[0])
+        held[Meaning.DEVICE] = next(iter(run.params.values()), run.terms[0])
     return held
 
 
@@ -166,7 +170,11 @@ def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
         if call.argument(position - bool(target.instance), option.name) is not None:
             continue
         if effect := _effect_of_default(call, option, mine):
-            message = f"`{target.function.name.strip('_') if not target.constructs else target.constructs.name}` is not given `{option.name}`, so {effect}, whatever `{'self.device' if self_class(mine) else mine.text}` says"
+            called = (target.constructs or target.function).name
+            chosen = "self.device" if self_class(mine) else mine.text
+            message = (
+                f"`{called}` is not given `{option.name}`, so {effect}, whatever `{chosen}` says"
+            )
             note = (param, "its default is used")
             return Report(
                 call, "error", message, (note,), _pass_it(call, option, mine), (*_sufferers(call),)

@@ -46,7 +46,8 @@ from devlint.rulekit import (
 )
 
 _TESTED = (
-    r"""(?:if|while|not|and) [\w.\[\]"'()]*?(?i:gpu|device|cuda)(?!_map|_mesh|_type)[\w"'\])]*\s*(?::|else|and\b|or\b)"""
+    r"""(?:if|while|not|and) [\w.\[\]"'()]*?(?i:gpu|device|cuda)(?!_map|_mesh|_type)"""
+    r"""[\w"'\])]*\s*(?::|else|and\b|or\b)"""
     r"| or -"
 )
 
@@ -65,7 +66,10 @@ def check(module: Module) -> Iterator[Report]:
                 None,
             )
             if _is_gpu_number(test, fallback) and _zero_matters(test, fallback):
-                message = f"`{test.text}` is false for GPU 0, so a request for that GPU is treated as no request"
+                message = (
+                    f"`{test.text}` is false for GPU 0, so a request for that GPU is treated as no "
+                    "request"
+                )
                 yield Report(test, "error", message, (), _repair(test, fallback))
             elif fallback is None and _is_always_a_device(test) and _guards_gpu_work(test):
                 message = f"`{test.text}` is a `torch.device`, which is true for the CPU too"

@@ -53,8 +53,7 @@ def check(module: Module) -> Iterator[Report]:
                 not call.discarded
                 or not isinstance(held, Name | Attribute | Item)
                 or call.point.in_try
-                or call.point.contexts
-                and _expects_failure(call)
+                or (call.point.contexts and _expects_failure(call))
             ):
                 continue
             placement = placement_at(call)

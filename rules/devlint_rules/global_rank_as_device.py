@@ -43,7 +43,10 @@ def check(module: Module) -> Iterator[Report]:
                     or _is_one_node(index)
                 ):
                     continue
-                message = f"`{index.text}` counts processes across all nodes, so on the second node it names a GPU that does not exist"
+                message = (
+                    f"`{index.text}` counts processes across all nodes, so on the second node it "
+                    "names a GPU that does not exist"
+                )
                 notes = (
                     ((ranks[0].source, "the rank comes from here"),)
                     if ranks[0].source is not index

@@ -104,7 +104,9 @@ def _only_describes(target: Target) -> bool:
 def _clobbered_option(target: Target) -> Option | None:
     site = target.site
     for store in (
-        site.run.stores if not site.guards or is_script_only(site) and len(site.guards) == 1 else ()
+        site.run.stores
+        if not site.guards or (is_script_only(site) and len(site.guards) == 1)
+        else ()
     ):
         if isinstance(store.target, Attribute) and site in written_parts(store.value):
             option = option_at(store.target)

@@ -30,7 +30,10 @@ def check(module: Module) -> Iterator[Report]:
         if target.is_default or asks_for_current_gpu(target) or is_cuda_method(target.site):
             continue
         if any(_is_uncovered(placement, device) for placement, device in target.data_uses):
-            message = f"{target.spelling} ties this code to the first visible GPU, and fails on a host without one"
+            message = (
+                f"{target.spelling} ties this code to the first visible GPU, and fails on a host "
+                "without one"
+            )
             yield Report(target.site, "warning", message, (), repair_with_one_binding(module))
 
 

@@ -123,7 +123,10 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
         ]
         if not entries or device.index < len(entries) or is_conditional:
             return None
-        message = f"the mask leaves {len(entries)} GPU(s), numbered from 0, so cuda:{device.index} does not exist"
+        message = (
+            f"the mask leaves {len(entries)} GPU(s), numbered from 0, so cuda:{device.index} does "
+            "not exist"
+        )
         position = (
             entries.index(str(device.index))
             if str(device.index) in entries
@@ -135,7 +138,10 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
     written = written_indices(placement.spec) if placement.spec else []
     if not written or not _is_the_mask(mask.value, device):
         return None
-    message = f"`{written[0].text}` is also the mask, after which that GPU is number 0, so any other value is an invalid ordinal"
+    message = (
+        f"`{written[0].text}` is also the mask, after which that GPU is number 0, so any other "
+        "value is an invalid ordinal"
+    )
     is_single = device.where in PER_RANK or (
         device.option is not None and device.option.meaning is Meaning.INDEX
     )

@@ -34,8 +34,10 @@ from devlint.rulekit import (
 
 _ONE_GPU = re.compile(r"\s*(?:gpu|cuda)?[\s:_]*(\d*)\s*", re.IGNORECASE)
 
-
-_SUSPECT = r"""["']\s*(?:[gG][pP][uU]|C[uU][dD][aA]|C[pP][uU]|cuda(?!["']|:\d["'])|cpu[^"']|\d[\d, ]*["'])|cuda\((?:True|False)"""
+_SUSPECT = (
+    r"""["']\s*(?:[gG][pP][uU]|C[uU][dD][aA]|C[pP][uU]|cuda(?!["']|:\d["'])"""
+    r"""|cpu[^"']|\d[\d, ]*["'])|cuda\((?:True|False)"""
+)
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -79,7 +81,7 @@ def check(module: Module) -> Iterator[Report]:
 
 
 def _is_translated(placement: Placement, device: Device) -> bool:
-    """Whether a test of the text keeps it from getting here, as in `"cuda" if d == "gpu" else d`."""
+    """Whether a test keeps the text from getting here, as in `"cuda" if d == "gpu" else d`."""
     return any(
         device.source in leaves(part)
         for guard in device.guards

@@ -56,7 +56,10 @@ def check(module: Module) -> Iterator[Report]:
         ):
             continue
         for use in {use.via: use for use in early}.values():
-            message = "this uses the current GPU, which is still GPU 0: the right one is made current only later"
+            message = (
+                "this uses the current GPU, which is still GPU 0: the right one is made current "
+                "only later"
+            )
             notes = [(pin.via, "the GPU is made current here")]
             notes += [(use.site, "the current GPU is used here")] * (use.site is not use.via)
             claims = tuple(
@@ -130,8 +133,8 @@ Creating the process group first is fine, since NCCL connects lazily. So are ava
 counting and seeding.
 """,
     fix="""\
-Moves the pin above the first use. This is safe unless the body also names a GPU by a literal, and is offered where both are in one block and
-the index is already known there.
+Moves the pin above the first use. This is safe unless the body also names a GPU by a literal, and
+is offered where both are in one block and the index is already known there.
 """,
     bad="""\
 import os

@@ -78,8 +78,7 @@ def _judge(call: Call) -> Report | None:
     # Far from the load, a choice bears on it only if the file is seen to hold weights.
     holds_weights = any(
         last_name(term) in _WEIGHT_KEYS | _MODULE_USES
-        or isinstance(term, Call)
-        and term.method == "load_state_dict"
+        or (isinstance(term, Call) and term.method == "load_state_dict")
         for term in local_dependants(call)
     )
     chosen = [
@@ -165,11 +164,8 @@ def _is_cpu_tool(module: Module) -> bool:
 
 def _repair(call: Call, chosen: list[Choice]) -> Repair:
     is_copied = _only_copied(call)
-    if (
-        not is_copied
-        and api(call) == "torch.load"
-        or api(call) == "torch.jit.load"
-        and not is_copied
+    if (not is_copied and api(call) == "torch.load") or (
+        api(call) == "torch.jit.load" and not is_copied
     ):
         usable = (from_choice(choice, call) for choice in chosen)
         device = next(

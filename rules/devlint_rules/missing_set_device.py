@@ -153,7 +153,10 @@ def _check_chosen_gpu(run: Run) -> Report | None:
             continue
         if is_steered(needy) or program_steers(run):
             return None
-        message = f"this GPU is never made current, so {choice.other_gpu}, `{needy.function.text}` still runs on GPU 0"
+        message = (
+            f"this GPU is never made current, so {choice.other_gpu}, `{needy.function.text}` still "
+            "runs on GPU 0"
+        )
         repair = repair_with_pin(placement.call, placement)
         return Report(
             placement.call,

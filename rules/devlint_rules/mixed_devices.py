@@ -52,7 +52,10 @@ def check(module: Module) -> Iterator[Report]:
                     continue
                 explained.add(origin)
                 here, there = shorten(found.side.term.text), shorten(found.other.term.text)
-                message = f"`{here}` is on {found.value.device.describe()}, but {scenario}, `{there}` is not"
+                message = (
+                    f"`{here}` is on {found.value.device.describe()}, but {scenario}, `{there}` is "
+                    "not"
+                )
                 moved = move_operand(found) if found.value.is_tensor else _move_module(found)
                 repair = moved and Repair(f"move `{here}`", moved, safe=False)
                 yield Report(
@@ -129,8 +132,8 @@ a moved copy used in one place with the original in another.
 This is reported at the operation that raises, and only where no other rule explains the cause.
 """,
     fix="""\
-Unsafe: moves the tensor to the device of the other operand, where they meet, or the module where it is
-built.
+Unsafe: moves the tensor to the device of the other operand, where they meet, or the module where
+it is built.
 """,
     bad="""\
 import torch

@@ -51,11 +51,8 @@ def check(module: Module) -> Iterator[Report]:
             ):
                 continue
             origins = {device.source for device in placement.devices}
-            if (
-                {value.device.source for value in values(moved)} == origins
-                and Where.CURRENT
-                or _is_already_there(moved, placement)
-            ):
+            is_same = {value.device.source for value in values(moved)} == origins
+            if is_same or _is_already_there(moved, placement):
                 continue
             if effect := _consequence(call):
                 message = (

@@ -52,7 +52,10 @@ def check(module: Module) -> Iterator[Report]:
     ):
         for call in run.calls:
             if (value := _in_a_list(call)) and not _is_tested(call.guards):
-                message = f"NumPy cannot read the GPU tensors in this list, so this raises {gpu_scenario(value.device)}"
+                message = (
+                    "NumPy cannot read the GPU tensors in this list, so this raises "
+                    f"{gpu_scenario(value.device)}"
+                )
                 yield Report(
                     call, "error", message, ((value.device.source, "the device comes from here"),)
                 )

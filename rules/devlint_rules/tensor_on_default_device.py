@@ -56,10 +56,8 @@ from devlint.rulekit import (
 def check(module: Module) -> Iterator[Report]:
     for run in module.runs(FACTORY_CALLS):
         for call in run.calls:
-            if (
-                not is_left_on_default_device(call)
-                or guard_topics(call.guards) & Topic.DEVICE
-                and not proves(call.guards, Proof.GPU)
+            if not is_left_on_default_device(call) or (
+                guard_topics(call.guards) & Topic.DEVICE and not proves(call.guards, Proof.GPU)
             ):
                 continue
             found = [clash for clash in clashes(call) if _is_left_there(call, clash)]
@@ -74,7 +72,10 @@ def check(module: Module) -> Iterator[Report]:
                 continue
             first = found[0]
             other = first.encounter.other.term.text
-            message = f"this tensor is on the CPU, so {gpu_scenario(first.other)}, it cannot be combined with `{shorten(other)}`"
+            message = (
+                f"this tensor is on the CPU, so {gpu_scenario(first.other)}, it cannot be combined "
+                f"with `{shorten(other)}`"
+            )
             note = (first.encounter.meeting.term, "the two meet here")
             sufferers = tuple(clash.encounter.meeting.term for clash in found)
             yield Report(call, "error", message, (note,), _repair(call, found), sufferers)
@@ -196,8 +197,8 @@ collate functions and initialisation, or code under `with torch.device(...)` or
 """,
     fix="""\
 Adds `device=`. Random draws are moved afterwards instead, so that seeded results stay the same,
-and so are tensors whose constructor takes no device. Where the tensor is also needed on the CPU, or the other operand does not exist yet, it is moved where the two meet.
-These are safe.
+and so are tensors whose constructor takes no device. Where the tensor is also needed on the CPU,
+or the other operand does not exist yet, it is moved where the two meet. These are safe.
 """,
     bad="""\
 import torch

@@ -58,7 +58,10 @@ def check(module: Module) -> Iterator[Report]:
                 repair_with_chosen(target, clash.met, clash.chosen),
             )
         elif test := _checked_earlier(target):
-            message = f"{target.spelling} needs a GPU, although this function allows for a host without one"
+            message = (
+                f"{target.spelling} needs a GPU, although this function allows for a host without "
+                "one"
+            )
             claims = tuple(placement.call for placement, _ in target.uses)
             yield Report(
                 target.site,
@@ -81,7 +84,10 @@ def check(module: Module) -> Iterator[Report]:
                     _guard(call),
                 )
             elif _is_the_only_tie(call):
-                message = f"`{api(call)}` fails on a host without a GPU, and nothing else in this file needs one"
+                message = (
+                    f"`{api(call)}` fails on a host without a GPU, and nothing else in this file "
+                    "needs one"
+                )
                 yield Report(call, "warning", message, (), _guard(call))
             elif _enters_an_inputs_device(call):
                 message = f"`torch.cuda.device` raises when `{call.positional[0].text}` is the CPU"

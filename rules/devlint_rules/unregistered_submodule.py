@@ -51,9 +51,11 @@ from devlint.rulekit import (
 _CONTAINERS = {"list": "ModuleList", "dict": "ModuleDict", "tuple": "ModuleList"}
 _PLAIN_CONTAINER = r"self\.\w+(:[^=\n]*)? ?= ?(\[[^\d-]|\{|list\(|dict\(|\(\s*nn\.)"
 _LOCAL_CONTAINER = r"(?m)^\s+(\w+) ?= ?[\[{](?s:.*?)self\.\w+ ?= ?\1$"
-
-
-_FILLED_WITH_CALLS = r"(?:append\(|\] ?= ?|(?<!List\()(?<!List\(\n)(?<!Dict\()\[|: |\(\s*(?=nn\.))\s*[\w.]*[A-Z]\w*\(|append\(\w+\)|\] ?= ?\w+\n|= ?\[\s*[\w.]+[(,]"
+_FILLED_WITH_CALLS = (
+    r"(?:append\(|\] ?= ?|(?<!List\()(?<!List\(\n)(?<!Dict\()\[|: "
+    r"|\(\s*(?=nn\.))\s*[\w.]*[A-Z]\w*\("
+    r"|append\(\w+\)|\] ?= ?\w+\n|= ?\[\s*[\w.]+[(,]"
+)
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -102,7 +104,10 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
         or len(attribute_stores(owner, name)) > 1
     ):
         return None
-    message = f"layers in the plain container `self.{name}` are not moved, trained or saved with the module"
+    message = (
+        f"layers in the plain container `self.{name}` are not moved, trained or saved with the "
+        "module"
+    )
     sufferers = tuple(layers)
     return Report(
         store,
@@ -115,7 +120,7 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
 
 
 def _is_registered(layer: Call, run: Run) -> bool:
-    """Whether a layer, or a container that holds it, is also given to something that registers it."""
+    """Whether a layer, or a container of it, is also given to something that registers it."""
     if any(
         self_attribute(store.target) and layer in leaves(store.value, 0) for store in run.stores
     ):
@@ -211,7 +216,10 @@ def _built_in_forward(call: Call) -> Report | None:
         for term in call.run.stores
     ):
         return None
-    message = "this layer is built anew on the CPU in every call, so it is never trained, and raises on a GPU input"
+    message = (
+        "this layer is built anew on the CPU in every call, so it is never trained, and raises on "
+        "a GPU input"
+    )
     return Report(call, "error", message, (), None, (clash.encounter.meeting.term,))
 
 

@@ -77,7 +77,10 @@ def check(module: Module) -> Iterator[Report]:
             ]
             if not found or _is_handled(owner, name) or sets_default_device(module):
                 continue
-            message = f"`Module.to` does not move plain attributes, so {gpu_scenario(found[0].other)}, `self.{name}` is still on the CPU"
+            message = (
+                f"`Module.to` does not move plain attributes, so {gpu_scenario(found[0].other)}, "
+                f"`self.{name}` is still on the CPU"
+            )
             note = (found[0].encounter.meeting.term, "it is used here")
             claims = (
                 *(value.device.source for value in held),
@@ -148,7 +151,8 @@ bookkeeping. Nor are those that the class moves itself.
 """,
     fix="""\
 Registers a buffer that is not persistent, so that existing checkpoints still load. That is safe
-unless the file casts modules to another dtype, or the class also uses the tensor where only the CPU will do.
+unless the file casts modules to another dtype, or the class also uses the tensor where only the
+CPU will do.
 """,
     bad="""\
 import torch

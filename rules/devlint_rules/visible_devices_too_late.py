@@ -55,7 +55,10 @@ def _queries_in_definitions(module: Module) -> Iterator[Report]:
             )
             mask = next((m for m in masks if _follows(m, start) and not _is_for_children(m)), None)
             if mask:
-                message = "this runs on import and fixes the set of visible GPUs, so a later CUDA_VISIBLE_DEVICES has no effect"
+                message = (
+                    "this runs on import and fixes the set of visible GPUs, so a later "
+                    "CUDA_VISIBLE_DEVICES has no effect"
+                )
                 yield Report(start.site, "error", message, ((mask.site, "the mask is set here"),))
                 break
 

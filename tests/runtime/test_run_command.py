@@ -144,4 +144,4 @@ def test_without_torch_the_error_names_the_extra(write, tmp_path, capsys, monkey
     venv.create(tmp_path / "bare", symlinks=True)
     monkeypatch.setattr(sys, "executable", str(tmp_path / "bare/bin/python"))
     assert commands.run([str(write(""))]) == 2
-    assert "-m pip install 'devlint[verify]'" in capsys.readouterr().err
+    assert "-m pip install '.[verify]'" in capsys.readouterr().err

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-
-def names(prefix: str, members: str) -> frozenset[str]:
-    return frozenset(f"{prefix}.{member}" for member in members.split())
-
+from devlint.analysis.tables import names, word_set
 
 AVAILABLE = frozenset({"torch.cuda.is_available", "torch.accelerator.is_available"})
 OTHER_AVAILABLE = names("torch", "backends.mps.is_available mps.is_available xpu.is_available")
@@ -67,9 +64,9 @@ LEGACY_TYPES = {
     "ShortTensor": "int16", "CharTensor": "int8", "ByteTensor": "uint8", "BoolTensor": "bool",
 }  # fmt: skip
 CUDA_TYPES = names("torch.cuda", " ".join(LEGACY_TYPES))
-DEVICE_TYPES = frozenset(
+DEVICE_TYPES = word_set(
     "cpu cuda ipu xpu mkldnn opengl opencl ideep hip ve fpga maia xla lazy vulkan mps meta hpu "
-    "mtia privateuseone npu mlu musa".split()
+    "mtia privateuseone npu mlu musa"
 )
 
 LOADERS = {"torch.load": 1, "torch.jit.load": 1, "torch.hub.load_state_dict_from_url": 2}

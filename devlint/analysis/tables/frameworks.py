@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from devlint.analysis.tables.cuda import names
+from devlint.analysis.tables import names, word_set
 
 PINNING_CALLS = frozenset(
     {
@@ -50,8 +50,8 @@ STEERING_WORDS = (
     "set_device", "cuda.device(", "device_index(", "VISIBLE_DEVICES", "Accelerator(",
     "PartialState(", "AcceleratorState(", "deepspeed.init", "Trainer(", "Fabric(",
     "init_device_mesh", "ray.remote", "launch(", "select_device", "init_dist", "_distributed(",
-    "ddp_setup", "setup_ddp", "init_ddp", "dist_init", "distributed_init", "setup_dist", "dist.init(",
-    "init_process", "initialize_megatron", "call_main(",
+    "ddp_setup", "setup_ddp", "init_ddp", "dist_init", "distributed_init", "setup_dist",
+    "dist.init(", "init_process", "initialize_megatron", "call_main(",
 )  # fmt: skip
 """What a body has in its text if it pins or masks, itself or through a usual helper."""
 
@@ -63,8 +63,8 @@ THREAD_POOLS = frozenset(
 )
 PROCESS_MODULES = ("multiprocessing", "torch.multiprocessing")
 PROCESS_POOL = "concurrent.futures.ProcessPoolExecutor"
-POOL_METHODS = frozenset(
-    "map map_async imap imap_unordered starmap starmap_async apply apply_async submit".split()
+POOL_METHODS = word_set(
+    "map map_async imap imap_unordered starmap starmap_async apply apply_async submit"
 )
 DATA_LOADERS = names("torch.utils.data", "DataLoader dataloader.DataLoader")
 LAUNCHES = re.compile(

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from devlint.analysis.tables.cuda import LEGACY_TYPES, names
-
-
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from devlint.analysis.tables import names, word_set
+from devlint.analysis.tables.cuda import LEGACY_TYPES
 
 RANDOM_FACTORIES = names("torch", "rand randn randint randperm")
 SHAPED_FACTORIES = names("torch", "zeros ones empty full rand randn")
@@ -28,68 +24,70 @@ HOST_FACTORIES = names("torch", " ".join(["Tensor from_numpy", *LEGACY_TYPES]))
 LIKE_FACTORIES = names(
     "torch", "zeros_like ones_like empty_like full_like rand_like randn_like randint_like"
 )
-NEW_METHODS = _set("new new_zeros new_ones new_empty new_full new_tensor")
+NEW_METHODS = word_set("new new_zeros new_ones new_empty new_full new_tensor")
 PARAMETERS = names("torch.nn", "Parameter parameter.Parameter")
 WRAPPERS = frozenset({"torch.autograd.Variable", "copy.deepcopy", "copy.copy"})
 TENSOR_TYPES = names("torch", " ".join(["Tensor", *LEGACY_TYPES])) | PARAMETERS
 
 # The sets below name both `torch.f(x, ...)` and `x.f(...)`; in-place forms end in `_`.
-SAME_SHAPE = _set(
+SAME_SHAPE = word_set(
     "abs neg exp log log2 log10 log1p expm1 sqrt rsqrt square reciprocal sin cos tan tanh sigmoid "
     "relu erf sign floor ceil round clone detach contiguous float double half bfloat16 long int "
     "short bool byte clamp clip clamp_min clamp_max logical_not isnan isinf isfinite nan_to_num "
-    "requires_grad_ zero_ fill_ normal_ uniform_ bernoulli bernoulli_ random_ exponential_ acos asin atan "
-    "softmax log_softmax cumsum cumprod flip roll tril triu t transpose permute"
+    "requires_grad_ zero_ fill_ normal_ uniform_ bernoulli bernoulli_ random_ exponential_ "
+    "acos asin atan softmax log_softmax cumsum cumprod flip roll tril triu t transpose permute"
 )
-ADDS_DIMENSIONS = _set(
+ADDS_DIMENSIONS = word_set(
     "unsqueeze view reshape expand expand_as view_as reshape_as repeat tile repeat_interleave "
     "flatten unflatten diag diag_embed nonzero unfold narrow inverse unique argsort multinomial"
 )
-REDUCTIONS = _set("sum mean prod std var norm amax amin argmax argmin all any logsumexp trace")
-MAY_DROP_DIMENSIONS = _set("squeeze select max min median diagonal")
-SPLITS = _set("split chunk unbind topk sort")
-ELEMENTWISE = _set(
+REDUCTIONS = word_set("sum mean prod std var norm amax amin argmax argmin all any logsumexp trace")
+MAY_DROP_DIMENSIONS = word_set("squeeze select max min median diagonal")
+SPLITS = word_set("split chunk unbind topk sort")
+ELEMENTWISE = word_set(
     "add sub mul div true_divide floor_divide pow remainder fmod eq ne lt le gt ge maximum minimum "
     "atan2 logical_and logical_or logical_xor where isclose lerp addcmul addcdiv"
 )
 """A CPU operand with no dimensions is allowed beside GPU operands."""
-STRICT = _set(
+STRICT = word_set(
     "matmul mm bmm mv dot outer ger addmm baddbmm einsum cross cdist gather index_select "
     "masked_select masked_fill masked_scatter scatter scatter_add index_add index_copy "
     "take_along_dim equal kron tensordot searchsorted bucketize"
 )
 """Every tensor operand must be on one device, but for those that FILL_VALUES names."""
 FILL_VALUES = {"masked_fill": 2, "scatter": 3, "searchsorted": 1, "bucketize": 0}
-JOINS = _set("cat concat concatenate stack hstack vstack dstack column_stack")
-FUNCTIONAL_STRICT = _set(
+JOINS = word_set("cat concat concatenate stack hstack vstack dstack column_stack")
+FUNCTIONAL_STRICT = word_set(
     "linear bilinear conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d "
     "embedding grid_sample cross_entropy nll_loss binary_cross_entropy "
     "binary_cross_entropy_with_logits scaled_dot_product_attention"
 )
-FUNCTIONAL_ELEMENTWISE = _set("mse_loss l1_loss smooth_l1_loss huber_loss kl_div cosine_similarity")
-FUNCTIONAL_SAME_DEVICE = _set(
+FUNCTIONAL_ELEMENTWISE = word_set(
+    "mse_loss l1_loss smooth_l1_loss huber_loss kl_div cosine_similarity"
+)
+FUNCTIONAL_SAME_DEVICE = word_set(
     "relu gelu silu elu leaky_relu softplus softmax log_softmax sigmoid logsigmoid tanh dropout "
     "normalize pad interpolate one_hot avg_pool1d avg_pool2d max_pool1d max_pool2d "
     "adaptive_avg_pool2d layer_norm unfold fold pixel_shuffle"
 )
-TENSOR_VIEWS = _set("T mT H data grad real imag")
-OPERATORS = _set("+ - * / // % ** & | ^ == != < <= > >= @ ~")
+TENSOR_VIEWS = word_set("T mT H data grad real imag")
+OPERATORS = word_set("+ - * / // % ** & | ^ == != < <= > >= @ ~")
 
-TENSOR_ONLY = _set(
+TENSOR_ONLY = word_set(
     "unsqueeze unsqueeze_ dim numel detach contiguous permute expand expand_as view_as type_as "
     "masked_fill masked_fill_ softmax log_softmax sigmoid clamp clamp_ unbind "
     "new_zeros new_ones new_full new_empty new_tensor long float mul pow topk chunk gather "
     "index_select scatter_ backward bmm"
 )
 """Methods that a tensor has and a NumPy array does not."""
-TENSOR_PROPERTIES = _set("is_cuda requires_grad")
+TENSOR_PROPERTIES = word_set("is_cuda requires_grad")
 TO_NUMPY = frozenset(
     {"numpy.array", "numpy.asarray", "numpy.asanyarray", "numpy.ascontiguousarray"}
 )
 NEEDS_HOST = names("torch.nn.utils.rnn", "pack_padded_sequence") | TO_NUMPY
 
 MODULE = frozenset({"torch.nn.Module", "torch.nn.modules.Module", "torch.nn.modules.module.Module"})
-MODULE_BASES = _set("Module LightningModule PreTrainedModel ModelMixin ScriptModule")
+MODULE_BASES = word_set("Module LightningModule PreTrainedModel ModelMixin ScriptModule")
 WEIGHTED_LAYERS = names(
     "torch.nn",
     "Linear Bilinear LazyLinear Conv1d Conv2d Conv3d ConvTranspose1d ConvTranspose2d "
@@ -106,10 +104,10 @@ LOSS_LAYERS = names(
 )
 SEQUENTIAL = "torch.nn.Sequential"
 MODULE_CONTAINERS = names("torch.nn", "Sequential ModuleList ModuleDict")
-RETURNS_THE_MODULE = _set("eval train float double half bfloat16 requires_grad_ apply")
-GROWS = _set("append insert add extend update")
+RETURNS_THE_MODULE = word_set("eval train float double half bfloat16 requires_grad_ apply")
+GROWS = word_set("append insert add extend update")
 """Methods that add to a container."""
-MOVES = _set("to cuda cpu type_as type to_empty xpu npu")
+MOVES = word_set("to cuda cpu type_as type to_empty xpu npu")
 
 _NESTED = r"(?:[^()]|\((?:[^()]|\([^()]*\))*\))*"
 FACTORY_CALLS = (

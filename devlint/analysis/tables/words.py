@@ -6,6 +6,8 @@ import re
 from enum import Enum
 from functools import cache
 
+from devlint.analysis.tables import word_set
+
 
 class Meaning(Enum):
     """What a device option holds."""
@@ -26,8 +28,8 @@ _MEANINGS = {
     r"|(cuda|gpu)_device|which_gpu|gpu_to_use",
     Meaning.LIST: r"(gpu|device|cuda)_?(ids|list|ranks|indices)|(cuda|gpu)_devices",
     Meaning.COUNT: r"(n|num|nb|number_of)_?gpus?(_per_\w+)?|gpu_count",
-    Meaning.USE_GPU: r"(use|using|enable|with|on|allow|run_on|train_on)_?(cuda|gpus?|accel|accelerator)"
-    r"|cuda|(gpu|cuda)_(mode|enabled)",
+    Meaning.USE_GPU: r"(use|using|enable|with|on|allow|run_on|train_on)_?"
+    r"(cuda|gpus?|accel|accelerator)|cuda|(gpu|cuda)_(mode|enabled)",
     Meaning.USE_CPU: r"(no|disable|without)_?(cuda|gpus?|accel|accelerator)"
     r"|((use|force|only|on|run_on)_?)?cpu|cpu_(only|mode)",
     Meaning.UNCLEAR: r"gpus?|gpu_num",
@@ -50,31 +52,27 @@ def meaning_of(name: str) -> Meaning | None:
     return next((m for m, pattern in _MEANINGS.items() if re.fullmatch(pattern, plain)), None)
 
 
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-LOCAL_RANK_NAMES = _set(
+LOCAL_RANK_NAMES = word_set(
     "local_rank localrank local_process_index local_gpu local_id node_local_rank"
 )
-GLOBAL_RANK_NAMES = _set("global_rank world_rank process_index")
-DEVICE_WORDS = _set("device devices dev gpu gpus cuda rank")
-DTYPE_WORDS = _set("dtype dtypes type precision")
-CONFIG_WORDS = _set(
+GLOBAL_RANK_NAMES = word_set("global_rank world_rank process_index")
+DEVICE_WORDS = word_set("device devices dev gpu gpus cuda rank")
+DTYPE_WORDS = word_set("dtype dtypes type precision")
+CONFIG_WORDS = word_set(
     "args arg opt opts option options cfg conf config configs configuration settings hparams "
     "hps flags params"
 )
-CONFIG_PARAMETERS = _set("config cfg conf configuration settings")
+CONFIG_PARAMETERS = word_set("config cfg conf configuration settings")
 
-GPU_WORDS = _set("cuda gpu gpus ngpu ngpus nccl cudnn cublas nvidia rocm hip accelerator accel")
-GPU_FEATURE_WORDS = GPU_WORDS | _set(
+GPU_WORDS = word_set("cuda gpu gpus ngpu ngpus nccl cudnn cublas nvidia rocm hip accelerator accel")
+GPU_FEATURE_WORDS = GPU_WORDS | word_set(
     "fp16 half amp apex fused triton flash xformers deepspeed fsdp megatron bnb bitsandbytes "
     "tensorrt trt tpu xla xpu mps npu offload pin pinned stream graph graphs nvtx"
 )
-DISTRIBUTED_WORDS = _set("distributed dist ddp world backend parallel multiprocessing launcher")
-RANK_WORDS = _set("rank master leader primary")
+DISTRIBUTED_WORDS = word_set("distributed dist ddp world backend parallel multiprocessing launcher")
+RANK_WORDS = word_set("rank master leader primary")
 
-HOST_WORDS = _set(
+HOST_WORDS = word_set(
     "dataset datasets data dataloader loader collate collator collater sampler tokenizer "
     "tokenization tokenize processor processors processing preprocess preprocessing preprocessor "
     "transform transforms augment augmentation augmentations augmenter mapper vocab dictionary "
@@ -82,10 +80,10 @@ HOST_WORDS = _set(
     "visualization vis viz draw test tests testing conftest"
 )
 """Code named with one of these works on the CPU by design."""
-SETUP_WORDS = _set("init initialize initialise reset load build setup weights register")
+SETUP_WORDS = word_set("init initialize initialise reset load build setup weights register")
 """A module's method named with one of these runs before the module is moved."""
-CHECKPOINT_WORDS = _set(
+CHECKPOINT_WORDS = word_set(
     "checkpoint checkpoints ckpt snapshot weights weight model models resume pretrained state pth"
 )
-NETWORK_WORDS = _set("model models net network module encoder decoder generator policy self")
-SCALAR_WORDS = _set("t n time step steps timestep epoch len length size scale alpha sigma lr")
+NETWORK_WORDS = word_set("model models net network module encoder decoder generator policy self")
+SCALAR_WORDS = word_set("t n time step steps timestep epoch len length size scale alpha sigma lr")

@@ -1,0 +1,59 @@
+"""What the calls that make tensors and layers give, before any operand is looked at."""
+
+from __future__ import annotations
+
+from devlint.analysis.devices import Device, Where
+from devlint.analysis.names import api, last_name
+from devlint.analysis.resolve import only
+from devlint.analysis.tables import cuda, tensors
+from devlint.analysis.terms import Call, Changed, Collection, Const, Run, Term
+from devlint.analysis.value import Kind, Value
+
+
+def is_layer(name: str) -> bool:
+    kind = name.removeprefix("torch.nn.")
+    return (
+        kind[:1].isupper()
+        and "." not in kind
+        and name not in tensors.PARAMETERS | cuda.REPLICATORS
+        and kind != "Buffer"
+    )
+
+
+def made_on_host(call: Call, name: str) -> Value:
+    device = Device(Where.DEFAULT, call, call.guards)
+    if name.startswith("torch.nn."):
+        return Value(Kind.MODULE, device, made_by=call)
+    first = only(call.argument(0, "data" if name in tensors.DATA_FACTORIES else "size"))
+    dimensions: bool | None = True
+    if name in tensors.DATA_FACTORIES:
+        is_list = isinstance(first, Collection | Changed) or (
+            isinstance(first, Call) and api(first) in ("list", "range")
+        )
+        dimensions = False if isinstance(first, Const) else is_list or None
+    elif name == "torch.scalar_tensor" or (
+        isinstance(first, Collection) and first.exact and not first.items
+    ):
+        dimensions = False if name in tensors.SHAPED_FACTORIES | {"torch.scalar_tensor"} else None
+    elif not call.arguments:
+        dimensions = None
+    return Value(Kind.TENSOR, device, dimensions)
+
+
+def has_default_device(call: Call) -> bool:
+    run: Run | None = call.run
+    term: Term = call
+    while run:
+        if any(
+            (isinstance(c, Call) and api(c) == "torch.device") or "device" in last_name(c)
+            for c in term.point.contexts
+        ):
+            return True
+        if "set_default_" in run.module.syntax.text and any(
+            api(other) in cuda.DEFAULT_DEVICE_SETTERS
+            for body in run.module.runs("set_default_")
+            for other in body.calls
+        ):
+            return True
+        term, run = (run.caller, run.caller.run) if run.caller else (term, None)
+    return False

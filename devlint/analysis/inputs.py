@@ -1,0 +1,108 @@
+"""Which parameters of a function are tensors, by their annotations and their uses."""
+
+from __future__ import annotations
+
+from devlint.analysis.classes import is_module_class, self_class
+from devlint.analysis.devices import Device, Where
+from devlint.analysis.names import api, last_name, qualified
+from devlint.analysis.operations import operands_of
+from devlint.analysis.tables import tensors
+from devlint.analysis.tables.words import SCALAR_WORDS, words
+from devlint.analysis.terms import (
+    Attribute,
+    Const,
+    Item,
+    Name,
+    Operation,
+    Param,
+    Run,
+    Term,
+    remembered,
+    written_parts,
+)
+from devlint.analysis.value import Kind, Value, unplaced
+
+
+def parameter_value(param: Param) -> Value:
+    device = Device(Where.SAME_AS, param)
+    if defined := self_class(param):
+        return Value(Kind.MODULE, device) if is_module_class(defined) else unplaced(param)
+    spelled = (
+        [qualified(part) for part in written_parts(param.annotation)] if param.annotation else []
+    )
+    containers = any(
+        name.lower().rpartition(".")[2]
+        in ("list", "dict", "tuple", "sequence", "ndarray", "int", "float")
+        for name in spelled
+    )
+    if not containers and any(name in tensors.TENSOR_TYPES for name in spelled):
+        return Value(Kind.TENSOR, device)
+    if any(name in tensors.MODULE for name in spelled) and not containers:
+        return Value(Kind.MODULE, device)
+    named = {name.rpartition(".")[2] for name in spelled} - {"", "Optional", "Union"}
+    if param.name not in param.run.params:
+        return unplaced(param)  # `*args` or `**kwargs`.
+    if (named and named <= {"int", "float", "bool", "str"}) or (
+        isinstance(param.default, Const) and param.default.value is not None
+    ):
+        return unplaced(param, Kind.NUMBER)
+    return Value(
+        Kind.TENSOR if param in _used_as_tensors(param.run) and not containers else Kind.MAYBE,
+        device,
+    )
+
+
+@remembered
+def _used_as_tensors(run: Run) -> set[Term]:
+    """The values on which the body does something that only a tensor allows."""
+    in_forward = run.function is not None and run.function.name == "forward"
+    telling = tensors.TENSOR_ONLY - {"float"} | ({"view"} if in_forward else set())
+    properties = tensors.TENSOR_PROPERTIES | ({"shape", "dtype"} if in_forward else set())
+    used: list[Term | None] = [
+        t.base for t in run.terms if isinstance(t, Attribute) and t.name in properties
+    ]
+    used += [call.receiver for call in run.calls if call.method in telling]
+    for call in run.calls:
+        name = api(call)
+        if call.method == "size" or (call.method == "view" and len(call.arguments) > 1):
+            used.append(call.receiver)
+        elif (
+            name.startswith("torch.")
+            and name not in tensors.FACTORIES
+            and (operands := operands_of(call))
+        ):
+            used += operands.terms[:1] if not operands.joins and not name.endswith("pow") else []
+    found = {root for term in used if (root := _whole_of(term))}
+    if in_forward and len(run.params) > 1:
+        found |= _forward_inputs(run)
+    return found
+
+
+def _whole_of(term: Term | None) -> Term | None:
+    """The value that a variable holds, or that it is a slice of."""
+    while isinstance(term, Name | Item):
+        is_slice = isinstance(term, Item) and not isinstance(term.key, Const)
+        term = term.base if isinstance(term, Item) and is_slice else term.value
+    return term
+
+
+def _forward_inputs(run: Run) -> set[Term]:
+    """The first input of `forward` is a tensor if it is used in arithmetic, as is an index."""
+    first = list(run.params.values())[1]
+    in_arithmetic = any(
+        _whole_of(operand) is first
+        for term in run.terms
+        if isinstance(term, Operation) and term.operator in ("+", "-", "*", "/", "@")
+        for operand in term.operands
+    )
+    per_sample = {
+        key
+        for term in run.terms
+        if isinstance(term, Attribute)
+        and term.name in ("unsqueeze", "view", "reshape")
+        and isinstance(term.base, Item)
+        if (key := _whole_of(term.base.key)) and isinstance(key, Param)
+    }
+    return per_sample | (
+        {first} if in_arithmetic and not words(last_name(first)) & SCALAR_WORDS else set()
+    )

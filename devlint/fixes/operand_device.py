@@ -1,0 +1,136 @@
+"""The device of the other operand of a meeting, as it can be written where a repair goes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from devlint.analysis.classes import is_module_class, owner_of
+from devlint.analysis.conditions import beyond
+from devlint.analysis.devices import ON_HOST, Where
+from devlint.analysis.flow import Encounter, Side, has_weights, meeting_at
+from devlint.analysis.names import api, last_name
+from devlint.analysis.resolve import alternatives, is_none, leaves
+from devlint.analysis.tables import tensors
+from devlint.analysis.tensors import values
+from devlint.analysis.terms import Attribute, Guard, Name, Param, Term, path_of, written_parts
+from devlint.analysis.value import Kind, Value
+from devlint.fixes.device_text import DeviceText
+from devlint.fixes.edits import source, visible_value
+from devlint.fixes.scope import is_bound, means_the_same
+
+
+def _same_place(first: Value, second: Value) -> bool:
+    a, b = first.device, second.device
+    return a.where is b.where and (
+        a.source.node is b.source.node or (a.option is not None and a.option is b.option)
+    )
+
+
+def from_operand(found: Encounter, at: Term) -> DeviceText | None:
+    """`x.device`, for a tensor that is bound beside `at` and is where the other operand is."""
+    wanted = found.others
+    other = found.other.term
+    if not wanted:
+        return None
+    candidates: list[tuple[str, Term]] = [
+        (path, part)
+        for part in sorted(written_parts(other), key=lambda part: part is not other)
+        if other.run is at.run
+        and (path := path_of(part))
+        and isinstance(part, Name | Attribute)
+        and getattr(part, "name", "") not in ("T", "mT", "H")
+        and means_the_same(part, at)
+    ]
+    candidates += [
+        (path, value)
+        for path, value in reversed(list(at.point.variables()))
+        if "." not in path and is_bound(value)
+    ]
+    inputs = list(_layer_inputs(wanted, at))
+    for place in (wanted, *(side.values for side, _ in inputs)):
+        for text, term in candidates:
+            held = values(term)
+            if (
+                _same_places(held, place)
+                and all(value.is_tensor for value in held)
+                and not _may_be_none(term, at)
+            ):
+                return DeviceText(f"{text}.device", certain=True)
+    for side, is_tensor in inputs:
+        if is_tensor and isinstance(side.term, Name) and means_the_same(side.term, at):
+            return DeviceText(f"{side.term.id}.device", certain=True)
+    return _from_weights(found, at)
+
+
+def _same_places(first: Sequence[Value], second: Sequence[Value]) -> bool:
+    return all(any(_same_place(a, b) for b in second) for a in first) and all(
+        any(_same_place(a, b) for a in first) for b in second
+    )
+
+
+def _layer_inputs(wanted: list[Value], at: Term) -> Iterator[tuple[Side, bool]]:
+    """The inputs that this body always gives to a layer at `wanted`, so that they are there too.
+
+    With each comes whether the layer takes only tensors; a recurrent one also takes sequences.
+    """
+    for call in at.run.calls:
+        meeting = None if beyond(call.guards, at.guards) else meeting_at(call)
+        if meeting is None or meeting.sides[0].term is not call.function:
+            continue
+        layer, first = meeting.sides[:2]
+        is_input = all(value.device.where is Where.SAME_AS for value in first.values)
+        if is_input and _same_places(layer.values, wanted):
+            builders = {value.made_by and api(value.made_by) for value in layer.values}
+            yield first, builders <= tensors.WEIGHTED_LAYERS - tensors.RECURRENT_LAYERS
+
+
+def _from_weights(found: Encounter, at: Term) -> DeviceText | None:
+    """The device of the weights of the module that is the other operand."""
+    wanted, other, function = found.others, found.other.term, at.run.function
+    if function and function.name == "__init__":
+        return None
+    path = source(other) if path_of(other) and means_the_same(other, at) else None
+    held = at.point.lookup(path) if path else None
+    if held is not None and not _same_places(values(held), found.other.values):
+        return None  # The module is moved between here and the meeting.
+    if path and all(value.kind is Kind.MODULE and has_weights(value) for value in wanted):
+        # A DataParallel replica lists no parameters, and a `.cuda()` works there.
+        owner = owner_of(at.run)
+        is_certain = found.value.device.where in ON_HOST or not (owner and is_module_class(owner))
+        return DeviceText(f"next({path}.parameters()).device", is_certain and other.run is at.run)
+    is_own = all(
+        w.device.where is Where.SAME_AS and last_name(w.device.source) == "self" for w in wanted
+    )
+    has_weights_at_hand = any(w.kind in (Kind.MODULE, Kind.PARAMETER) for w in wanted)
+    if is_own and function and visible_value(at, "self") and has_weights_at_hand:
+        return DeviceText("next(self.parameters()).device", certain=False)
+    return None
+
+
+def _may_be_none(term: Term, at: Term) -> bool:
+    """Whether a variable may be None, unless a test on the way to `at` looks at it."""
+    optional = [
+        leaf
+        for leaf in leaves(term)
+        if is_none(leaf)
+        or (isinstance(leaf, Param) and (is_none(leaf.default) or _says_optional(leaf.annotation)))
+    ]
+    tested = {
+        leaf
+        for found in alternatives(term)
+        for guard in (*found.guards, *at.guards)
+        if _excludes_none(guard)
+        for part in written_parts(guard.test)
+        for leaf in leaves(part)
+    }
+    return any(leaf not in tested for leaf in optional)
+
+
+def _says_optional(annotation: Term | None) -> bool:
+    return annotation is not None and any(
+        is_none(part) or last_name(part) == "Optional" for part in written_parts(annotation)
+    )
+
+
+def _excludes_none(guard: Guard) -> bool:
+    return getattr(guard.test, "operator", "") == ("is not" if guard.holds else "is")

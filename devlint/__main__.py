@@ -1,6 +1,4 @@
-import sys
-
-from devlint.cli.main import main
+from devlint.cli.main import run_and_exit
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_and_exit()

@@ -117,7 +117,10 @@ def _with_deep_stack(work: Callable[[], list[Finding]]) -> list[Finding]:
 
 def _lint(project: Project, path: Path, text: str) -> list[Finding]:
     module = project.open(path, text)
+    module.syntax.check()
     reports = list(_most_specific(module))
+    if module.syntax.refusal:
+        raise module.syntax.refusal
     # Many findings may carry one file-wide repair, and then share one fix.
     repairs = {id(report.repair): report.repair for _, report in reports if report.repair}
     fixes = {key: _fix(repair, module.syntax) for key, repair in repairs.items()}

@@ -62,20 +62,15 @@ def modules_naming(module: Module, name: str, imported: str | None = None) -> li
     project, search = module.project, module.project.search
     imported = imported or name
 
-    if not any(path != module.path for path in search.containing(imported)):
-        return [module]
     # A file that has a definition of its own by that name, and no other use, is not a caller.
     mention = re.compile(
         rf"{re.escape(name)}\b(?<!def {re.escape(name)})(?<!class {re.escape(name)})"
     )
-    nearest = islice(
-        search.dependants(module.path, lambda path: search.has(path, imported, "import *")),
-        _MAX_FILES_SCANNED,
-    )
+    nearest = islice(search.users_of_name(module.path, imported), _MAX_FILES_SCANNED)
     paths = (
         path
         for path in nearest
-        if search.has(path, imported) and not search.has(path, f"\ndef {imported}(")
+        if not search.has(path, f"\ndef {imported}(")
         if mention.search(project.text(path, module))
     )
     return [module, *(project.module(path, module) for path in islice(paths, _MAX_FILES_READ))]

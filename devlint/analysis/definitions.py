@@ -51,9 +51,17 @@ class Module:
         """False only if triage shows that the text does not match `pattern`."""
         return not self.project.triage or bool(re.search(pattern, self.syntax.code))
 
-    def _may_hold(self, pattern: str) -> bool:
-        # An import may give a short name to what the pattern looks for, and then we have to parse.
-        return self._renames or self.may_match(pattern)
+    def _may_hold(self, patterns: tuple[str, ...], named: str | None) -> bool:
+        # An import may give a short name to what a pattern looks for, and then we have to parse.
+        if not self.project.triage or self._renames:
+            return True
+        if len(patterns) < 2 and not named:
+            return all(map(self.may_match, patterns))
+        searches = (re.compile(pattern).search for pattern in patterns)
+        missing = [search for search in searches if not search(self.syntax.skeleton_code)]
+        return not missing or any(
+            all(search(code) for search in missing) for code in self.syntax.function_code(named)
+        )
 
     @cached_property
     def _renames(self) -> bool:
@@ -64,7 +72,7 @@ class Module:
 
         With `named`, only the functions of that name and what they contain.
         """
-        if not all(map(self._may_hold, patterns)):
+        if not self._may_hold(patterns, named):
             return []
         found = [] if named else [self.run]
         for function in self.functions if self.run else ():

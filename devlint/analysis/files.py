@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import stat
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from devlint.findings import UnreadableSource
-from devlint.source.limits import check_size
+from devlint.source.limits import MAX_CHARACTERS, check_size
 from devlint.source.text import decode
 
 PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
@@ -75,6 +76,19 @@ class ProjectFiles:
             self._disk[path] = text
             self._kept += len(text or "")
         return text
+
+    def data(self, path: Path) -> bytes:
+        """The bytes of a file, which are quicker to get than its text; empty if it has none."""
+        if path in self._overlay:
+            return _encoded(self._overlay[path])
+        try:
+            status = os.stat(path)
+            if stat.S_ISREG(status.st_mode) and status.st_size <= 4 * MAX_CHARACTERS:
+                with open(path, "rb", buffering=0) as file:
+                    return file.read()
+        except OSError:
+            pass
+        return b""
 
     def note_consulted(self, asker: Path, path: Path) -> None:
         self._consulted[asker].add(path)
@@ -167,19 +181,24 @@ class ProjectFiles:
 
     @cached_property
     def _whole_digest(self) -> str:
-        return self._digest_all([os.path.relpath(path, self.root) for path in self.paths])
+        start = len(os.path.join(self.root, ""))
+        digests = (str(path)[start:] + _digest(self.data(path)) for path in self.paths)
+        return _digest(_encoded("\0".join(digests)))
 
     def _digest_all(self, names: list[str]) -> str:
         for name in names:
             if name not in self._digests:
                 self._digests[name] = _digest(self._content(name))
-        return _digest("\0".join(name + self._digests[name] for name in names))
+        return _digest(_encoded("\0".join(name + self._digests[name] for name in names)))
 
-    def _content(self, name: str) -> str:
+    def _content(self, name: str) -> bytes:
         path = Path(os.path.normpath(self.root / name))
-        text = self.text(path)
-        return "\0".join(sorted(self._list(path))) if text is None else text
+        return self.data(path) or _encoded("\0".join(sorted(self._list(path))))
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha1(data, usedforsecurity=False).hexdigest()

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from devlint.analysis.definitions import Module
 from devlint.analysis.files import ProjectFiles
 from devlint.analysis.search import ProjectSearch
+from devlint.analysis.syntax import Syntax
 from devlint.findings import UnreadableSource
 from devlint.settings import Settings
-
-if TYPE_CHECKING:
-    from devlint.analysis.syntax import Syntax
 
 
 class Project:
@@ -36,6 +34,7 @@ class Project:
         self._search = search
         self._trees = trees
         self._modules: dict[Path, Module] = {}
+        self._blank: dict[Path, Module] = {}
 
     @property
     def search(self) -> ProjectSearch:
@@ -52,8 +51,6 @@ class Project:
 
     def open(self, path: Path, text: str) -> Module:
         """The module with this text. Raises UnreadableSource."""
-        from devlint.analysis.syntax import Syntax
-
         known = self._modules.get(path)
         if known is None or known.syntax.text != text:
             if path not in self._trees or self._trees[path].text != text:
@@ -65,12 +62,15 @@ class Project:
         """Another module. One that cannot be read is empty here, and reported when linted."""
         self.files.note_consulted(asker.path, path)
         self.demand[path] += 1
+        if path in self._blank:
+            return self._blank[path]
         known = self._modules.get(path)
         try:
             known = known or self.open(path, self.files.text(path) or "")
             known.syntax.skeleton  # noqa: B018
         except UnreadableSource:
-            known = self.open(path, "")
+            self._blank[path] = Module(self, path, Syntax(path, "", triage=False))
+            return self._blank[path]
         return known
 
     def text(self, path: Path, asker: Module) -> str:

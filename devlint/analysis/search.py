@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from devlint.analysis.files import NEVER_IN_PROJECT, ProjectFiles
-from devlint.source.limits import MAX_CHARACTERS
 
 _IMPORTED = re.compile(r"import[ \t]*(\([^)]*\)|[^\n\\]*(?:\\\n[^\n\\]*)*)")
 _SOURCE = re.compile(r"[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?")
@@ -53,14 +51,9 @@ class ProjectSearch:
 
     def _bytes(self, path: Path) -> bytes:
         if self._files.is_overlaid(path):
-            return (self._files.text(path) or "").encode(errors="replace")
+            return self._files.data(path)
         if path not in self._disk:
-            try:
-                is_readable = path.is_file() and path.stat().st_size <= 4 * MAX_CHARACTERS
-                data = path.read_bytes() if is_readable else b""
-            except OSError:
-                data = b""
-            self._disk[path] = data.removeprefix(b"\xef\xbb\xbf")
+            self._disk[path] = self._files.data(path).removeprefix(b"\xef\xbb\xbf")
         return self._disk[path]
 
     def has(self, path: Path, *words: str) -> bool:
@@ -114,24 +107,23 @@ class ProjectSearch:
     def importers(self, path: Path) -> list[Path]:
         """The files with an import statement that names `path`."""
         if path not in self._importers:
-            is_package = path.name == "__init__.py"
-            stem = path.parent.name if is_package else path.stem
-            if len(self._containing) >= _SEARCHES_BEFORE_INDEXING:
-                candidates = self._index.get(stem, [])
+            if path.name == "__init__.py" or len(self._containing) >= _SEARCHES_BEFORE_INDEXING:
+                candidates = self._index.get(_stem(path), [])
             else:
-                folder = f"{path.parent}{os.sep}"
-                below = [p for p in self._paths if str(p).startswith(folder)] if is_package else []
-                candidates = sorted({*self.containing(stem), *below}, key=str)
-            self._importers[path] = [
-                importer
-                for importer in candidates
-                if importer != path
-                and any(
-                    self._may_name(name, importer, path)
-                    for name in self._imports(importer).get(stem, ())
-                )
-            ]
+                candidates = self.containing(path.stem)
+            self._importers[path] = self._importers_among(path, candidates)
         return self._importers[path]
+
+    def _importers_among(self, path: Path, candidates: Iterable[Path]) -> list[Path]:
+        stem = _stem(path)
+        return [
+            importer
+            for importer in candidates
+            for names in [self._imports(importer).get(stem)]
+            if names
+            and importer != path
+            and any(self._may_name(name, importer, path) for name in names)
+        ]
 
     def _may_name(self, imported: _Import, importer: Path, path: Path) -> bool:
         name, level = imported
@@ -150,6 +142,21 @@ class ProjectSearch:
         return self.dependants(
             path, lambda other: other.name == "__init__.py" and self.has(other, name, "import *")
         )
+
+    def users_of_name(self, path: Path, name: str) -> Iterator[Path]:
+        """The files that have `name` in their text and may import it from `path`, nearest first."""
+        users = self.containing(name)
+        if users == [path]:
+            return
+        waiting = dict.fromkeys((*users, *self.containing("import *")))
+        waiting.pop(path, None)
+        wanted, queue = set(users), [path]
+        for current in queue:
+            for importer in self._importers_among(current, waiting):
+                del waiting[importer]
+                queue.append(importer)
+                if importer in wanted:
+                    yield importer
 
     def dependants(self, path: Path, through: Callable[[Path], bool] = bool) -> Iterator[Path]:
         """The files that import `path`, nearest first, also via those that `through` accepts."""
@@ -205,3 +212,8 @@ def _imported_names(text: str) -> Iterator[_Import]:
         elif dots or package:
             yield package, len(dots)
             yield from ((f"{package}.{name}".lstrip("."), len(dots)) for name in names)
+
+
+def _stem(path: Path) -> str:
+    """The last part of the name that a file is imported by."""
+    return path.parent.name if path.name == "__init__.py" else path.stem

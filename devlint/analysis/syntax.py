@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import re
+import symtable
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
@@ -18,13 +19,11 @@ from pathlib import Path
 import libcst as cst
 from libcst.metadata import CodePosition, CodeRange, MetadataWrapper, PositionProvider
 
+from devlint.analysis.outline import Outline
 from devlint.findings import UnreadableSource
 from devlint.source.limits import MAX_CHAIN, check_nesting, check_size
 
 _STUB = "__devlint_cut_"
-_LONG_TABLE = 800
-_MATTERS = re.compile(r"(?i)cuda|gpu|cpu|device|torch\b|nn\.|rank|lambda")
-_COMMENT_LINE = re.compile(r"\n[ \t]*#[^\n]*")
 _BLANK = re.compile(r"[\s\\]+")
 # Valid Python that libcst refuses, with a stand-in of the same length that means the same.
 _REFUSED = (
@@ -108,7 +107,8 @@ class Fragment:
 class _Cut:
     start: int
     end: int
-    code: str = ""
+    name: str
+    code: str | None = None
     parsed: tuple[Fragment, cst.FunctionDef] | None = None
 
 
@@ -123,79 +123,51 @@ class Syntax:
         self._starts = _line_starts(text)
         self._cuts: list[_Cut] = []
         self._stubs: list[str] = []
+        self.refusal: UnreadableSource | None = None
+        """Why some function could not be parsed. It counts as empty for other files."""
+        self._outline = Outline(text)
+        for piece in self._outline.pieces() if triage else ():
+            stub = f"def {piece.name}():{_STUB}{len(self._cuts)}"
+            self._stubs.append(
+                piece.indent + (stub if piece.is_function else f"{piece.name}=...") + "\n"
+            )
+            self._cuts.append(_Cut(piece.start, piece.end, piece.name))
+
+    def check(self) -> None:
+        """Raise UnreadableSource unless the text is valid, for this Python or a newer one."""
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                tree = ast.parse(text)
+                _python_accepts(self.text)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as problem:
-            self._accept_newer_syntax(problem)
-        else:
-            if triage:
-                self._plan_cuts(tree)
-
-    def _accept_newer_syntax(self, problem: Exception) -> None:
-        check_nesting(self.text)
-        try:
-            self.skeleton  # noqa: B018
-        except UnreadableSource:
-            if isinstance(problem, SyntaxError):
-                place = problem.lineno or 1, problem.offset or 1
-                raise UnreadableSource(f"syntax error: {problem.msg}", *place) from None
-            raise
-
-    def _plan_cuts(self, tree: ast.Module) -> None:
-        for function in _outermost(tree.body):
-            if isinstance(function, ast.Assign | ast.AnnAssign):
-                self._cut_table(function)
-                continue
-            defaults = (*function.args.defaults, *filter(None, function.args.kw_defaults))
-            if any(isinstance(n, ast.Call) for default in defaults for n in ast.walk(default)):
-                continue  # It runs code at import time.
-            start = self._starts[function.lineno - 1]
-            end = min(self._starts[function.end_lineno or function.lineno], len(self.text))
-            indent = self.text[start : start + function.col_offset]
-            if indent.strip(" \t") or self.text.endswith("\\\n", start, end):
-                continue
-            self._stubs.append(f"{indent}def {function.name}():{_STUB}{len(self._cuts)}\n")
-            self._cuts.append(_Cut(start, end, self._without_prose(start, end, function.body[0])))
-
-    def _without_prose(self, start: int, end: int, first: ast.stmt) -> str:
-        """The text of a function less its docstring and comment lines, for triage to search."""
-        text = self.text[start:end]
-        is_docstring = isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant)
-        if is_docstring and (last := first.end_lineno or 0) > first.lineno:
-            text = (
-                self.text[start : self._starts[first.lineno]]
-                + self.text[self._starts[last - 1] : end]
-            )
-        return _COMMENT_LINE.sub("", text) if "#" in text else text
+            check_nesting(self.text)
+            try:
+                Fragment(self, self.text, [(0, 0)])
+            except UnreadableSource:
+                if isinstance(problem, SyntaxError):
+                    place = problem.lineno or 1, problem.offset or 1
+                    raise UnreadableSource(f"syntax error: {problem.msg}", *place) from None
+                raise
 
     @cached_property
     def code(self) -> str:
         """The file's text less most of its prose, for triage to search."""
-        parts: list[str] = []
-        done = 0
-        for cut in self._cuts:
-            parts += self.text[done : cut.start], cut.code
-            done = cut.end
-        return _COMMENT_LINE.sub("", "".join(parts) + self.text[done:])
+        return self._outline.code()
 
-    def _cut_table(self, node: ast.Assign | ast.AnnAssign) -> None:
-        """Leave out the value of a long table that says nothing of devices."""
-        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-        start = self._starts[node.lineno - 1]
-        end = min(self._starts[node.end_lineno or node.lineno], len(self.text))
-        if end - start < _LONG_TABLE or len(targets) > 1 or not isinstance(targets[0], ast.Name):
-            return
-        text = self.text[start:end]
-        indent = text[: node.col_offset]
-        if (
-            not indent.strip(" \t")
-            and not _MATTERS.search(text)
-            and ";" not in text[text.rfind("\n", 0, -1) :]
-        ):
-            self._stubs.append(f"{indent}{targets[0].id}=...\n")
-            self._cuts.append(_Cut(start, end))
+    def function_code(self, named: str | None) -> Iterator[str]:
+        """The same for each function that is cut, or for those of one name."""
+        return (self._code_of(cut) for cut in self._cuts if named in (None, cut.name))
+
+    def _code_of(self, cut: _Cut) -> str:
+        if cut.code is None:
+            cut.code = self._outline.code(cut.start, cut.end)
+        return cut.code
+
+    @cached_property
+    def skeleton_code(self) -> str:
+        starts = (0, *(cut.end for cut in self._cuts))
+        ends = (*(cut.start for cut in self._cuts), len(self.text))
+        return "".join(map(self._outline.code, starts, ends))
 
     @cached_property
     def skeleton(self) -> Fragment:
@@ -221,7 +193,7 @@ class Syntax:
     def cut_text(self, node: cst.FunctionDef | cst.Lambda) -> str | None:
         """The text that a stub stands for; None if `node` is no stub."""
         cut = self._cut_of(node)
-        return cut.code if cut else None
+        return self._code_of(cut) if cut else None
 
     def whole(
         self, node: cst.FunctionDef | cst.Lambda, home: Fragment
@@ -233,7 +205,11 @@ class Syntax:
         if cut.parsed is None:
             text = self.text[cut.start : cut.end]
             opener = "if 1:\n" if text[0] in " \t" else ""
-            fragment = Fragment(self, opener + text, [(0, cut.start - len(opener))])
+            try:
+                fragment = Fragment(self, opener + text, [(0, cut.start - len(opener))])
+            except UnreadableSource as problem:
+                self.refusal = problem
+                return home, node
             first: cst.CSTNode = fragment.tree.body[0]
             if isinstance(first, cst.If):
                 first = first.body.body[0]
@@ -245,14 +221,9 @@ class Syntax:
         return line, offset - self._starts[line - 1] + 1
 
 
-def _outermost(
-    body: list[ast.stmt],
-) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign | ast.AnnAssign]:
-    pending: list[ast.AST] = list(reversed(body))
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign | ast.AnnAssign):
-            yield node
-        else:
-            for field in ("finalbody", "orelse", "handlers", "body"):
-                pending += reversed(getattr(node, field, ()))
+def _python_accepts(text: str) -> None:
+    try:
+        # The quickest way through Python's parser, as it builds no objects for the tree.
+        symtable.symtable(text, "<source>", "exec")
+    except SyntaxError:
+        ast.parse(text)

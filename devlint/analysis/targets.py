@@ -21,9 +21,16 @@ PLACING = (
 )
 """For triage: a device argument, unless it is seen to be a tensor's device or a dtype."""
 _STAGING_STEPS = 40
-_NAMES_A_GPU = (
-    r"""cuda|CUDA|torch\.accelerator|["'](?i:gpu)|["']CPU|Parallel\("""
-    r"""|(?:\.to\(|(?i:device|gpu|rank)\w*\s*[=(]\s*)\[?["']?\d"""
+_GPU_WORDS = ("cuda", "CUDA", "torch.accelerator", "Parallel(")
+# Apart, each pattern starts with a literal, which `re` finds many times faster.
+_GPU_LITERALS = (
+    r""""(?:[gG][pP][uU]|CPU)""",
+    r"""'(?:[gG][pP][uU]|CPU)""",
+    r"""\.to\(\[?["']?\d""",
+    *(
+        rf"""{word}\w*\s*[=(]\s*\[?["']?\d"""
+        for word in ("evice", "EVICE", "gpu", "Gpu", "GPU", "rank", "RANK")
+    ),
 )
 
 
@@ -97,7 +104,7 @@ def targets(module: Module, where: Where) -> list[Target]:
 @remembered
 def _own_targets(module: Module) -> dict[object, Target]:
     found: dict[object, Target] = {}
-    if module.may_match(_NAMES_A_GPU):
+    if module.may_mention(_GPU_WORDS) or any(map(module.may_match, _GPU_LITERALS)):
         _collect(module, all_placements(module), found)
     return found
 

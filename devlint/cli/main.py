@@ -6,6 +6,7 @@ import gc
 import io
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from devlint.cli.terminal import complain, discard_output
 from devlint.settings import UsageError
@@ -33,6 +34,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 2
 
 
+def run_and_exit() -> NoReturn:
+    """The console script."""
+    status = main()
+    # Freeing the trees one by one would take a sixth of the run.
+    gc.freeze()
+    sys.exit(status)
+
+
 def _dispatch(argv: list[str]) -> int:
     # Each command imports only what it needs: start-up is most of a run on a few files.
     match argv:
@@ -52,5 +61,5 @@ def _dispatch(argv: list[str]) -> int:
             from devlint.cli.check import check
 
             # Syntax trees are large and long-lived, and the engine collects when it drops them.
-            gc.set_threshold(1_000_000, 3, 3)
+            gc.disable()
             return check(rest)

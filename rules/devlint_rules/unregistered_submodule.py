@@ -50,7 +50,7 @@ from devlint.rulekit import (
 
 _CONTAINERS = {"list": "ModuleList", "dict": "ModuleDict", "tuple": "ModuleList"}
 _PLAIN_CONTAINER = r"self\.\w+(:[^=\n]*)? ?= ?(\[[^\d-]|\{|list\(|dict\(|\(\s*nn\.)"
-_LOCAL_CONTAINER = r"(?m)^\s+(\w+) ?= ?[\[{](?s:.*?)self\.\w+ ?= ?\1$"
+_LOCAL_CONTAINER = r"\s(\w+) ?= ?[\[{](?s:.*?)self\.\w+ ?= ?\1\s"
 _FILLED_WITH_CALLS = (
     r"(?:append\(|\] ?= ?|(?<!List\()(?<!List\(\n)(?<!Dict\()\[|: "
     r"|\(\s*(?=nn\.))\s*[\w.]*[A-Z]\w*\("

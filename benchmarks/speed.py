@@ -20,10 +20,11 @@ import subprocess
 import sys
 import tempfile
 import time
-import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+import sources
 
 TRANSFORMERS = "transformers==5.27.1"
 TORCHFIX = "torchfix==0.7.0"
@@ -71,32 +72,18 @@ class Bench:
         return min(measure(*command, cwd=cwd) for _ in range(self.repeats))
 
     def transformers(self) -> Path:
-        project = self.folder / TRANSFORMERS.replace("==", "-")
-        if not (project / "pyproject.toml").exists():
-            with tempfile.TemporaryDirectory() as downloads:
-                flags = ("--no-deps", "--only-binary=:all:", "--ignore-requires-python")
-                pip(sys.executable, "download", *flags, "--dest", downloads, TRANSFORMERS)
-                with zipfile.ZipFile(next(Path(downloads).glob("*.whl"))) as wheel:
-                    wheel.extractall(project, [n for n in wheel.namelist() if n.endswith(".py")])
-            (project / "pyproject.toml").touch()
-        return project
+        return sources.project(TRANSFORMERS, self.folder)
 
     def peer(self, name: str, requirement: str) -> Path:
         """A peer's command, in an environment with no other flake8 plugin to slow it down."""
         programs = self.folder / requirement.replace("==", "-") / "bin"
         if not (programs / name).exists():
             subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-            pip(programs / "python", "install", requirement)
+            sources.pip(programs / "python", "install", requirement)
         return programs / name
 
     def flake8(self) -> tuple[str | Path, ...]:
         return (self.peer("flake8", FLAKE8), "--isolated", "--select=F", "--jobs=1")
-
-
-def pip(python: str | Path, *arguments: str) -> None:
-    subprocess.run(
-        [python, "-m", "pip", "--disable-pip-version-check", "-q", *arguments], check=True
-    )
 
 
 def measure(*command: str | Path, cwd: Path) -> Cost:
@@ -231,9 +218,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
-    parser.add_argument(
-        "--folder", type=Path, default=Path(tempfile.gettempdir(), "devlint-benchmark")
-    )
+    parser.add_argument("--folder", type=Path, default=sources.FOLDER, help="keeps the downloads")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--sample", type=int, default=150, help="files given to the peers")
     parser.add_argument("--scale", type=int, default=300, help="the smaller size in `scaling`")

@@ -56,6 +56,7 @@ from devlint.analysis.devices import (
     PER_RANK,
     Device,
     Where,
+    counts_across_nodes,
     devices,
     written_indices,
 )
@@ -70,14 +71,7 @@ from devlint.analysis.effects import (
     own_effects,
     uses_current_gpu,
 )
-from devlint.analysis.flow import (
-    Encounter,
-    dependants,
-    encounters_at,
-    local_dependants,
-    meeting_at,
-    users,
-)
+from devlint.analysis.flow import dependants, local_dependants, users
 from devlint.analysis.forks import forks
 from devlint.analysis.host import (
     Clash,
@@ -88,9 +82,11 @@ from devlint.analysis.host import (
     is_moved_somewhere,
     may_be_moved_elsewhere,
     needs_host,
-    numpy_input,
+    numpy_inputs,
+    packed_lengths,
 )
 from devlint.analysis.layers import builds_weights, holds_weights
+from devlint.analysis.meetings import Encounter, encounters_at, meeting_at
 from devlint.analysis.names import api, definition_of, imported_paths, last_name, qualified
 from devlint.analysis.operations import operands_of
 from devlint.analysis.options import (
@@ -118,7 +114,7 @@ from devlint.analysis.resolve import (
 from devlint.analysis.selections import Selection, hardware_selections
 from devlint.analysis.steering import is_steered, program_steers, sets_default_device, steering
 from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.tables.frameworks import DATA_LOADERS
+from devlint.analysis.tables.frameworks import DATA_LOADERS, IN_PLACE_BATCH_LIBRARIES
 from devlint.analysis.tables.tensors import FACTORY_CALLS
 from devlint.analysis.tables.words import (
     CHECKPOINT_WORDS,
@@ -182,6 +178,7 @@ from devlint.fixes.edits import (
     is_plain_assignment,
     is_simple_statement,
     outer_span,
+    put_under,
     rename_method,
     replace,
     source,
@@ -204,6 +201,7 @@ __all__ = [
     "DATA_LOADERS",
     "DEVICE_WORDS",
     "FACTORY_CALLS",
+    "IN_PLACE_BATCH_LIBRARIES",
     "MAY_BE_GPU",
     "NETWORK_WORDS",
     "ON_HOST",
@@ -275,6 +273,7 @@ __all__ = [
     "compatible",
     "constant",
     "contents",
+    "counts_across_nodes",
     "cpu_choices",
     "cpu_scenario",
     "cuda",
@@ -339,7 +338,7 @@ __all__ = [
     "method_of",
     "move_operand",
     "needs_host",
-    "numpy_input",
+    "numpy_inputs",
     "only",
     "only_nccl",
     "only_under",
@@ -350,6 +349,7 @@ __all__ = [
     "outer_span",
     "own_effects",
     "owner_of",
+    "packed_lengths",
     "parser_modules",
     "path_of",
     "place_on",
@@ -357,6 +357,7 @@ __all__ = [
     "placements",
     "program_steers",
     "proves",
+    "put_under",
     "qualified",
     "rank_devices",
     "rename_method",

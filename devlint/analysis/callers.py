@@ -123,14 +123,14 @@ def ancestry(run: Run) -> Iterator[Use]:
         seen.update(level)
 
 
-def arguments_for(param: Param) -> list[Term]:
+def arguments_for(param: Param, *, nearby: bool = False) -> list[Term]:
     """What the known callers pass for a parameter."""
     function = param.run.function
     if function is None or param.name not in param.run.params:
         return []
     position = list(param.run.params).index(param.name)
     given: list[Term | None] = []
-    for call, how in uses(function):
+    for call, how in uses_nearby(function) if nearby else uses(function):
         if how == "call":
             target = callee(call)
             given.append(call.argument(position - bool(target and target.instance), param.name))

@@ -30,7 +30,8 @@ from devlint.analysis.devices import (
     devices,
     gpus,
 )
-from devlint.analysis.names import definition_of, last_name
+from devlint.analysis.flow import local_dependants, users
+from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.options import (
     Option,
     fields,
@@ -41,12 +42,23 @@ from devlint.analysis.options import (
     option_reads,
     own_flags,
     parser_modules,
+    table_options,
 )
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
-from devlint.analysis.resolve import leaves
+from devlint.analysis.resolve import constant, leaves
 from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Guard, Operation, Param, Run, Term, remembered
+from devlint.analysis.terms import (
+    Call,
+    Const,
+    Either,
+    Guard,
+    Operation,
+    Param,
+    Run,
+    Term,
+    remembered,
+)
 from devlint.analysis.value import Kind
 
 NO_GPU = "on a host without a GPU"
@@ -201,6 +213,11 @@ def body_choices(run: Run) -> list[Choice]:
         if option and option.picks_a_gpu:
             cpu = cpu_scenario(option) if option.offers_cpu else ""
             found.append(Choice(param, gpu=devices(param)[0], cpu=cpu))
+    for term in run.terms if run.function else ():
+        # A body that only picks the device, and leaves the placing to its caller.
+        is_pick = isinstance(term, Either) and term.test and topics(term.test) & Topic.HARDWARE
+        if is_pick and {constant(part) for part in term.parts[:2]} == {"cuda", "cpu"}:
+            found.append(Choice(term, cpu=NO_GPU, is_local=True))
     return found
 
 
@@ -267,6 +284,8 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
     """The choices that bear on `term`, nearest first."""
     for choice in _in_reach(term, furthest):
         passed = _passed(choice.gpu) if choice.gpu else []
+        if _only_keeps_results(choice, term) or (passed and all(map(_is_other_text, passed))):
+            continue
         if not passed or not all(
             device.where in ON_HOST | {Where.CURRENT, Where.OTHER} for device in passed
         ):
@@ -277,6 +296,25 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
                 gpu=None,
                 cpu=choice.cpu or f"when `{choice.gpu and choice.gpu.source.text}` is the CPU",
             )
+
+
+def _is_other_text(device: Device) -> bool:
+    return device.where is Where.UNKNOWN and isinstance(device.source, Const)
+
+
+def _only_keeps_results(choice: Choice, term: Term) -> bool:
+    """Whether a parameter only says where to put what a network computes from `term`."""
+    param = choice.gpu.source if choice.gpu else None
+    if not isinstance(param, Param) or param.run is not term.run:
+        return False
+    computed = {
+        later
+        for user in local_dependants(term)
+        if isinstance(user, Call) and not api(user) and user.method is None
+        for later in local_dependants(user)
+    }
+    moves = [p for p in placements(term.run) if any(d.source is param for d in p.devices)]
+    return len(moves) == len(users(param)) > 0 and all(p.subject in computed for p in moves)
 
 
 def _passed(device: Device, budget: int = 3) -> list[Device]:
@@ -353,6 +391,7 @@ def is_entered_guarded(run: Run, about: Topic, budget: int = 3) -> bool:
 def visible_options(run: Run) -> Iterator[tuple[Term | None, Option]]:
     """The device options within reach of a body, each with a place where the body can read it."""
     yield from option_reads(run)
+    yield from ((None, option) for option in table_options(run))
     for param in run.params.values():
         defined = definition_of(param.annotation) if isinstance(param, Param) else None
         if isinstance(defined, Class):

@@ -18,7 +18,8 @@ from devlint.analysis.classes import is_module_class, owner_of, self_attribute
 from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, proves
 from devlint.analysis.devices import CHOSEN, PER_RANK, Device, Where
 from devlint.analysis.effects import Does, effects, in_device_block
-from devlint.analysis.flow import Encounter, encounters
+from devlint.analysis.flow import encounters
+from devlint.analysis.meetings import Encounter
 from devlint.analysis.placements import PLACES_DATA, Placement, Role
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.steering import is_steered, program_steers

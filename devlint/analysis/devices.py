@@ -36,8 +36,9 @@ from devlint.analysis.terms import (
 
 _VALID = re.compile(r"([a-z]+)(?::(0|[1-9]\d*))?")
 _NEAR_MISS = re.compile(
-    r"\s*((gpu|cuda|cpu)[\s:_-]*[\d,\s-]*(cuda:\d+[,\s]*)*|\d+(,\s*\d+)*)", re.I
+    r"\s*((gpu|cuda|cpu)[\s:_-]*[\d,\s-]*(cuda:\d+[,\s]*)*|\d+(,\s*\d+)*|cuda:\{[\w.]+\})", re.I
 )
+_BAD_TEMPLATE = re.compile(r"(?!cuda:\Z)(?i:cuda|gpu)[ :_]*")
 _CUDA_TEMPLATE = re.compile(r"cuda:(\{\w*(:d)?\}|%[dsi])?")
 
 
@@ -109,6 +110,8 @@ def _leaf_devices(leaf: Term, hops: int) -> Iterator[Device]:
         yield Device((not isinstance(leaf, Operation) and _rank(leaf, hops)) or Where.UNKNOWN, leaf)
     elif (index := index_inside(leaf)) is not None:
         yield from gpus(index, hops)
+    elif isinstance(leaf, Format) and _is_misspelt(leaf):
+        yield Device(Where.INVALID, leaf)
     elif rank := _rank(leaf, hops):
         yield Device(rank, leaf)
     elif option := option_at(leaf):
@@ -131,6 +134,12 @@ def _leaf_devices(leaf: Term, hops: int) -> Iterator[Device]:
         yield Device(Where.OPTION, leaf)
     else:
         yield Device(Where.UNKNOWN, leaf)
+
+
+def _is_misspelt(text: Format) -> bool:
+    """`f"cuda: {i}"` or `f"gpu:{i}"`. After a bare `cuda`, the field may hold the colon."""
+    start = text.pieces[0]
+    return isinstance(start, str) and start != "cuda" and bool(_BAD_TEMPLATE.fullmatch(start))
 
 
 def gpus(index: Term, hops: int = HOPS) -> Iterator[Device]:
@@ -283,7 +292,20 @@ def _rank(leaf: Term, hops: int) -> Where | None:
         folded = devices(leaf.operands[0], hops)
         if any(d.where in PER_RANK or "rank" in last_name(d.source).lower() for d in folded):
             return Where.LOCAL_RANK
-    return None
+    return Where.GLOBAL_RANK if counts_across_nodes(leaf, hops) else None
+
+
+def counts_across_nodes(term: Term, hops: int = HOPS) -> bool:
+    """Whether a number is `node * gpus_per_node + local_rank`."""
+    if not isinstance(term, Operation) or term.operator != "+" or len(term.operands) != 2:
+        return False
+    return any(
+        isinstance(offset, Operation)
+        and offset.operator == "*"
+        and not any(isinstance(factor, Const) for factor in offset.operands)
+        and all(device.where is Where.LOCAL_RANK for device in devices(local, hops))
+        for offset, local in (term.operands, term.operands[::-1])
+    )
 
 
 def is_spawn_index(term: Term) -> bool:

@@ -147,12 +147,18 @@ def _set_up_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
     name = api(call)
     if name in cuda.PINS:
         yield Does.PIN, call.argument(0, "device")
-    elif name in frameworks.PINNING_CALLS or _is_configured_pin(call):
+    elif _enters_a_block(call) or name in frameworks.PINNING_CALLS or _is_configured_pin(call):
         yield Does.PIN, None
     if mask := _mask_value(call, name):
         yield Does.MASK, mask
     if name == cuda.JOIN_GROUP:
         yield Does.JOIN, None
+
+
+def _enters_a_block(call: Call) -> bool:
+    """Whether a device context is entered without a `with`."""
+    entered = {"enter_context": call.argument(0), "__enter__": call.receiver}.get(call.method or "")
+    return any(isinstance(leaf, Call) and api(leaf) in cuda.PIN_BLOCKS for leaf in leaves(entered))
 
 
 def _work_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:

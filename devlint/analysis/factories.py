@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from devlint.analysis.devices import Device, Where
 from devlint.analysis.names import api, last_name
-from devlint.analysis.resolve import only
+from devlint.analysis.resolve import constant, only
 from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.terms import Call, Changed, Collection, Const, Run, Term
+from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
+from devlint.analysis.tables.words import words
+from devlint.analysis.terms import Attribute, Call, Changed, Collection, Const, Run, Term
 from devlint.analysis.value import Kind, Value
 
 
@@ -22,7 +24,7 @@ def is_layer(name: str) -> bool:
 
 def made_on_host(call: Call, name: str) -> Value:
     device = Device(Where.DEFAULT, call, call.guards)
-    if name.startswith("torch.nn."):
+    if name.startswith("torch.nn.") or NETWORK_BUILDERS.fullmatch(name):
         return Value(Kind.MODULE, device, made_by=call)
     first = only(call.argument(0, "data" if name in tensors.DATA_FACTORIES else "size"))
     dimensions: bool | None = True
@@ -57,3 +59,25 @@ def has_default_device(call: Call) -> bool:
             return True
         term, run = (run.caller, run.caller.run) if run.caller else (term, None)
     return False
+
+
+def samples_on_host(call: Call) -> bool:
+    """Whether a call draws, with a shape, from a distribution that is built of plain numbers."""
+    if call.method not in ("sample", "rsample") or not call.arguments:
+        return False
+    built = only(call.receiver, 0)
+    return (
+        isinstance(built, Call)
+        and api(built).startswith("torch.distributions.")
+        and all(isinstance(constant(given.value), int | float) for given in built.arguments)
+        and not any(isinstance(store.target, Attribute) for store in call.run.stores)
+    )
+
+
+def is_encoding(call: Call) -> bool:
+    """Whether a tokenizer or a processor is asked for tensors, which it makes on the CPU."""
+    if constant(call.argument(None, "return_tensors")) != "pt":
+        return False
+    said = words(last_name(call.function)) | words(last_name(call.receiver))
+    is_placed = call.has_stars or call.argument(None, "device") or has_default_device(call)
+    return bool(said & {"tok", "tokenizer", "processor", "extractor"}) and not is_placed

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from devlint.analysis.callers import ancestry
-from devlint.analysis.classes import method_of
-from devlint.analysis.definitions import Function
+from devlint.analysis.classes import method_of, outside_bases
+from devlint.analysis.definitions import Class, Function
 from devlint.analysis.flow import local_dependants
 from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.resolve import class_of, constant, only
@@ -31,8 +31,19 @@ def forks(run: Run) -> Iterator[Fork]:
             dataset = class_of(targets[0])
             hooks = (method_of(dataset, name) for name in ("__getitem__", "__iter__") if dataset)
             children += [hook.run for hook in hooks if hook]
+        if body := _process_body(call):
+            children.append(body.run)
         if children and (method := method or _global_start_method(run)) in ("fork", ""):
             yield Fork(call, children, method == "fork")
+
+
+def _process_body(call: Call) -> Function | None:
+    """The `run` of a subclass of `Process` that the call builds."""
+    defined = definition_of(call.function) if not api(call) else None
+    if not isinstance(defined, Class):
+        return None
+    bases = {f"{package}.Process" for package in frameworks.PROCESS_MODULES}
+    return method_of(defined, "run") if bases.intersection(outside_bases(defined)) else None
 
 
 def _started(call: Call) -> tuple[list[Term], str]:

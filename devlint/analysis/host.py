@@ -10,20 +10,24 @@ from devlint.analysis.classes import is_module_class, is_self, owner_of, self_at
 from devlint.analysis.conditions import (
     Proof,
     Topic,
-    beyond,
-    compatible,
     facts,
     guard_topics,
     proves,
 )
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
-from devlint.analysis.flow import Encounter, dependants, encounters, encounters_at, local_dependants
+from devlint.analysis.factories import samples_on_host
+from devlint.analysis.flow import dependants, encounters, local_dependants
+from devlint.analysis.inputs import is_network_step
+from devlint.analysis.meetings import Encounter, encounters_at
 from devlint.analysis.names import api, last_name
+from devlint.analysis.placeholders import is_placeholder
+from devlint.analysis.placements import placements
 from devlint.analysis.purpose import is_host_code, is_named_for_host, is_set_up
 from devlint.analysis.resolve import is_none, leaves
 from devlint.analysis.tables import tensors
-from devlint.analysis.tables.frameworks import HOST_LIBRARIES
+from devlint.analysis.tables.frameworks import HOST_LIBRARIES, READS_ARRAYS
+from devlint.analysis.tables.words import HOST_WORDS, words
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
     Attribute,
@@ -35,8 +39,6 @@ from devlint.analysis.terms import (
     Run,
     Store,
     Term,
-    path_of,
-    written_parts,
 )
 from devlint.analysis.value import Kind, Value
 
@@ -69,9 +71,11 @@ def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
 def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     run = param.run
     owner = owner_of(run)
+    if _is_asked_for_its_device(param):
+        return True
     if owner and is_module_class(owner) and is_set_up(run):
         return False
-    if last_name(param) == "self" or (run.function and run.function.name == "forward"):
+    if last_name(param) == "self" or is_network_step(run):
         return not is_named_for_host(run) and not _is_taken_to_numpy(param)
     if is_named_for_host(run):
         return False
@@ -87,9 +91,24 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
             value.device.where is Where.SAME_AS
             and may_be_on_gpu(Value(Kind.TENSOR, value.device), budget - 1)
         )
-        or (value.device.where is Where.UNKNOWN and _runs_in_a_model(value.device.source.run))
+        or (value.device.where is Where.UNKNOWN and _comes_from_a_model(value.device.source))
         for value in given
     )
+
+
+def _is_asked_for_its_device(source: Term) -> bool:
+    """A body that places something beside its input is written for inputs on a GPU."""
+    return isinstance(source, Param) and any(
+        placement.follows_a_tensor and any(device.source is source for device in placement.devices)
+        for placement in placements(source.run)
+    )
+
+
+def _comes_from_a_model(source: Term) -> bool:
+    names = [source.run.function.name if source.run.function else ""]
+    names += [last_name(source.function)] if isinstance(source, Call) else []
+    is_prepared = any(words(name) & HOST_WORDS for name in names)
+    return _runs_in_a_model(source.run) and not is_prepared
 
 
 def _imports_image_tools(module: Module) -> bool:
@@ -109,8 +128,7 @@ def _runs_in_a_model(run: Run) -> bool:
 def _is_taken_to_numpy(param: Param) -> bool:
     """An input that goes straight to NumPy, or is the lengths for packing, is on the CPU."""
     is_lengths = any(
-        api(call) in tensors.NEEDS_HOST - tensors.TO_NUMPY
-        and last_name(call.argument(1, "lengths")) == param.name
+        api(call) == tensors.PACKS and last_name(call.argument(1, "lengths")) == param.name
         for run in param.run.module.runs("pack_padded_sequence")
         for call in run.calls
     )
@@ -119,19 +137,26 @@ def _is_taken_to_numpy(param: Param) -> bool:
         and any(
             value.device.source is param
             for term in local_dependants(param)
-            if (converted := numpy_input(term))
+            for converted in numpy_inputs(term)
             for value in values(converted)
         )
     )
 
 
-def numpy_input(term: Term) -> Term | None:
-    """What a call converts to a NumPy array."""
+def numpy_inputs(term: Term) -> list[Term]:
+    """What a call converts to NumPy arrays."""
     if not isinstance(term, Call):
-        return None
-    if term.method == "numpy" and not term.arguments and not api(term):
-        return term.receiver
-    return term.argument(0) if api(term) in tensors.TO_NUMPY else None
+        return []
+    name = api(term)
+    if term.method == "numpy" and term.receiver and not term.arguments and not name:
+        return [term.receiver]
+    positions = (0,) if name in tensors.TO_NUMPY else READS_ARRAYS.get(name, ())
+    return list(filter(None, map(term.argument, positions)))
+
+
+def packed_lengths(term: Term) -> list[Term]:
+    given = term.argument(1, "lengths") if isinstance(term, Call) else None
+    return [given] if given and isinstance(term, Call) and api(term) == tensors.PACKS else []
 
 
 def is_moved_somewhere(made: Call) -> bool:
@@ -170,7 +195,7 @@ def clash_at(found: Encounter) -> Clash | None:
     ):
         return None
     others = found.others
-    if _is_placeholder(found) or (
+    if is_placeholder(found) or (
         any(v.device.where in ON_HOST for v in others)
         and not any(v.device.where in MAY_BE_GPU for v in others)
     ):
@@ -191,8 +216,9 @@ def clash_at(found: Encounter) -> Clash | None:
 def _is_certainly_an_input(found: Encounter) -> bool:
     """Following an input proves little, so the other side has to be a tensor on every path."""
     meeting = found.meeting.term
-    if (meeting.run.caller is None and is_named_for_host(meeting.run)) or is_named_for_host(
-        found.value.device.source.run
+    runs = [found.value.device.source.run, *[meeting.run] * (meeting.run.caller is None)]
+    if any(map(is_named_for_host, runs)) and not any(
+        _is_asked_for_its_device(value.device.source) for value in found.others
     ):
         return False
     kinds = {
@@ -223,40 +249,6 @@ def _follows_this_value(other: Value, found: Encounter) -> bool:
     )
 
 
-def _is_placeholder(found: Encounter) -> bool:
-    """Whether tests on the way may keep this value from the meeting, as a first dummy is kept."""
-    made, meeting, operand = found.value.device.source, found.meeting.term, found.side.term
-    guards = beyond(meeting.guards, made.guards)
-    # It is left over only if no branch of an `if` chain applies, and the chain may be complete.
-    skipped = [
-        g
-        for g in beyond(found.value.device.guards, (*made.guards, *meeting.guards))
-        if not g.holds and not g.by_exit
-    ]
-    if len(skipped) > 1 and any(value.device.where not in ON_HOST for value in found.side.values):
-        return True
-    if not guards or not isinstance(operand, Name | Attribute):
-        return False
-    path = path_of(operand)
-    if any(
-        path_of(part) == path
-        for guard in guards
-        for part in written_parts(guard.test)
-        if not _is_none_test(guard.test)
-    ):
-        return True
-    return meeting.point.loops > made.point.loops and any(
-        path_of(store.target) == path
-        and store.point.loops
-        and not compatible(store.guards, meeting.guards)
-        for store in meeting.run.stores
-    )
-
-
-def _is_none_test(test: Term) -> bool:
-    return any(map(is_none, test.parts))
-
-
 def _only_runs_on_cpu(term: Term) -> bool:
     found = entries(term.run) if term.run.caller is None else []
     return bool(found) and all(proves(use.call.guards, Proof.CPU) for use in found)
@@ -275,7 +267,8 @@ def gpu_scenario(device: Device) -> str:
 
 def is_left_on_default_device(call: Call) -> bool:
     """Whether a call makes a tensor and says nothing of its device."""
-    if api(call) not in tensors.FACTORIES | tensors.HOST_FACTORIES or call.argument(None, "device"):
+    is_factory = api(call) in tensors.FACTORIES | tensors.HOST_FACTORIES or samples_on_host(call)
+    if not is_factory or call.argument(None, "device"):
         return False
     if not all(
         value.device.where is Where.DEFAULT and value.device.source is call
@@ -302,15 +295,8 @@ def needs_host(start: Term) -> bool:
     held = start.receiver if isinstance(start, Call) and start.discarded else start
     origins = {value.device.source.node for value in values(held or start)}
     for term in dependants(start):
-        given = [
-            numpy_input(term),
-            term.argument(1, "lengths")
-            if isinstance(term, Call) and api(term) in tensors.NEEDS_HOST
-            else None,
-        ]
-        if any(
-            value.device.source.node in origins for part in given if part for value in values(part)
-        ):
+        given = numpy_inputs(term) + packed_lengths(term)
+        if any(value.device.source.node in origins for part in given for value in values(part)):
             return True
         for found in encounters_at(term):
             if (

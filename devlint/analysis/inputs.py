@@ -6,7 +6,7 @@ from devlint.analysis.classes import is_module_class, self_class
 from devlint.analysis.devices import Device, Where
 from devlint.analysis.names import api, last_name, qualified
 from devlint.analysis.operations import operands_of
-from devlint.analysis.tables import tensors
+from devlint.analysis.tables import tensors, word_set
 from devlint.analysis.tables.words import SCALAR_WORDS, words
 from devlint.analysis.terms import (
     Attribute,
@@ -21,6 +21,8 @@ from devlint.analysis.terms import (
     written_parts,
 )
 from devlint.analysis.value import Kind, Value, unplaced
+
+_ALSO_ON_OTHER_TYPES = word_set("split sort add index select")
 
 
 def parameter_value(param: Param) -> Value:
@@ -47,35 +49,45 @@ def parameter_value(param: Param) -> Value:
     ):
         return unplaced(param, Kind.NUMBER)
     return Value(
-        Kind.TENSOR if param in _used_as_tensors(param.run) and not containers else Kind.MAYBE,
+        Kind.TENSOR if param in used_as_tensors(param.run) and not containers else Kind.MAYBE,
         device,
     )
 
 
 @remembered
-def _used_as_tensors(run: Run) -> set[Term]:
+def used_as_tensors(run: Run) -> set[Term]:
     """The values on which the body does something that only a tensor allows."""
-    in_forward = run.function is not None and run.function.name == "forward"
-    telling = tensors.TENSOR_ONLY - {"float"} | ({"view"} if in_forward else set())
-    properties = tensors.TENSOR_PROPERTIES | ({"shape", "dtype"} if in_forward else set())
+    in_step = is_network_step(run)
+    telling = tensors.TENSOR_ONLY - {"float"} | {"size"}
+    properties = tensors.TENSOR_PROPERTIES | ({"shape", "dtype", "device"} if in_step else set())
     used: list[Term | None] = [
-        t.base for t in run.terms if isinstance(t, Attribute) and t.name in properties
+        t.base
+        for t in run.terms
+        if isinstance(t, Attribute) and t.name in properties
+        if t.name != "device" or isinstance(_whole_of(t.base), Param)
     ]
-    used += [call.receiver for call in run.calls if call.method in telling]
     for call in run.calls:
-        name = api(call)
-        if call.method == "size" or (call.method == "view" and len(call.arguments) > 1):
+        name, operands = api(call), operands_of(call)
+        is_operation = operands is not None and call.method not in _ALSO_ON_OTHER_TYPES
+        is_reshape = call.method == "view" and len(call.arguments) > 1
+        if not name and (call.method in telling or is_reshape or (in_step and is_operation)):
             used.append(call.receiver)
-        elif (
-            name.startswith("torch.")
-            and name not in tensors.FACTORIES
-            and (operands := operands_of(call))
-        ):
-            used += operands.terms[:1] if not operands.joins and not name.endswith("pow") else []
+        if name in tensors.LIKE_FACTORIES:
+            used.append(call.argument(0, "input"))
+        if not operands or not operands.only_tensors or operands.joins:
+            continue
+        if name and name.rpartition(".")[2] not in tensors.NUMBER_FIRST:
+            used += operands.terms[:1]
+        if operands.strict and (call.method or "") not in ("scatter", "scatter_", "einsum"):
+            used += [t for t in operands.terms if not words(last_name(t)) & SCALAR_WORDS - {"t"}]
     found = {root for term in used if (root := _whole_of(term))}
-    if in_forward and len(run.params) > 1:
+    if in_step and len(run.params) > 1:
         found |= _forward_inputs(run)
     return found
+
+
+def is_network_step(run: Run) -> bool:
+    return run.function is not None and run.function.name in tensors.NETWORK_STEPS
 
 
 def _whole_of(term: Term | None) -> Term | None:

@@ -18,6 +18,7 @@ from devlint.analysis.terms import (
     Attribute,
     Call,
     Changed,
+    Collection,
     Const,
     Defined,
     Either,
@@ -126,8 +127,11 @@ class _Interpreter(Evaluator):
 
     def _expression(self, node: cst.Expr) -> bool:
         term = self.evaluate(node.value)
-        if not isinstance(term, Call):
-            return True
+        is_tuple = isinstance(term, Collection) and term.kind == "tuple"
+        calls = [part for part in (term.parts if is_tuple else (term,)) if isinstance(part, Call)]
+        return all(map(self._discard, calls))
+
+    def _discard(self, term: Call) -> bool:
         term.discarded = True
         root: Term | None = term
         methods = set()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from devlint.analysis.classes import (
     attribute_values,
     is_module_class,
+    is_self,
     method_of,
     method_runs,
     self_attribute,
@@ -15,6 +16,7 @@ from devlint.analysis.operations import operands_of
 from devlint.analysis.placements import Role, placement_at
 from devlint.analysis.resolve import contents, leaves
 from devlint.analysis.tables import tensors
+from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
 from devlint.analysis.terms import Attribute, Call, Name, Term, remembered
 
 _NESTING = 3
@@ -27,6 +29,8 @@ def builds_weights(call: Call, budget: int = _NESTING) -> bool:
     if name in tensors.WEIGHTED_LAYERS | tensors.PARAMETERS:
         switches = (call.argument(None, key) for key in ("affine", "elementwise_affine"))
         return not any(switches)
+    if NETWORK_BUILDERS.fullmatch(name):
+        return True
     if not budget:
         return False
     defined = definition_of(call.function)
@@ -55,9 +59,10 @@ def feeds_first_input_to_weights(defined: Class) -> bool:
     if forward is None or len(forward.run.params) < 2:
         return False
     run = forward.run
-    if any(call.method in tensors.MOVES for call in run.calls):
-        return False
     first = list(run.params.values())[1]
+    moved = (call.receiver for call in run.calls if call.method in tensors.MOVES)
+    if any(is_self(term) or self_attribute(term) for term in moved):
+        return False
     return any(
         isinstance(call.function, Attribute)
         and self_attribute(call.function)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from devlint.analysis.names import api
 from devlint.analysis.tables import tensors, word_set
-from devlint.analysis.terms import Call, Operation, Term, remembered
+from devlint.analysis.terms import Call, Const, Operation, Term, remembered
 
 _TENSOR_KEYWORDS = word_set(
     "input other mask index src source target weight bias mat2 condition "
@@ -62,13 +62,30 @@ def operands_of(term: Term) -> Operands | None:
     ]
     if package == "torch.nn.functional":
         return _functional(name, given)
+    if api(term) in tensors.WINDOWED and given:
+        window = filter(None, [term.argument(4, "window")])
+        return Operands((given[0], *window), "dimensions", True, strict=True)
     if package == "torch":
-        return _operation(name, given, only_tensors=True)
-    if term.receiver and term.method and not package:
-        return _operation(
-            term.method, [term.receiver, *given], only_tensors=term.method in tensors.TENSOR_ONLY
-        )
-    return None
+        found = _operation(name, given, only_tensors=True)
+    elif term.receiver and term.method and not package:
+        name, given = term.method, [term.receiver, *given]
+        found = _operation(name, given, only_tensors=name in tensors.TENSOR_ONLY)
+    else:
+        return None
+    if found and found.shape == "unknown" and _keeps_a_dimension(name, term, given):
+        return replace(found, terms=found.terms[:1], shape="dimensions")
+    return found
+
+
+def _keeps_a_dimension(name: str, call: Call, given: list[Term]) -> bool:
+    """A reduction along a second or later dimension leaves the first."""
+    if name not in tensors.REDUCTIONS | tensors.MAY_DROP_DIMENSIONS:
+        return name in ("topk", "sort", "chunk", "split")
+    along = call.argument(None, "dim") or call.argument(None, "axis")
+    if along is None and name not in ("norm", "std", "var") and len(given) > 1:
+        along = given[1]
+    is_later = isinstance(along, Const) and isinstance(along.value, int) and along.value > 0
+    return is_later or getattr(call.argument(None, "keepdim"), "value", None) is True
 
 
 def _functional(name: str, given: list[Term]) -> Operands | None:
@@ -87,6 +104,8 @@ def _operation(spelled: str, given: list[Term], *, only_tensors: bool) -> Operan
     in_place = name != spelled
     if not given:
         return None
+    if name == "meshgrid" and only_tensors:
+        return Operands(tuple(given), "dimensions", True, joins=len(given) == 1)
     if name in tensors.JOINS:
         return (
             Operands(tuple(given[:1]), "dimensions", True, strict=True, joins=True)

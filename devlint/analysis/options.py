@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from devlint.analysis.classes import class_member, lineage
@@ -286,3 +287,19 @@ def option_reads(run: Run) -> list[tuple[Term, Option]]:
         if name and named_meaning(name, run.module):
             found += [(term, option) for leaf in leaves(term) if (option := option_at(leaf))]
     return found
+
+
+def table_options(run: Run) -> Iterator[Option]:
+    """The device options among the keys of the tables of settings that a body uses."""
+    for term in run.terms:
+        is_settings = isinstance(term, Name) and words(term.id) & CONFIG_WORDS
+        table = only(term, 1) if is_settings and term not in run.targets else None
+        if not isinstance(table, Collection) or table.kind != "dict" or table.run is run:
+            continue
+        for key, default in zip(table.keys, table.items, strict=True):
+            name = constant(key)
+            meaning = named_meaning(name, run.module) if isinstance(name, str) else None
+            if key and meaning and isinstance(name, str) and isinstance(default, Const):
+                kind, optional = _type_of(None, default)
+                meaning = _refined(meaning, name, kind)
+                yield Option(name, meaning, key, f"`{name}`", default, kind, optional)

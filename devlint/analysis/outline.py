@@ -34,7 +34,8 @@ class Piece(NamedTuple):
 class Outline:
     def __init__(self, text: str) -> None:
         self._text = text
-        bare, code, done = ["\n"], [], 0
+        code: list[str] = []
+        bare, done = ["\n"], 0
         for found in _PROSE.finditer(text):
             start, end = found.span()
             is_comment = text[start] == "#"

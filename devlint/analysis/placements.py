@@ -10,10 +10,10 @@ from devlint.analysis.classes import is_self
 from devlint.analysis.devices import Device, Where, devices, gpus, index_inside, is_spawn_index
 from devlint.analysis.names import api, last_name, qualified
 from devlint.analysis.options import is_configuration
-from devlint.analysis.resolve import HOPS, apis, leaves
+from devlint.analysis.resolve import HOPS, apis, constant, leaves
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.words import DEVICE_WORDS, DTYPE_WORDS, words
-from devlint.analysis.terms import Attribute, Call, Const, Guards, Run, Term, remembered
+from devlint.analysis.terms import Attribute, Call, Collection, Const, Guards, Run, Term, remembered
 
 
 class Role(Enum):
@@ -122,6 +122,8 @@ def _function_placement(call: Call, name: str) -> Placement | None:
 
 def _method_placement(call: Call) -> Placement | None:
     first = call.argument(0, "device")
+    if call.method == "from_pretrained" and (whole := _whole_model_device(call)):
+        return Placement(call, Role.LOAD, whole)
     if call.method == "cuda":
         return None if call.has_stars else Placement(call, Role.MOVE, first, gpu_only=True)
     if call.method in ("to", "to_empty"):
@@ -138,6 +140,14 @@ def _method_placement(call: Call) -> Placement | None:
     return (
         _typed(call, call.function, Role.CREATE) if "Tensor" in last_name(call.function) else None
     )
+
+
+def _whole_model_device(call: Call) -> Term | None:
+    """The one device that a `device_map` spells out for every layer."""
+    given = call.argument(None, "device_map")
+    if isinstance(given, Collection) and [constant(key) for key in given.keys] == [""]:
+        return given.items[0]
+    return given if isinstance(given, Const) and str(given.value).startswith("cuda:") else None
 
 
 def _typed(call: Call, type_term: Term, role: Role) -> Placement | None:

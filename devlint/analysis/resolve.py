@@ -10,6 +10,7 @@ from devlint.analysis.classes import (
     attribute_values,
     class_member,
     is_module_class,
+    is_self,
     lineage,
     method_of,
     owner_of,
@@ -411,10 +412,13 @@ def callee(call: Call, hops: int = HOPS) -> Callee | None:
     if isinstance(target, Class):
         constructor = method_of(target, "__init__")
         return Callee(constructor, call, target) if constructor else None
+    owner, function = owner_of(call.run), call.run.function
+    if owner and function and function.is_decorated("classmethod") and is_self(call.function):
+        constructor = method_of(owner, "__init__")
+        return Callee(constructor, call, owner) if constructor else None
     receiver, name = call.receiver, call.method or ""
     method: Function | None = None
     if isinstance(receiver, Call) and api(receiver) == "super":
-        owner = owner_of(call.run)
         method = method_of(owner, name, skip_own=True) if owner else None
         receiver = next(iter(call.run.params.values()), None)
     elif receiver and (defined := class_of(receiver, hops)):

@@ -9,7 +9,7 @@ from itertools import islice
 from devlint.analysis.callers import ancestry, entries, uses
 from devlint.analysis.classes import lineage, method_runs, owner_of
 from devlint.analysis.conditions import compatible
-from devlint.analysis.definitions import Module
+from devlint.analysis.definitions import Function, Module
 from devlint.analysis.effects import (
     Does,
     Effect,
@@ -18,7 +18,7 @@ from devlint.analysis.effects import (
     is_script_only,
     own_effects,
 )
-from devlint.analysis.names import api, imported_paths, last_name
+from devlint.analysis.names import api, definition_of, imported_paths, last_name
 from devlint.analysis.resolve import constant
 from devlint.analysis.tables import cuda
 from devlint.analysis.tables.frameworks import PINNING_BASES, STEERING_WORDS
@@ -55,6 +55,11 @@ def _around(run: Run, kinds: tuple[Does, ...]) -> Iterator[Effect]:
         yield from (effect for effect in _imported(run.module) if effect.does in kinds)
         return
     framework = [d.function if isinstance(d, Call) else d for d in function.decorators]
+    for decorator in map(definition_of, framework):
+        for wrapper in decorator.runs(_STEERING) if isinstance(decorator, Function) else ():
+            yield from effects(wrapper, *kinds)
+            held = [call for call in wrapper.calls if in_device_block(call)] * (Does.PIN in kinds)
+            yield from (Effect(Does.PIN, call, call, ()) for call in held[:1])
     if owner := owner_of(run):
         framework += [base for current in lineage(owner) for base in current.bases]
         for method in method_runs(owner, _steering_pattern(run.module)):

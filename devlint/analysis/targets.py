@@ -17,11 +17,11 @@ from devlint.analysis.terms import Call, Const, Imported, Item, Name, Term, reme
 
 PLACING = (
     r"cuda|accelerator\.[scdm]|\.to\((?![\w.\[\]]*(?:(?<!self)(?<!args)\.device|dtype)[,)]|torch\.(?!device))"
-    r"|device(?:_ids?)?\s*=(?!=|\s*[\w.\[\]]*(?<!self)(?<!args)\.device[,)\n])|\.device\(|Parallel\(|map_location|\.load\("
+    r"|device(?:_ids?)?\s*=(?!=|\s*[\w.\[\]]*(?<!self)(?<!args)\.device[,)\n])|\.device\(|Parallel\(|map_location|\.load\(|device_map"
 )
 """For triage: a device argument, unless it is seen to be a tensor's device or a dtype."""
 _STAGING_STEPS = 40
-_GPU_WORDS = ("cuda", "CUDA", "torch.accelerator", "Parallel(")
+_GPU_WORDS = ("cuda", "CUDA", "torch.accelerator", "Parallel(", "device_map={")
 # Apart, each pattern starts with a literal, which `re` finds many times faster.
 _GPU_LITERALS = (
     r""""(?:[gG][pP][uU]|CPU)""",

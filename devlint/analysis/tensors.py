@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from devlint.analysis.classes import is_module_class, method_runs, owner_of
+from devlint.analysis.classes import is_module_class, method_runs, owner_of, self_attribute
+from devlint.analysis.datasets import gives_tensors, loader_datasets
 from devlint.analysis.definitions import Class
-from devlint.analysis.devices import ON_HOST, Device, Where
-from devlint.analysis.factories import has_default_device, is_layer, made_on_host
-from devlint.analysis.inputs import parameter_value
-from devlint.analysis.layers import leaves_device, mentions_devices
+from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
+from devlint.analysis.factories import (
+    has_default_device,
+    is_encoding,
+    is_layer,
+    made_on_host,
+    samples_on_host,
+)
+from devlint.analysis.inputs import is_network_step, parameter_value, used_as_tensors
+from devlint.analysis.layers import builds_weights, leaves_device, mentions_devices
 from devlint.analysis.names import api, definition_of
 from devlint.analysis.operations import Operands, operands_of
+from devlint.analysis.options import is_configuration
 from devlint.analysis.placements import Role, is_dtype_only, placement_at
 from devlint.analysis.resolve import (
     HOPS,
@@ -23,10 +32,11 @@ from devlint.analysis.resolve import (
     elements,
     inlined,
     is_none,
+    leaves,
     only,
 )
 from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.tables.frameworks import DATA_LOADERS
+from devlint.analysis.tables.frameworks import NETWORK_BUILDERS, PLACING_KEYWORDS
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -45,6 +55,7 @@ from devlint.analysis.terms import (
 from devlint.analysis.value import Kind, Value, unplaced
 
 _MAX_VALUES = 8
+_TORCH_FUNCTION = re.compile(r"torch\.((fft|linalg|special|nn\.functional)\.)?[a-z]\w*")
 
 
 @remembered
@@ -114,7 +125,10 @@ def _leaf_values(leaf: Term, hops: int) -> tuple[Value, ...]:
         found = _combined(leaf, operands, hops)
     else:
         found = ()
-    return tuple(found) or (unplaced(leaf),)
+    result = tuple(found) or (unplaced(leaf),)
+    if any(value.kind is Kind.MAYBE for value in result) and leaf in used_as_tensors(leaf.run):
+        return tuple(replace(v, kind=Kind.TENSOR) if v.kind is Kind.MAYBE else v for v in result)
+    return result
 
 
 def _changed(changed: Changed, hops: int) -> Iterator[Value]:
@@ -123,7 +137,11 @@ def _changed(changed: Changed, hops: int) -> Iterator[Value]:
         yield from values(change.value, hops)  # `x.data = ...` takes the tensor along.
         return
     for value in values(changed.before, hops):
-        if value.is_tensor or isinstance(change, Store):
+        if isinstance(change, Store):
+            # An entry of a batch may have been replaced by its moved copy.
+            is_open = value.kind is Kind.MAYBE and value.device.where is Where.CPU
+            yield unplaced(changed) if is_open else value
+        elif value.is_tensor:
             yield value
         elif change.method in tensors.MOVES | tensors.RETURNS_THE_MODULE:
             # Only a module is moved by a statement; if this is a tensor, nobody knows where.
@@ -143,8 +161,27 @@ def _attribute(term: Attribute, hops: int) -> Iterator[Value]:
             yield replace(value, kind=Kind.TENSOR)
         elif value.kind is Kind.MODULE and (is_buffer or term.name in ("weight", "bias")):
             yield Value(Kind.TENSOR if is_buffer else Kind.PARAMETER, value.device)
+        elif term.name in tensors.RESULT_FIELDS and _has_result_fields(term.base, value, hops):
+            yield value
+        elif _is_field_of_input(term, value):
+            yield Value(Kind.TENSOR, value.device)
         else:
             yield unplaced(term)
+
+
+def _has_result_fields(term: Term, value: Value, hops: int) -> bool:
+    return value.is_tensor and all(isinstance(leaf, Call) for leaf in leaves(term, hops))
+
+
+def _is_field_of_input(term: Attribute, holder: Value) -> bool:
+    """A tensor such as `batch.labels`, which is wherever the batch is."""
+    return (
+        holder.kind is Kind.MAYBE
+        and holder.device.where is Where.SAME_AS
+        and isinstance(holder.device.source, Param)
+        and term in used_as_tensors(term.run)
+        and not is_configuration(term.base)
+    )
 
 
 @remembered
@@ -175,17 +212,24 @@ def _part(term: Item | Element, hops: int) -> Iterator[Value]:
         elif isinstance(constant(key), str) and value.is_tensor:
             yield unplaced(term)
         else:
-            is_batch = (
-                isinstance(term, Item)
-                and term.unpacked
-                and isinstance(value.device.source, Element)
-            )
+            is_whole = isinstance(term, Item) and _lists_tensors(term, value)
             kind = (
                 Kind.TENSOR
                 if value.kind is Kind.PARAMETER and not _lists_parameters(whole)
                 else value.kind
             )
-            yield Value(kind, value.device, True if keeps or picks_by_tensor or is_batch else None)
+            dimensions = keeps or picks_by_tensor or (is_whole and value.has_dimensions)
+            yield Value(kind, value.device, dimensions or None)
+
+
+def _lists_tensors(item: Item, whole: Value) -> bool:
+    """Whether an item is one of several tensors, and not a row of one."""
+    made = only(item.base, 0)
+    if isinstance(made, Call):
+        name = made.method or api(made).rpartition(".")[2]
+        return name in tensors.SPLITS - {"unbind"} | {"max", "min", "meshgrid"} or is_encoding(made)
+    is_entry = item.unpacked or isinstance(constant(item.key), str)
+    return isinstance(whole.device.source, Element) and (is_entry or isinstance(made, Element))
 
 
 def _lists_parameters(term: Term) -> bool:
@@ -194,22 +238,15 @@ def _lists_parameters(term: Term) -> bool:
 
 def _loader_batch(element: Element, hops: int) -> Value | None:
     """A batch of a DataLoader whose dataset is certainly on the CPU."""
-    loader = only(element.source, hops)
-    if not isinstance(loader, Call) or api(loader) not in DATA_LOADERS:
-        return None
-    dataset = only(loader.argument(0, "dataset"), hops)
-    if not isinstance(dataset, Call) or loader.argument(None, "collate_fn"):
-        return None
-    name = api(dataset)
-    held = [value for given in dataset.positional for value in values(given, hops - 1)]
-    on_host = (
-        name.endswith(".TensorDataset")
-        and bool(held)
-        and all(v.device.where in ON_HOST for v in held)
-    )
-    if on_host or name.startswith("torchvision.datasets."):
-        return Value(Kind.TENSOR, Device(Where.CPU, element), True)
-    return None
+    datasets = loader_datasets(element.source, hops)
+    for dataset in datasets:
+        held = {
+            v.device.where for given in dataset.arguments for v in values(given.value, hops - 1)
+        }
+        if held & MAY_BE_GPU or (api(dataset).endswith(".TensorDataset") and held - ON_HOST):
+            return None
+    kind = Kind.TENSOR if all(map(gives_tensors, datasets)) else Kind.MAYBE
+    return Value(kind, Device(Where.CPU, element), True) if datasets else None
 
 
 def _call(call: Call, hops: int) -> Iterable[Value]:
@@ -230,12 +267,19 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
         name.startswith("torch.nn.") and is_layer(name)
     ):
         return _factory(call, name, hops)
+    if NETWORK_BUILDERS.fullmatch(name):
+        is_placed = any(given.keyword in PLACING_KEYWORDS for given in call.arguments)
+        return [unplaced(call, Kind.MODULE)] if is_placed else _factory(call, name, hops)
+    if samples_on_host(call) and not has_default_device(call):
+        return [Value(Kind.TENSOR, Device(Where.DEFAULT, call, call.guards), True)]
+    if is_encoding(call):
+        return [Value(Kind.MAYBE, Device(Where.CPU, call, call.guards), True)]
     if first and name in tensors.PARAMETERS:
         return [replace(value, kind=Kind.PARAMETER) for value in values(first, hops)]
     if first and (name in tensors.WRAPPERS or name == "next" or name == "iter"):
         return values(first, hops)
     if first and name in cuda.REPLICATORS:
-        return [unplaced(call, Kind.MODULE)]
+        return [Value(Kind.MODULE, Device(Where.UNKNOWN, call), made_by=call)]
     if first and name in tensors.LIKE_FACTORIES | {"torch.nn.utils.parameters_to_vector"}:
         return [replace(value, kind=Kind.TENSOR) for value in values(first, hops)]
     if name in ("len", "int", "float", "bool") or call.method in (
@@ -255,7 +299,19 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
             return own  # These return the parameter itself.
     if operands := operands_of(call):
         return _combined(call, operands, hops)
+    if first and _TORCH_FUNCTION.fullmatch(name) and not tensors.GIVE_NO_TENSOR.fullmatch(name):
+        return _beside(first, hops, Kind.TENSOR)
     return () if name else _module_call(call, hops)
+
+
+def _beside(given: Term, hops: int, kind: Kind) -> list[Value]:
+    """The result of a call that is not in the tables, but that leaves a GPU tensor where it is."""
+    return [
+        Value(kind, value.device)
+        if value.is_tensor and value.device.where not in ON_HOST
+        else unplaced(given, kind)
+        for value in values(given, hops)
+    ]
 
 
 def _moved(value: Value, device: Device) -> Value:
@@ -288,9 +344,16 @@ def _factory(call: Call, name: str, hops: int) -> Iterable[Value]:
             name != "torch.Tensor"
             and made.has_dimensions is None
             and not _is_plain_data(first, hops)
+            and (name != "torch.tensor" or any(_may_be_placed(value, call) for value in given))
         ):
             return [unplaced(call, Kind.TENSOR)]
     return [made]
+
+
+def _may_be_placed(data: Value, call: Call) -> bool:
+    """`torch.tensor` warns if it is given a tensor, so only an input is likely to be one."""
+    is_built = call.run.function is not None and call.run.function.name == "__init__"
+    return data.device.where in MAY_BE_GPU or (data.device.where is Where.SAME_AS and not is_built)
 
 
 def _is_plain_data(term: Term, hops: int) -> bool:
@@ -387,11 +450,14 @@ def _module_call(call: Call, hops: int) -> Iterable[Value]:
         return [Value(Kind.MODULE, Device(where, call, call.guards), made_by=call)]
     called = values(call.function, hops)
     if not call.positional or (callee(call, 0) and not inlined(call, 0)):
-        return ()
+        is_pretrained = all(v.made_by and builds_weights(v.made_by, 0) for v in called)
+        placed = [v.device for v in called if is_pretrained and v.device.where in MAY_BE_GPU]
+        return [Value(Kind.TENSOR, device, True) for device in placed]
     if all(value.kind is Kind.MODULE for value in called):
         builders = [value.made_by and api(value.made_by) for value in called]
+        builders = [name if name not in cuda.REPLICATORS else None for name in builders]
         kind = Kind.TENSOR if all(builders) else Kind.MAYBE
-        weighted = all(name in tensors.WEIGHTED_LAYERS for name in builders)
+        weighted = all(v.made_by and builds_weights(v.made_by, 0) for v in called)
         given = values(call.positional[0], hops)
         is_placed = all(v.device.where not in ON_HOST | {Where.UNKNOWN} for v in called)
         sources = (
@@ -418,4 +484,6 @@ def _module_call(call: Call, hops: int) -> Iterable[Value]:
             v for v in called if v.device.where not in ON_HOST | {Where.SAME_AS, Where.UNKNOWN}
         ]
         return [Value(Kind.MAYBE, value.device) for value in (moved or fed)]
+    if is_network_step(call.run) and self_attribute(call.function) and not callee(call, 0):
+        return _beside(call.positional[0], hops, Kind.MAYBE)
     return ()

@@ -163,10 +163,22 @@ def insert_after(term: Term, lines: str) -> Splice | None:
     return Splice(found[1], found[1], missing + _indented(lines, found[2]))
 
 
+def put_under(term: Term, test: str) -> Splice | None:
+    """Make the one-line statement around a term depend on a test."""
+    found = statement_lines(term) if is_simple_statement(term) else None
+    if found is None or "\n" in term.run.module.syntax.text[found[0] : found[1] - 1]:
+        return None
+    start, _, indent = found
+    return Splice(start, start, f"{indent}if {test}:\n" + ("\t" if "\t" in indent else "    "))
+
+
 def is_simple_statement(term: Term) -> bool:
     """Whether the statement around a term has its lines to itself, and no block."""
     statement: Any = term.point.statement
-    return type(statement).__name__ == "SimpleStatementLine" and len(statement.body) == 1
+    if type(statement).__name__ != "SimpleStatementLine" or len(statement.body) != 1:
+        return False
+    only = statement.body[0]
+    return not (type(only).__name__ == "Expr" and type(only.value).__name__ == "Tuple")
 
 
 def is_plain_assignment(store: Store) -> bool:

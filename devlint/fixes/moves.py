@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from devlint.analysis.choices import Reach, choices
-from devlint.analysis.flow import Encounter, local_dependants
+from devlint.analysis.factories import is_encoding
+from devlint.analysis.flow import local_dependants
+from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api
+from devlint.analysis.resolve import leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, written_parts
+from devlint.analysis.terms import Call, Store, written_parts
 from devlint.fixes.edits import add_argument, append
 from devlint.fixes.sources import device_texts
 from devlint.reports import Splice
@@ -54,8 +57,16 @@ def move_operand(found: Encounter) -> tuple[Splice, ...] | None:
     is_target = found.side is found.meeting.sides[0] and (
         getattr(meeting, "in_place", False)
         or (getattr(meeting, "method", None) or "").endswith("_")
+        or isinstance(meeting, Store)
         or any(store.target.node is meeting.node for store in meeting.run.stores)
     )
+    is_unpacked = isinstance(meeting, Call) and any(
+        given.star and given.value is operand for given in meeting.arguments
+    )
+    if is_unpacked and not all(
+        isinstance(leaf, Call) and is_encoding(leaf) for leaf in leaves(operand)
+    ):
+        return None  # It may be a plain dict.
     if is_target or operand.run is not meeting.run or operand not in written_parts(meeting):
         return None
     texts = device_texts(meeting, [found], choices(meeting, Reach.MODULE))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from devlint.analysis.classes import is_module_class, owner_of
+from devlint.analysis.classes import is_module_class, owner_of, self_attribute
 from devlint.analysis.conditions import beyond
 from devlint.analysis.devices import ON_HOST, Where
-from devlint.analysis.flow import Encounter, Side, has_weights, meeting_at
+from devlint.analysis.meetings import Encounter, Side, has_weights, meeting_at
 from devlint.analysis.names import api, last_name
 from devlint.analysis.resolve import alternatives, is_none, leaves
 from devlint.analysis.tables import tensors
@@ -93,11 +93,17 @@ def _from_weights(found: Encounter, at: Term) -> DeviceText | None:
     held = at.point.lookup(path) if path else None
     if held is not None and not _same_places(values(held), found.other.values):
         return None  # The module is moved between here and the meeting.
+    is_at_hand = other.run is at.run or (
+        self_attribute(other) is not None and found.value.device.where in ON_HOST
+    )
+    builders = {value.made_by and api(value.made_by) for value in wanted}
+    if path and builders <= tensors.ONE_WEIGHT_LAYERS and self_attribute(other):
+        return DeviceText(f"{path}.weight.device", certain=is_at_hand)
     if path and all(value.kind is Kind.MODULE and has_weights(value) for value in wanted):
         # A DataParallel replica lists no parameters, and a `.cuda()` works there.
         owner = owner_of(at.run)
         is_certain = found.value.device.where in ON_HOST or not (owner and is_module_class(owner))
-        return DeviceText(f"next({path}.parameters()).device", is_certain and other.run is at.run)
+        return DeviceText(f"next({path}.parameters()).device", is_certain and is_at_hand)
     is_own = all(
         w.device.where is Where.SAME_AS and last_name(w.device.source) == "self" for w in wanted
     )

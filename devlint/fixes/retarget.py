@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator
 
 from devlint.analysis.callers import arguments_for
 from devlint.analysis.choices import Choice, Reach
-from devlint.analysis.classes import is_module_class, method_of
+from devlint.analysis.classes import is_module_class, method_of, outside_bases, self_attribute
 from devlint.analysis.conditions import beyond
+from devlint.analysis.definitions import Class
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Where
-from devlint.analysis.flow import Encounter, encounters, local_dependants
+from devlint.analysis.flow import encounters, local_dependants
+from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api, qualified
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import class_of, leaves, only
@@ -21,6 +23,7 @@ from devlint.analysis.terms import (
     Collection,
     Const,
     Param,
+    Store,
     Term,
     written_parts,
 )
@@ -37,7 +40,7 @@ from devlint.fixes.edits import (
     spell,
 )
 from devlint.fixes.ranks import local_rank_variable
-from devlint.fixes.sources import device_texts
+from devlint.fixes.sources import device_texts, is_moved_again
 from devlint.reports import Repair, Splice
 
 
@@ -79,10 +82,25 @@ def _send_cuda_call(placement: Placement, device: DeviceText) -> tuple[Splice, .
 
 def _has_to_method(receiver: Term | None) -> bool:
     """Some classes that are neither tensors nor modules define a `cuda` of their own."""
-    defined = receiver and class_of(receiver)
-    if not defined or not method_of(defined, "cuda"):
-        return not defined or is_module_class(defined) or bool(defined.bases)
-    return method_of(defined, "to") is not None
+    if receiver is None or all(value.kind is not Kind.MAYBE for value in values(receiver)):
+        return True
+    if defined := class_of(receiver):
+        return _has_to(defined)
+    module = receiver.run.module
+    paths = dict.fromkeys([module.path, *module.project.search.containing("def cuda(")])
+    return all(
+        _has_to(function.owner)
+        for path in paths
+        for run in module.project.module(path, module).runs(named="cuda")
+        if (function := run.function) and function.owner
+    )
+
+
+def _has_to(defined: Class) -> bool:
+    is_inherited = is_module_class(defined) or (
+        bool(outside_bases(defined)) and not method_of(defined, "cuda")
+    )
+    return is_inherited or method_of(defined, "to") is not None
 
 
 def _send_legacy_type(placement: Placement, device: DeviceText) -> tuple[Splice, ...] | None:
@@ -298,8 +316,12 @@ def _feeds(placement: Placement, choice: Choice) -> bool:
     """Whether the placed value and the network that was moved come together in a call."""
     assert choice.placement is not None
     mine = set(local_dependants(placement.call))
+    theirs = local_dependants(choice.placement.call)
+    stored = (term.target for term in theirs if isinstance(term, Store))
+    kept = {self_attribute(target) for target in stored if not is_moved_again(target)} - {None}
     return any(
-        isinstance(term, Call) and term in mine for term in local_dependants(choice.placement.call)
+        isinstance(term, Call) and (term in theirs or self_attribute(term.function) in kept)
+        for term in mine
     )
 
 

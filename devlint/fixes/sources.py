@@ -15,7 +15,7 @@ from devlint.analysis.classes import (
 )
 from devlint.analysis.conditions import Topic, beyond, guard_topics
 from devlint.analysis.definitions import Class
-from devlint.analysis.flow import Encounter
+from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import definition_of, last_name
 from devlint.analysis.options import Option, fields, option_at, option_reads
 from devlint.analysis.placements import Role
@@ -231,10 +231,10 @@ def _placed(found: Encounter, choice: Choice) -> bool:
     chosen = choice.placement.devices if choice.placement else filter(None, [choice.gpu])
     others = {value.device.source.node for value in found.others}
     is_there = bool(others) and others == {device.source.node for device in chosen}
-    return is_there and not _is_moved_again(found.other.term)
+    return is_there and not is_moved_again(found.other.term)
 
 
-def _is_moved_again(member: Term) -> bool:
+def is_moved_again(member: Term) -> bool:
     """Whether code outside `__init__` moves an attribute, so that a saved device goes stale."""
     name = self_attribute(member)
     return name is not None and any(

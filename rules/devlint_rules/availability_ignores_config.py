@@ -43,9 +43,11 @@ def check(module: Module) -> Iterator[Report]:
     for run in module.runs(r"is_available|device_count|(?i:cuda)"):
         for selection in hardware_selections(run):
             test = selection.test
-            if is_steered(test, Does.MASK) or program_steers(run, Does.MASK):
+            if is_steered(test, Does.MASK):
                 continue
             found = next(_ignored_options(selection), None)
+            if found and program_steers(run, Does.MASK):
+                continue
             if found:
                 read, option = found
                 message = (

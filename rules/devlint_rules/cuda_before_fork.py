@@ -27,7 +27,7 @@ from devlint.rulekit import (
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"Pool|Process|Loader\(|start_processes"):
+    for run in module.runs(r"Pool|Process|Loader\(|start_processes|\.start\("):
         for fork in forks(run):
             work = next(
                 (e for body in fork.children for e in effects(body, Does.WORK) if _is_gpu_work(e)),

@@ -156,6 +156,6 @@ def precision(rows: torch.Tensor):
     return torch.float16 if rows.device.type == "cuda" else torch.float32
 """,
     check=check,
-    needs=("device",),
+    needs=("cuda", "cpu", "mps", "meta", "xpu"),
     precedence=90,
 )

@@ -38,6 +38,7 @@ from devlint.rulekit import (
     is_bound,
     is_guarded,
     is_imposed,
+    is_none,
     is_reachable,
     is_self,
     is_steered,
@@ -61,7 +62,7 @@ from devlint.rulekit import (
 
 _HAS_A_DEVICE = (
     r"(?:\(|,\s*|self\.|args\.|opts?\.|cfg\.|config\.)_?"
-    r"(?:device\b(?!=[\w.]+\.device)|use_(?:cuda|gpu)|cuda\b)|torch\.device\(|\[.device"
+    r"(?:device\b(?!=[\w.]+\.device)|use_(?:cuda|gpu)|cuda\b)|torch\.device\(|\[.device|--device"
 )
 _GPU_DEFAULT = r"""def \w+\([^)]*device ?= ?["']cuda"""
 
@@ -157,7 +158,7 @@ def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
     ):
         return None
     # A method of some other object is rarely in sight, and finding out means reading its class.
-    if call.receiver and not is_self(call.receiver) and not isinstance(call.receiver, Name):
+    if call.receiver and not isinstance(call.receiver, Name) and not _builds_own_object(call):
         return None
     target = callee(call, 1)
     if target is None or not target.function.may_mention(r"(?i:device|cuda|gpu)\w*\s*(:[^=\n]*)?="):
@@ -190,6 +191,17 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
     if body is None:
         return None
     default = body.params[option.name]
+    if _builds_own_object(call) and isinstance(mine, Param) and not is_none(default):
+        is_placed = any(p.spec and _depends_on(p.spec, default) for p in placements(body))
+        is_mended = (
+            _is_moved(call)
+            or any(self_attribute(store.target) == option.name for store in call.run.stores)
+            or any(
+                other.method in tensors.MOVES and is_self(other.receiver)
+                for other in call.run.calls
+            )
+        )
+        return "it keeps its own default" if is_placed and not is_mended else None
     if option.meaning is Meaning.USE_GPU:
         obeyed = any(
             default in leaves(part)
@@ -210,14 +222,21 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         return None
     if placed & {Where.CURRENT, Where.INDEX}:
         is_agreed = all(d.where not in CHOSEN for d in devices(mine)) and Where.CPU in placed
-        return (
-            None
-            if is_agreed or (Where.CPU not in placed and is_steered(call))
-            else "it works on the default GPU"
+        may_be_cpu = any(
+            d.option and d.option.is_flag and d.option.offers_cpu for d in devices(mine)
         )
+        is_pinned = Where.CPU not in placed and not may_be_cpu and is_steered(call)
+        return None if is_agreed or is_pinned else "it works on the default GPU"
     if not _is_moved(call) and _sufferers(call):
         return "its result is on the CPU"
     return None
+
+
+def _builds_own_object(call: Call) -> bool:
+    """`cls(...)` or `super().__init__(...)`."""
+    is_base = isinstance(call.receiver, Call) and api(call.receiver) == "super"
+    target = callee(call) if is_self(call.function) else None
+    return (is_base and call.method == "__init__") or bool(target and target.constructs)
 
 
 def _is_recursive(call: Call) -> bool:

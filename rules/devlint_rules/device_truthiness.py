@@ -88,11 +88,23 @@ def _is_gpu_number(test: Term, fallback: Term | None) -> bool:
         return False
     if constant(option.default) == 0 and fallback is not None:
         return False  # This program says 0 for the CPU.
-    is_number = option.type == "int" or (not option.type and constant(fallback) == -1)
+    is_number = option.type == "int" or (
+        not option.type and (constant(fallback) == -1 or _is_given_as_number(test))
+    )
     return (
         is_number
         and (option.meaning is Meaning.INDEX or fallback is not None)
         and (fallback is not None or _is_used_as_index(test, option))
+    )
+
+
+def _is_given_as_number(test: Term) -> bool:
+    """Whether the body hands the value, as it is, to a call that refuses digits as text."""
+    return any(
+        placement.spec is not None
+        and placement.role in PLACES_DATA
+        and leaves(placement.spec) == leaves(test)
+        for placement in placements(test.run)
     )
 
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devlint.rulekit import (
+    IN_PLACE_BATCH_LIBRARIES,
     NETWORK_WORDS,
     ON_HOST,
     Attribute,
     Call,
+    Collection,
     Element,
     Item,
     Kind,
@@ -132,7 +134,7 @@ def _is_used_as_tensor(call: Call) -> bool:
             and is_unpacked
             and not api(user)
             and words(last_name(user.function)) & _TAKES_TENSORS
-            and "geometric" not in call.run.module.syntax.text
+            and not any(name in call.run.module.syntax.text for name in IN_PLACE_BATCH_LIBRARIES)
             and not words(read.id) & _MOVES_IN_PLACE
         )
         for read, user in later
@@ -155,6 +157,8 @@ def _is_already_there(call: Call, held: Term) -> bool:
 
 def _assign(call: Call, held: Term) -> Repair | None:
     if any(value.kind is Kind.PARAMETER for value in values(held)) or isinstance(held, Item):
+        return None
+    if any(isinstance(user, Collection) for user in users(call)):
         return None
     function = call.run.function
     if isinstance(held, Name) and function and held.value is None:

@@ -16,6 +16,7 @@ from devlint.rulekit import (
     Topic,
     Where,
     api,
+    counts_across_nodes,
     cuda,
     leaves,
     only_under,
@@ -68,6 +69,8 @@ def _is_one_node(index: Term) -> bool:
     )
     if counted or only_under(index, Proof.LEADER):
         return True
+    if any(counts_across_nodes(device.source) for device in rank_devices(index)):
+        return False
     text = index.run.module.syntax.text
     return spawns_its_ranks(index.run) and not any(
         word in text for word in ("node_rank", "nnodes", "num_nodes", "machine_rank")

@@ -14,6 +14,7 @@ from devlint.rulekit import (
     Repair,
     Report,
     Rule,
+    Splice,
     add_argument,
     api,
     choices,
@@ -25,6 +26,8 @@ from devlint.rulekit import (
     last_name,
     program_steers,
     proves,
+    put_under,
+    spell,
 )
 
 
@@ -69,7 +72,8 @@ def _repair(call: Call, chosen: list[Choice]) -> Repair | None:
     tested = any(
         fact.proof is Proof.GPU and fact.subject is not None for fact in facts(call.guards)
     )
-    if device.may_be_cpu and not tested:
+    guard = _guard(call, device.text) if device.may_be_cpu and not tested else ()
+    if guard is None or (guard and device.is_index):
         return None
     several = len({choice.gpu.source for choice in chosen if choice.gpu}) > 1
     # Before CUDA has started, the resets accept no explicit device.
@@ -79,9 +83,15 @@ def _repair(call: Call, chosen: list[Choice]) -> Repair | None:
     text = f"device={device.text}" if call.arguments else device.text
     return Repair(
         f"pass `{device.text}`",
-        add_argument(call, text),
+        (*guard, *add_argument(call, text)),
         safe=device.certain and not several and not is_early,
     )
+
+
+def _guard(call: Call, device: str) -> tuple[Splice, ...] | None:
+    torch = spell(call, "torch.device")
+    guard = torch and call.discarded and put_under(call, f'{torch[0]}({device}).type == "cuda"')
+    return (guard, *torch[1]) if torch and guard else None
 
 
 RULE = Rule(
@@ -97,7 +107,8 @@ This is reported when the function, its class or its module puts work on a GPU t
 chooses, and nothing makes that GPU current.
 """,
     fix="""\
-Passes the device, where it is certainly a GPU. That is safe if it is the only one in play.
+Passes the device, behind a test of its type if it may be the CPU. That is safe if it is the only
+one in play.
 """,
     bad="""\
 import torch

@@ -48,9 +48,9 @@ def check(module: Module) -> Iterator[Report]:
             for p, device in target.uses
             if p.role is not Role.HAND_ON and not _is_translated(p, device)
         ]
-        if not isinstance(site, Const) or not reached or not uses_torch(module):
+        if not isinstance(site, Const | Format) or not reached or not uses_torch(module):
             continue
-        if isinstance(site.value, bool):
+        if isinstance(site, Const) and isinstance(site.value, bool):
             if reached[0].call.method == "cuda" and reached[0].spec is site:
                 repair = Repair("name the argument", (before(site, "non_blocking="),), safe=False)
                 yield Report(
@@ -89,7 +89,9 @@ def _is_translated(placement: Placement, device: Device) -> bool:
     )
 
 
-def _respell(site: Const) -> Repair | None:
+def _respell(site: Const | Format) -> Repair | None:
+    if isinstance(site, Format):
+        return None
     text = str(site.value)
     found = _ONE_GPU.fullmatch(text)
     if text.strip().lower() == "cpu":
@@ -149,6 +151,6 @@ import torch
 device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 """,
     check=check,
-    needs=("torch",),
+    needs=("torch", cuda.VISIBLE_DEVICES),
     precedence=95,
 )

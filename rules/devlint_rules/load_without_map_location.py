@@ -158,7 +158,7 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
 
 def _is_cpu_tool(module: Module) -> bool:
     """A script that never asks for a GPU, nor imports project code that could."""
-    is_script = any(map(is_script_only, module.run.calls))
+    is_script = any(is_script_only(call) or api(call) == "torch.load" for call in module.run.calls)
     return is_script and not any(p.role is not Role.LOAD for p in all_placements(module))
 
 

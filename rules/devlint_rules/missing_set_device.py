@@ -35,6 +35,7 @@ from devlint.rulekit import (
     is_steered,
     is_triton_launch,
     may_span_gpus,
+    path_of,
     placements,
     program_steers,
     proves,
@@ -115,7 +116,8 @@ def _pins_in_worker_code(join: Call) -> bool:
 
 def _partial_pin(join: Call) -> Effect | None:
     """The one pin of the worker, if some ranks or some options skip it."""
-    pins = {effect.site: effect for effect in steering(join, Does.PIN)}
+    # A caller sees the same pin again, and the nearest view of it counts.
+    pins = {effect.site: effect for effect in reversed(list(steering(join, Does.PIN)))}
     if len(pins) != 1 or in_device_block(join):
         return None
     (pin,) = pins.values()
@@ -127,7 +129,14 @@ def _partial_pin(join: Call) -> Effect | None:
         and not guard_topics(extra)
         and all(isinstance(g.test, Attribute | Name) for g in extra)
     )
-    return pin if proves(extra, Proof.SOME_RANKS) or is_unrelated else None
+    # The other branch works out a GPU for its rank in the same variable, and leaves it at that.
+    has_twin = isinstance(pin.value, Name) and any(
+        path_of(store.target) == pin.value.id
+        and not compatible(store.guards, pin.guards)
+        and all(device.where in PER_RANK for device in rank_devices(store.value))
+        for store in join.run.stores
+    )
+    return pin if proves(extra, Proof.SOME_RANKS) or is_unrelated or has_twin else None
 
 
 def _check_chosen_gpu(run: Run) -> Report | None:

@@ -10,11 +10,13 @@ from devlint.rulekit import (
     ON_HOST,
     PLACES_DATA,
     PLACING,
+    Attribute,
     Call,
     Encounter,
     Item,
     Kind,
     Module,
+    Name,
     Operation,
     Placement,
     Proof,
@@ -23,10 +25,12 @@ from devlint.rulekit import (
     Report,
     Rule,
     Splice,
+    Store,
     Term,
     Topic,
     Where,
     append,
+    builds_weights,
     choices,
     clash_at,
     device_texts,
@@ -35,15 +39,25 @@ from devlint.rulekit import (
     guard_topics,
     may_be_moved_elsewhere,
     move_operand,
+    packed_lengths,
     placements,
     proves,
     sets_default_device,
     shorten,
+    tensors,
+    values,
+)
+
+_ON_HOST = FACTORY_CALLS + (
+    r"|\.cpu\(|cuda:|cuda\(\d|Loader|loader|return_tensors|pack_padded|from_pretrained"
+    r"|(?:models|timm)\.|(?<!self)\b[a-z_]+ = [\w.]*[A-Z]\w*\("
 )
 
 
 def check(module: Module) -> Iterator[Report]:
     for run in dict.fromkeys(placement.call.run for placement in _explicit_placements(module)):
+        yield from filter(None, map(_lengths_on_gpu, run.calls))
+        yield from filter(None, map(_layer_added_late, run.stores))
         explained: set[Term] = set()
         for term in run.terms:
             for found in encounters_at(term) if isinstance(term, Call | Operation | Item) else ():
@@ -56,7 +70,8 @@ def check(module: Module) -> Iterator[Report]:
                     f"`{here}` is on {found.value.device.describe()}, but {scenario}, `{there}` is "
                     "not"
                 )
-                moved = move_operand(found) if found.value.is_tensor else _move_module(found)
+                is_module = found.value.kind is Kind.MODULE
+                moved = _move_module(found) if is_module else move_operand(found)
                 repair = moved and Repair(f"move `{here}`", moved, safe=False)
                 yield Report(
                     term, "error", message, ((origin, "it gets its device here"),), repair or None
@@ -64,13 +79,46 @@ def check(module: Module) -> Iterator[Report]:
                 break
 
 
+def _lengths_on_gpu(call: Call) -> Report | None:
+    for lengths in packed_lengths(call):
+        device = next((v.device for v in values(lengths) if v.device.where in MAY_BE_GPU), None)
+        if device and not guard_topics(device.guards) & Topic.PLACEMENT:
+            message = (
+                f"the lengths for packing must be on the CPU, so this raises {gpu_scenario(device)}"
+            )
+            repair = Repair("copy them to the CPU", append(lengths, ".cpu()"), safe=False)
+            return Report(
+                call, "error", message, ((device.source, "they get their device here"),), repair
+            )
+    return None
+
+
+def _layer_added_late(store: Store) -> Report | None:
+    """A new layer on a network that was moved before, and is called with no move in between."""
+    target, built = store.target, store.value
+    network = target.base if isinstance(target, Attribute) else None
+    if not isinstance(network, Name) or not isinstance(built, Call) or not builds_weights(built):
+        return None
+    placed = [v.device for v in values(network) if v.device.where in MAY_BE_GPU]
+    if not placed or any(value.device.where is not Where.DEFAULT for value in values(built)):
+        return None
+    later = [call for call in store.run.calls if call.order > store.order]
+    for call in later:
+        if call.method in tensors.MOVES and call.discarded:
+            return None
+        called = call.function
+        if isinstance(called, Name) and called.id == network.id and called.value is network.value:
+            message = (
+                f"`{target.text}` was built after the move, so {gpu_scenario(placed[0])} it is "
+                "still on the CPU"
+            )
+            return Report(call, "error", message, ((store, "the layer is built here"),))
+    return None
+
+
 def _explicit_placements(module: Module) -> Iterator[Placement]:
     """The moves to a GPU in bodies that also have something that is certainly on the CPU."""
-    for run in module.runs(
-        PLACING,
-        FACTORY_CALLS
-        + r"|\.cpu\(|cuda:|cuda\(\d|Loader|loader|(?<!self)\b[a-z_]+ = [\w.]*[A-Z]\w*\(",
-    ):
+    for run in module.runs(PLACING, _ON_HOST):
         for placement in placements(run):
             if placement.role in PLACES_DATA and any(
                 d.where in MAY_BE_GPU for d in placement.devices
@@ -102,7 +150,11 @@ def _mismatch(found: Encounter) -> str | None:
             if differ and len(others) == 1 and differ[0].kind is not Kind.MAYBE
             else None
         )
-    if not all(v.device.where in ON_HOST and v.kind is not Kind.MAYBE for v in mine):
+    # What was put on the CPU on purpose is data, whatever else is known of it.
+    if not all(
+        v.device.where is Where.CPU or (v.device.where in ON_HOST and v.kind is not Kind.MAYBE)
+        for v in mine
+    ):
         return None
     if not any(v.device.where in MAY_BE_GPU for v in others) or not (clash := clash_at(found)):
         return None
@@ -127,7 +179,8 @@ RULE = Rule(
     explanation="""\
 One operand is certainly on the CPU, or on one literal GPU, while the program puts the other
 somewhere else. Typical causes are a batch that is never moved, a second network left behind, and
-a moved copy used in one place with the original in another.
+a moved copy used in one place with the original in another. A layer that is replaced after its
+network was moved is one too, and so are moved lengths given to `pack_padded_sequence`.
 
 This is reported at the operation that raises, and only where no other rule explains the cause.
 """,

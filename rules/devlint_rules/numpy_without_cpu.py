@@ -15,6 +15,7 @@ from devlint.rulekit import (
     Repair,
     Report,
     Rule,
+    Term,
     Topic,
     Value,
     Where,
@@ -30,79 +31,70 @@ from devlint.rulekit import (
     is_module_class,
     is_set_up,
     is_tensor,
-    numpy_input,
+    leaves,
+    numpy_inputs,
     owner_of,
     proves,
-    tensors,
     values,
 )
 
 _METHOD = r"\.numpy\(\)(?<!\.cpu\(\)\.numpy\(\))(?<!\.cpu\(\)\.detach\(\)\.numpy\(\))"
-
-
-_REDUCTIONS = frozenset({"numpy.mean", "numpy.sum", "numpy.stack"})
+_REDUCTIONS = frozenset({"numpy.mean", "numpy.sum"})
+_CONVERTS = r"array\(|(?:np|numpy|plt|pyplot|metrics)\.\w|_(?:score|error|matrix|report|curve)\("
 
 
 def check(module: Module) -> Iterator[Report]:
-    if not module.may_match(r"import torch|from torch|cuda|\.to\(|detach\("):
-        return
-    for run in dict.fromkeys(
-        module.runs(_METHOD)
-        + module.runs(r"array\(|p\.(mean|sum|stack)\(|y\.mean\(", r"cuda|\.to\(|device|def forward")
-    ):
+    converting = module.runs(_CONVERTS, r"cuda|\.to\(|device|def forward")
+    for run in dict.fromkeys(module.runs(_METHOD) + converting):
         for call in run.calls:
-            if (value := _in_a_list(call)) and not _is_tested(call.guards):
-                message = (
-                    "NumPy cannot read the GPU tensors in this list, so this raises "
-                    f"{gpu_scenario(value.device)}"
-                )
-                yield Report(
-                    call, "error", message, ((value.device.source, "the device comes from here"),)
-                )
-            held = numpy_input(call)
-            if held is None or call.point.in_try:
-                continue
-            found = (
-                v
-                for v in values(held)
-                if compatible(v.device.guards, call.guards) and _is_off_host(v, call)
-            )
-            if (value := next(found, None)) and not _is_tested(call.guards):
-                message = (
-                    f"NumPy cannot read GPU memory, so this raises {gpu_scenario(value.device)}"
-                )
-                repair = Repair("copy it to the CPU first", append(held, ".cpu()"), safe=True)
-                can_fix = call.method == "numpy" or is_tensor(held)
-                yield Report(
-                    call,
-                    "error",
-                    message,
-                    ((value.device.source, "the device comes from here"),),
-                    repair if can_fix else None,
-                )
+            given = numpy_inputs(call) or call.positional[: api(call) in _REDUCTIONS]
+            if given and not call.point.in_try and not _is_tested(call.guards):
+                yield from filter(None, [_converted(call) or _in_a_list(call, given)])
 
 
-def _in_a_list(call: Call) -> Value | None:
-    given = call.argument(0) if api(call) in tensors.TO_NUMPY | _REDUCTIONS else None
-    items = (elements(given, 0) or ()) if given else ()
-    found = (value for item in items for value in values(item.term))
-    return next(
-        (
-            v
-            for v in found
-            if v.is_tensor and v.device.where in MAY_BE_GPU and _is_off_host(v, call)
-        ),
-        None,
-    )
+def _converted(call: Call) -> Report | None:
+    found = {
+        held: value
+        for held in numpy_inputs(call)
+        for value in values(held)
+        if compatible(value.device.guards, call.guards) and _is_off_host(value, call, held)
+    }
+    if not found:
+        return None
+    device = next(iter(found.values())).device
+    message = f"NumPy cannot read GPU memory, so this raises {gpu_scenario(device)}"
+    splices = tuple(splice for held in found for splice in append(held, ".cpu()"))
+    repair = Repair("copy it to the CPU first", splices, safe=True)
+    can_fix = call.method == "numpy" or all(is_tensor(held) or _is_moved(held) for held in found)
+    note = (device.source, "the device comes from here")
+    return Report(call, "error", message, (note,), repair if can_fix else None)
+
+
+def _in_a_list(call: Call, given: list[Term]) -> Report | None:
+    for item in (item.term for listed in given for item in elements(listed, 0) or ()):
+        for value in values(item):
+            if value.device.where in MAY_BE_GPU and _is_off_host(value, call, item):
+                scenario = gpu_scenario(value.device)
+                message = (
+                    f"NumPy cannot read the GPU tensors in this list, so this raises {scenario}"
+                )
+                note = (value.device.source, "the device comes from here")
+                return Report(call, "error", message, (note,))
+    return None
+
+
+def _is_moved(term: Term) -> bool:
+    return all(isinstance(leaf, Call) and leaf.method in ("to", "cuda") for leaf in leaves(term))
 
 
 def _is_tested(guards: Guards) -> bool:
     return bool(guard_topics(guards) & Topic.DEVICE) and not proves(guards, Proof.GPU)
 
 
-def _is_off_host(value: Value, call: Call) -> bool:
+def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     device = value.device
-    if value.kind in (Kind.NUMBER, Kind.MODULE) or not (value.is_tensor or call.method == "numpy"):
+    is_data = value.is_tensor or call.method == "numpy" or _is_moved(held)
+    if value.kind in (Kind.NUMBER, Kind.MODULE) or not is_data:
         return False
     if device.where in MAY_BE_GPU:
         # `if t.is_cuda: t = t.cpu()` leaves the GPU value only on a path that it never takes.
@@ -145,6 +137,7 @@ RULE = Rule(
     summary="A tensor that may be on a GPU is handed to NumPy",
     explanation="""\
 `.numpy()` and `np.array(...)` work only on CPU tensors, and `.detach()` does not leave the GPU.
+Many functions of NumPy, Matplotlib and scikit-learn convert their arguments in the same way.
 
 This is reported for a tensor that the program puts on a GPU or on the chosen device, here or in a
 caller, and for a module's weights and the inputs of its `forward`.
@@ -167,6 +160,6 @@ def ramp(steps, device):
     return torch.arange(steps, device=device).cpu().numpy()
 """,
     check=check,
-    needs=("numpy",),
+    needs=("numpy", "matplotlib", "sklearn"),
     precedence=45,
 )

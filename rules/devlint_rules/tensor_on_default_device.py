@@ -54,7 +54,8 @@ from devlint.rulekit import (
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(FACTORY_CALLS):
+    sampling = module.runs(r"sample\(") if module.may_mention(("distributions",)) else []
+    for run in dict.fromkeys(module.runs(FACTORY_CALLS) + sampling):
         for call in run.calls:
             if not is_left_on_default_device(call) or (
                 guard_topics(call.guards) & Topic.DEVICE and not proves(call.guards, Proof.GPU)

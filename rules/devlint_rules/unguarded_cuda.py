@@ -15,7 +15,6 @@ from devlint.rulekit import (
     Report,
     Role,
     Rule,
-    Splice,
     Store,
     Target,
     Term,
@@ -29,19 +28,20 @@ from devlint.rulekit import (
     guard_topics,
     is_gpu_by_name,
     is_guarded,
-    is_simple_statement,
     is_triton_launch,
     leaves,
+    local_dependants,
     own_effects,
+    put_under,
     rename_method,
     repair_with_chosen,
     replace,
     source,
     spell,
-    statement_lines,
     targets,
     users,
     with_cpu_path,
+    written_parts,
 )
 
 
@@ -194,8 +194,9 @@ def _guard(call: Call) -> Repair | None:
         text = f"{source(call)} if {test} else {held}"
         splice = replace(call, text if is_whole else f"({text})")
         return Repair("pin only where there is a GPU", (splice, *available[1]), safe=True)
-    lines = statement_lines(call)
-    if not call.discarded or lines is None or not is_simple_statement(call) or "\n" in source(call):
+    whole = next((t for t in local_dependants(call) if isinstance(t, Call) and t.discarded), None)
+    is_idle = whole is call or (whole and api(whole) == "print" and call in written_parts(whole))
+    if not is_idle:
         return None
     given = call.argument(0, "device")
     if given is not None and any(
@@ -211,11 +212,8 @@ def _guard(call: Call) -> Repair | None:
         ):
             return None
         test = f'{source(given)}.type == "cuda"'
-    indent = lines[2]
-    splice = Splice(
-        lines[0], lines[0], f"{indent}if {test}:\n" + ("\t" if "\t" in indent else "    ")
-    )
-    return Repair("call it only where there is a GPU", (splice, *available[1]), safe=True)
+    guard = put_under(call, test)
+    return guard and Repair("call it only where there is a GPU", (guard, *available[1]), safe=True)
 
 
 RULE = Rule(
@@ -233,7 +231,7 @@ staged for a collective.
 """,
     fix="""\
 Sends a move to the chosen device, which is safe where the value meets one that is there. Puts a
-guard around a call whose result is not used, or around `pin_memory()`, which is safe.
+guard around a call whose result is unused or only printed, or around `pin_memory()`, which is safe.
 """,
     bad="""\
 import torch

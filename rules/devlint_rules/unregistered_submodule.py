@@ -15,6 +15,7 @@ from devlint.rulekit import (
     Kind,
     Module,
     Name,
+    Operation,
     Repair,
     Report,
     Rule,
@@ -82,7 +83,7 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
     first = store.value if isinstance(store.value, Name) else only(store.value, 0)
     if (
         not name
-        or not isinstance(first, Collection | Name | Call)
+        or not isinstance(first, Collection | Name | Call | Operation)
         or (isinstance(first, Call) and api(first) not in ("list", "dict"))
     ):
         return None

@@ -55,6 +55,7 @@ ARGUMENTS = {
     "einsum": "'i,i' v v",
     "gather index_select": "v 0 i",
     "scatter scatter_add index_add index_copy": "v 0 i v",
+    "bitwise_and bitwise_or": "i i",
     "take_along_dim": "v i",
     "masked_select": "v k",
     "masked_fill": "v k 0",

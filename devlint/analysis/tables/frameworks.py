@@ -67,6 +67,43 @@ POOL_METHODS = word_set(
     "map map_async imap imap_unordered starmap starmap_async apply apply_async submit"
 )
 DATA_LOADERS = names("torch.utils.data", "DataLoader dataloader.DataLoader")
+DATASET_VIEWS = names("torch.utils.data", "Subset random_split")
+"""These give parts of the dataset that is their first argument."""
+NETWORK_BUILDERS = re.compile(
+    r"torchvision\.models\.(\w+\.)?(?!get_|list_)[a-z]\w+|timm\.(models\.)?create_model"
+    r"|transformers\.\w*(Model|For[A-Z])\w*\.from_pretrained"
+    r"|torchaudio\.transforms\.(Spectrogram|MelSpectrogram|MFCC|MelScale)"
+)
+"""Calls that give a module with weights on the CPU, which does not move its input."""
+PLACING_KEYWORDS = word_set("device device_map load_in_4bit load_in_8bit quantization_config")
+"""With one of these, such a call places the module itself."""
+READS_ARRAYS = {
+    **dict.fromkeys(
+        names(
+            "numpy",
+            "argmax argmin argsort concatenate stack vstack hstack unique sqrt exp log abs isnan "
+            "percentile median histogram linalg.norm",
+        )
+        | names("matplotlib.pyplot", "imshow matshow hist"),
+        (0,),
+    ),
+    **dict.fromkeys(
+        names("numpy", "dot isin append corrcoef") | names("matplotlib.pyplot", "plot scatter bar"),
+        (0, 1),
+    ),
+    **dict.fromkeys(names("numpy", "save savetxt") | {"matplotlib.pyplot.imsave"}, (1,)),
+    **dict.fromkeys(
+        names(
+            "sklearn.metrics",
+            "accuracy_score balanced_accuracy_score f1_score precision_score recall_score "
+            "roc_auc_score roc_curve average_precision_score precision_recall_curve "
+            "precision_recall_fscore_support confusion_matrix classification_report r2_score "
+            "mean_squared_error mean_absolute_error matthews_corrcoef log_loss",
+        ),
+        (0, 1),
+    ),
+}
+"""The positions of the arguments that a call converts to NumPy arrays."""
 LAUNCHES = re.compile(
     r"subprocess\..*|os\.(system|popen|exec\w+|spawn\w+)|(torch\.)?multiprocessing\..*"
     r"|concurrent\.futures\.ProcessPoolExecutor|ray\.init|torch\.distributed\.(run|launcher)\..*"
@@ -83,3 +120,5 @@ HOST_LIBRARIES = frozenset(
     {"cv2", "PIL", "skimage", "scipy", "librosa", "matplotlib", "sklearn", "pandas"}
 )
 """Libraries that work on host memory."""
+IN_PLACE_BATCH_LIBRARIES = ("torch_geometric",)
+"""Their loaders give objects whose `to` works in place."""

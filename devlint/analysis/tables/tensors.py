@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from devlint.analysis.tables import names, word_set
 from devlint.analysis.tables.cuda import LEGACY_TYPES
 
@@ -35,18 +37,22 @@ SAME_SHAPE = word_set(
     "relu erf sign floor ceil round clone detach contiguous float double half bfloat16 long int "
     "short bool byte clamp clip clamp_min clamp_max logical_not isnan isinf isfinite nan_to_num "
     "requires_grad_ zero_ fill_ normal_ uniform_ bernoulli bernoulli_ random_ exponential_ "
-    "acos asin atan softmax log_softmax cumsum cumprod flip roll tril triu t transpose permute"
+    "acos asin atan sinh cosh atanh lgamma digamma erfinv logit trunc frac sgn angle conj "
+    "rot90 fliplr flipud swapaxes movedim "
+    "softmax log_softmax cumsum cumprod flip roll tril triu t transpose permute"
 )
 ADDS_DIMENSIONS = word_set(
     "unsqueeze view reshape expand expand_as view_as reshape_as repeat tile repeat_interleave "
-    "flatten unflatten diag diag_embed nonzero unfold narrow inverse unique argsort multinomial"
+    "flatten unflatten diag diag_embed nonzero unfold narrow inverse unique argsort multinomial "
+    "resize_ broadcast_to ravel atleast_1d atleast_2d bincount"
 )
 REDUCTIONS = word_set("sum mean prod std var norm amax amin argmax argmin all any logsumexp trace")
 MAY_DROP_DIMENSIONS = word_set("squeeze select max min median diagonal")
 SPLITS = word_set("split chunk unbind topk sort")
 ELEMENTWISE = word_set(
     "add sub mul div true_divide floor_divide pow remainder fmod eq ne lt le gt ge maximum minimum "
-    "atan2 logical_and logical_or logical_xor where isclose lerp addcmul addcdiv"
+    "atan2 logical_and logical_or logical_xor where isclose lerp addcmul addcdiv "
+    "hypot logaddexp xlogy bitwise_and bitwise_or"
 )
 """A CPU operand with no dimensions is allowed beside GPU operands."""
 STRICT = word_set(
@@ -56,6 +62,13 @@ STRICT = word_set(
 )
 """Every tensor operand must be on one device, but for those that FILL_VALUES names."""
 FILL_VALUES = {"masked_fill": 2, "scatter": 3, "searchsorted": 1, "bucketize": 0}
+NUMBER_FIRST = word_set("pow remainder floor_divide true_divide div")
+"""As functions, these take a plain number for their first operand."""
+WINDOWED = names("torch", "stft istft")
+"""Their `window` must be where the signal is."""
+GIVE_NO_TENSOR = re.compile(
+    r"torch\.(is_\w+|numel|equal|allclose|result_type|[fi]info|[gs]et_\w+|save|load|compile|vmap)"
+)
 JOINS = word_set("cat concat concatenate stack hstack vstack dstack column_stack")
 FUNCTIONAL_STRICT = word_set(
     "linear bilinear conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d "
@@ -71,6 +84,8 @@ FUNCTIONAL_SAME_DEVICE = word_set(
     "adaptive_avg_pool2d layer_norm unfold fold pixel_shuffle"
 )
 TENSOR_VIEWS = word_set("T mT H data grad real imag")
+RESULT_FIELDS = word_set("values indices logits loss last_hidden_state pooler_output")
+"""The tensors in what a sort or a pretrained network returns."""
 OPERATORS = word_set("+ - * / // % ** & | ^ == != < <= > >= @ ~")
 
 TENSOR_ONLY = word_set(
@@ -84,7 +99,8 @@ TENSOR_PROPERTIES = word_set("is_cuda requires_grad")
 TO_NUMPY = frozenset(
     {"numpy.array", "numpy.asarray", "numpy.asanyarray", "numpy.ascontiguousarray"}
 )
-NEEDS_HOST = names("torch.nn.utils.rnn", "pack_padded_sequence") | TO_NUMPY
+PACKS = "torch.nn.utils.rnn.pack_padded_sequence"
+"""Its lengths must be on the CPU."""
 
 MODULE = frozenset({"torch.nn.Module", "torch.nn.modules.Module", "torch.nn.modules.module.Module"})
 MODULE_BASES = word_set("Module LightningModule PreTrainedModel ModelMixin ScriptModule")
@@ -95,6 +111,8 @@ WEIGHTED_LAYERS = names(
     "BatchNorm3d PReLU RNN GRU LSTM RNNCell GRUCell LSTMCell MultiheadAttention Transformer "
     "TransformerEncoderLayer TransformerDecoderLayer",
 )
+ONE_WEIGHT_LAYERS = names("torch.nn", "Linear Conv1d Conv2d Conv3d Embedding")
+"""These always have a `weight`, also in a `DataParallel` replica, which lists no parameters."""
 RECURRENT_LAYERS = names("torch.nn", "RNN GRU LSTM LSTMCell MultiheadAttention")
 """These return a tuple."""
 LOSS_LAYERS = names(
@@ -102,7 +120,10 @@ LOSS_LAYERS = names(
     "MSELoss L1Loss SmoothL1Loss HuberLoss CrossEntropyLoss NLLLoss BCELoss BCEWithLogitsLoss "
     "KLDivLoss",
 )
-SEQUENTIAL = "torch.nn.Sequential"
+NETWORK_STEPS = word_set(
+    "forward training_step validation_step test_step predict_step compute_loss"
+)
+"""The methods of a module whose inputs are wherever the module is."""
 MODULE_CONTAINERS = names("torch.nn", "Sequential ModuleList ModuleDict")
 RETURNS_THE_MODULE = word_set("eval train float double half bfloat16 requires_grad_ apply")
 GROWS = word_set("append insert add extend update")

@@ -60,7 +60,7 @@ DEVICE_WORDS = word_set("device devices dev gpu gpus cuda rank")
 DTYPE_WORDS = word_set("dtype dtypes type precision")
 CONFIG_WORDS = word_set(
     "args arg opt opts option options cfg conf config configs configuration settings hparams "
-    "hps flags params"
+    "hps flags params defaults"
 )
 CONFIG_PARAMETERS = word_set("config cfg conf configuration settings")
 
@@ -73,7 +73,8 @@ DISTRIBUTED_WORDS = word_set("distributed dist ddp world backend parallel multip
 RANK_WORDS = word_set("rank master leader primary")
 
 HOST_WORDS = word_set(
-    "dataset datasets data dataloader loader collate collator collater sampler tokenizer "
+    "dataset datasets data dataio datamodule "
+    "dataloader loader collate collator collater sampler tokenizer "
     "tokenization tokenize processor processors processing preprocess preprocessing preprocessor "
     "transform transforms augment augmentation augmentations augmenter mapper vocab dictionary "
     "convert conversion converter extraction featurizer plot plotting visualize visualizer "
@@ -86,4 +87,6 @@ CHECKPOINT_WORDS = word_set(
     "checkpoint checkpoints ckpt snapshot weights weight model models resume pretrained state pth"
 )
 NETWORK_WORDS = word_set("model models net network module encoder decoder generator policy self")
-SCALAR_WORDS = word_set("t n time step steps timestep epoch len length size scale alpha sigma lr")
+SCALAR_WORDS = word_set(
+    "t n time step steps timestep epoch len length size scale alpha sigma lr dim axis"
+)

@@ -1,0 +1,238 @@
+"""The operations that need their tensor operands on one device."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from devlint.analysis.conditions import compatible
+from devlint.analysis.devices import MAY_BE_GPU, Where
+from devlint.analysis.effects import is_triton_launch
+from devlint.analysis.layers import builds_weights, feeds_first_input_to_weights
+from devlint.analysis.names import api
+from devlint.analysis.operations import operands_of
+from devlint.analysis.resolve import class_of, is_reachable, leaves, merge_guards
+from devlint.analysis.tables import tensors
+from devlint.analysis.tables.words import NETWORK_WORDS, words
+from devlint.analysis.tensors import is_tensor, operand_values, values
+from devlint.analysis.terms import (
+    Call,
+    Collection,
+    Const,
+    Guards,
+    Item,
+    Name,
+    Param,
+    Store,
+    Term,
+    remembered,
+)
+from devlint.analysis.value import Kind, Value
+
+_INPUT_KEYWORDS = ("mask", "input_ids", "pixel_values", "labels")
+
+
+def loss_weights(loss: Value) -> list[Term]:
+    """The tensors that a loss layer was built with, if nothing has moved it since."""
+    built = loss.made_by
+    if not built or api(built) not in tensors.LOSS_LAYERS or loss.device.where is not Where.DEFAULT:
+        return []
+    return list(filter(None, (built.argument(0, "weight"), built.argument(None, "pos_weight"))))
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    term: Term
+    values: tuple[Value, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Meeting:
+    """An operation that needs its tensor operands on one device."""
+
+    term: Term
+    sides: tuple[Side, ...]
+    strict: bool
+    first_decides: bool = False
+    """Only a first side on the CPU is at fault, as in `table[index]`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Encounter:
+    """One value of one side of a meeting, beside another side."""
+
+    meeting: Meeting
+    side: Side
+    value: Value
+    other: Side
+
+    @property
+    def guards(self) -> Guards:
+        return merge_guards(self.meeting.term.guards, self.value.device.guards)
+
+    @property
+    def others(self) -> list[Value]:
+        """What the other side may be when this value gets here."""
+        # The items of a list may come from different rounds of a loop.
+        is_collected = self.side.term.point.loops > self.meeting.term.point.loops
+        return [
+            value
+            for value in self.other.values
+            if value.kind is not Kind.NUMBER
+            and (is_collected or compatible(value.device.guards, self.guards))
+        ]
+
+    @property
+    def refuses_host(self) -> bool:
+        """Whether torch raises if this value is on the CPU and the other side is not."""
+        meeting, first = self.meeting, self.meeting.sides[0]
+        if meeting.first_decides and self.side is not first:
+            return False
+        if self.value.kind is Kind.MODULE:
+            return has_weights(self.value)
+        in_place = isinstance(meeting.term, Call) and (meeting.term.method or "").endswith("_")
+        in_place = (in_place or getattr(meeting.term, "in_place", False)) and self.side is first
+        if meeting.first_decides and not any(
+            value.has_dimensions is not False for value in self.others
+        ):
+            return False
+        return (
+            meeting.strict
+            or meeting.first_decides
+            or bool(self.value.has_dimensions)
+            or (in_place and self.value.has_dimensions is False)
+        )
+
+
+def has_weights(module: Value) -> bool:
+    """Whether a module certainly holds parameters."""
+    return module.made_by is not None and builds_weights(module.made_by)
+
+
+@remembered
+def meeting_at(term: Term) -> Meeting | None:
+    if operands := operands_of(term):
+        if len(operands.terms) < 2 and not operands.joins:
+            return None
+        sides = tuple(Side(*pair) for pair in operand_values(operands))
+        sides = tuple(map(_as_tensors, sides)) if operands.joins else sides
+        return Meeting(term, sides, operands.strict)
+    if isinstance(term, Item) and not term.unpacked and (indices := _tensor_indices(term)):
+        table = Side(term.base, values(term.base))
+        return Meeting(term, (table, *indices), False, first_decides=True)
+    if isinstance(term, Store) and isinstance(term.target, Item):
+        # Assigning to a slice copies across devices. Assigning at tensor indices does not.
+        if not any(is_tensor(side.term) for side in _tensor_indices(term.target)):
+            return None
+        both = (term.target.base, term.value)
+        return Meeting(term, tuple(Side(part, values(part)) for part in both), False)
+    if isinstance(term, Call) and is_triton_launch(term):
+        return Meeting(
+            term, tuple(Side(given, values(given)) for given in term.positional), strict=False
+        )
+    return (
+        _module_meeting(term)
+        if isinstance(term, Call) and not api(term) and term.arguments
+        else None
+    )
+
+
+def _tensor_indices(item: Item) -> list[Side]:
+    key = item.key
+    keys = key.items if isinstance(key, Collection) and key.kind == "tuple" else (key,)
+    # One item of an index tensor has no dimensions, and is read as a Python number.
+    indices = [
+        Side(key, values(key))
+        for key in keys
+        if not isinstance(key, Collection | Const) and not _may_be_one_item(key)
+    ]
+    return [side for side in indices if any(v.kind is not Kind.NUMBER for v in side.values)]
+
+
+def _may_be_one_item(index: Term) -> bool:
+    found = values(index)
+    is_whole = all(
+        isinstance(leaf, Param)
+        or (
+            (isinstance(leaf, Call) and leaf.method in (*tensors.MOVES, "long"))
+            and all(isinstance(r, Param) for r in leaves(leaf.receiver))
+        )
+        for leaf in leaves(index)
+    )
+    return not is_whole and not all(value.has_dimensions for value in found)
+
+
+def _module_meeting(call: Call) -> Meeting | None:
+    network = call.receiver if call.method == "generate" and call.receiver else call.function
+    called = values(network)
+    if all(_is_opaque_network(network, value) for value in called):
+        return Meeting(call, (Side(network, called), *_input_sides(call)[:1]), strict=True)
+    if not all(value.kind is Kind.MODULE for value in called):
+        return None
+    builders = {api(value.made_by) if value.made_by else None for value in called}
+    sides = _input_sides(call)
+    if builders <= tensors.RECURRENT_LAYERS:
+        sides = [part for side in sides for part in _state_sides(side)]
+    if builders <= tensors.LOSS_LAYERS:
+        weights = loss_weights(called[0]) if len(called) == 1 else []
+        return Meeting(call, (*sides, *(Side(given, values(given)) for given in weights)), False)
+    if not all(map(has_weights, called)):
+        return None
+    if "" in builders:
+        # The project's own `forward` may move or only measure its inputs.
+        defined = class_of(network)
+        if defined is None or network is not call.function or not call.positional:
+            return None
+        sides = sides[:1] if feeds_first_input_to_weights(defined) else []
+    else:
+        sides = [_as_tensors(side) for side in sides]
+    return Meeting(call, (Side(network, called), *sides), strict=True) if sides else None
+
+
+def _is_opaque_network(term: Term, value: Value) -> bool:
+    """Whether something that is called was moved to a GPU, and has no class that we can read."""
+    return (
+        value.made_by is None
+        and value.kind in (Kind.MAYBE, Kind.MODULE)
+        and value.device.where in MAY_BE_GPU
+        and isinstance(term, Name)
+        and bool(words(term.id) & NETWORK_WORDS)
+        and class_of(term) is None
+        # That wrapper takes its input from any device.
+        and "DataParallel" not in term.run.module.syntax.text
+    )
+
+
+def _input_sides(call: Call) -> list[Side]:
+    given = call.positional + [
+        argument.value
+        for argument in call.arguments
+        if argument.star == "**" or (argument.keyword or "").endswith(_INPUT_KEYWORDS)
+    ]
+    return [Side(term, values(term)) for term in given]
+
+
+def _state_sides(side: Side) -> list[Side]:
+    """An LSTM's state is a pair."""
+    pairs = [leaf for leaf in leaves(side.term) if isinstance(leaf, Collection)]
+    return [Side(item, values(item)) for pair in pairs for item in pair.items] or [side]
+
+
+def _as_tensors(side: Side) -> Side:
+    """For an operation that takes only tensors, so that whatever it is given is one."""
+    return Side(
+        side.term,
+        tuple(replace(v, kind=Kind.TENSOR) if v.kind is Kind.MAYBE else v for v in side.values),
+    )
+
+
+def encounters_at(term: Term) -> Iterator[Encounter]:
+    meeting = meeting_at(term) if is_reachable(term) else None
+    for side in meeting.sides if meeting else ():
+        for value in side.values:
+            if meeting and compatible(value.device.guards, term.guards):
+                yield from (
+                    Encounter(meeting, side, value, other)
+                    for other in meeting.sides
+                    if other is not side
+                )

@@ -1,0 +1,62 @@
+"""Values that only fill a variable until the real one is there."""
+
+from __future__ import annotations
+
+from devlint.analysis.conditions import beyond, compatible
+from devlint.analysis.devices import ON_HOST
+from devlint.analysis.flow import local_dependants
+from devlint.analysis.meetings import Encounter
+from devlint.analysis.resolve import is_none, leaves
+from devlint.analysis.terms import Attribute, Name, Term, path_of, written_parts
+
+
+def is_placeholder(found: Encounter) -> bool:
+    """Whether tests on the way may keep this value from the meeting, as a first dummy is kept."""
+    made, meeting, operand = found.value.device.source, found.meeting.term, found.side.term
+    guards = beyond(meeting.guards, made.guards)
+    # It is left over only if no branch of an `if` chain applies, and the chain may be complete.
+    skipped = [
+        g
+        for g in beyond(found.value.device.guards, (*made.guards, *meeting.guards))
+        if not g.holds and not g.by_exit
+    ]
+    if len(skipped) > 1 and any(value.device.where not in ON_HOST for value in found.side.values):
+        return True
+    if _is_first_dummy(made):
+        return True
+    if not guards or not isinstance(operand, Name | Attribute):
+        return False
+    path = path_of(operand)
+    if any(
+        path_of(part) == path
+        for guard in guards
+        for part in written_parts(guard.test)
+        if not _is_none_test(guard.test)
+    ):
+        return True
+    return meeting.point.loops > made.point.loops and any(
+        path_of(store.target) == path
+        and store.point.loops
+        and not compatible(store.guards, meeting.guards)
+        for store in meeting.run.stores
+    )
+
+
+def _is_first_dummy(made: Term) -> bool:
+    """Whether a loop replaces the value on one branch, and reads it only on the other."""
+    reads = [
+        term
+        for term in local_dependants(made)
+        if isinstance(term, Name) and term not in made.run.targets
+        if term.point.loops > made.point.loops and made in leaves(term, 0)
+    ]
+    return bool(reads) and any(
+        path_of(store.target) == reads[0].id
+        and store.point.loops > made.point.loops
+        and not any(compatible(store.guards, read.guards) for read in reads)
+        for store in made.run.stores
+    )
+
+
+def _is_none_test(test: Term) -> bool:
+    return any(map(is_none, test.parts))

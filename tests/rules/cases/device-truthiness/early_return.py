@@ -1,0 +1,7 @@
+"""The option has no type, but `.cuda()` takes it as a number."""
+
+
+def place(net, gpu_id=None):
+    if not gpu_id:  # expect: GPU204 error safe
+        return net
+    return net.cuda(gpu_id)

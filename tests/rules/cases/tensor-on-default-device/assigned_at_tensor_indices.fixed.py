@@ -1,0 +1,12 @@
+"""Assignment at tensor indices does not copy across devices, as assignment to a slice does."""
+
+import torch
+
+
+def relabel(keep: torch.Tensor, count):
+    new = torch.zeros(count, dtype=torch.long, device=keep.device)
+    new[:2] = torch.arange(2)
+    new[keep] = torch.arange(keep.size(0), device=new.device)  # expect: GPU501 error safe
+    seen = torch.zeros(count, dtype=torch.bool, device=keep.device)  # expect: GPU501 error safe
+    seen[keep] = True
+    return new, seen

@@ -85,7 +85,7 @@ from devlint.analysis.host import (
     numpy_inputs,
     packed_lengths,
 )
-from devlint.analysis.layers import builds_weights, holds_weights
+from devlint.analysis.layers import builds_weights, holds_weights, registered_names
 from devlint.analysis.meetings import Encounter, encounters_at, meeting_at
 from devlint.analysis.names import api, definition_of, imported_paths, last_name, qualified
 from devlint.analysis.operations import operands_of
@@ -98,7 +98,7 @@ from devlint.analysis.options import (
     parser_modules,
 )
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
-from devlint.analysis.purpose import is_gpu_by_name, is_host_code, is_set_up
+from devlint.analysis.purpose import is_cpu_script, is_gpu_by_name, is_host_code, is_set_up
 from devlint.analysis.resolve import (
     callee,
     class_of,
@@ -304,6 +304,7 @@ __all__ = [
     "inlined",
     "insert_before",
     "is_bound",
+    "is_cpu_script",
     "is_cuda_method",
     "is_device_object",
     "is_gpu_by_name",
@@ -360,6 +361,7 @@ __all__ = [
     "put_under",
     "qualified",
     "rank_devices",
+    "registered_names",
     "rename_method",
     "repair_with_chosen",
     "repair_with_local_rank",

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from devlint.analysis.callers import ancestry, arguments_for, entries
-from devlint.analysis.classes import method_runs, owner_of
+from devlint.analysis.callers import ancestry, entries
+from devlint.analysis.classes import method_runs, owner_of, self_attribute
 from devlint.analysis.conditions import (
     Proof,
     Topic,
@@ -19,7 +18,7 @@ from devlint.analysis.conditions import (
     is_incidental,
     topics,
 )
-from devlint.analysis.definitions import Class
+from devlint.analysis.definitions import Class, Module
 from devlint.analysis.devices import (
     CHOSEN,
     MAY_BE_GPU,
@@ -36,16 +35,15 @@ from devlint.analysis.options import (
     Option,
     fields,
     flags,
-    holder_of,
-    is_configuration,
     option_at,
     option_reads,
-    own_flags,
-    parser_modules,
     table_options,
 )
+from devlint.analysis.passed import passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
-from devlint.analysis.resolve import constant, leaves
+from devlint.analysis.resolve import constant, leaves, only
+from devlint.analysis.tables import cuda
+from devlint.analysis.tables.frameworks import CAPTURE_LIBRARIES, PINNING_BASES
 from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
@@ -53,6 +51,7 @@ from devlint.analysis.terms import (
     Const,
     Either,
     Guard,
+    Name,
     Operation,
     Param,
     Run,
@@ -156,6 +155,8 @@ def _placement_choice(placement: Placement) -> Choice | None:
     if host and any(d.where in MAY_BE_GPU for d in found):
         tests = [g.test for g in beyond(host.guards, call.guards) if topics(g.test) & Topic.DEVICE]
         cpu = _test_scenario(tests[-1]) if tests else ""
+    elif _follows_the_trainer(placement):
+        cpu = "when the trainer runs on the CPU"
     elif gpu and offered and placement.role in PLACES_DATA | {Role.NAME}:
         cpu = cpu_scenario(offered)
     elif placement.role in (Role.MOVE, Role.PIN) and any(
@@ -177,6 +178,12 @@ def _placement_choice(placement: Placement) -> Choice | None:
                 else None
             )
     return Choice(call, gpu=gpu, cpu=cpu, placement=placement) if gpu or cpu else None
+
+
+def _follows_the_trainer(placement: Placement) -> bool:
+    """Whether the device is the one that a framework keeps up to date for its subclasses."""
+    owner = owner_of(placement.call.run) if self_attribute(placement.spec) == "device" else None
+    return owner is not None and any(last_name(base) in PINNING_BASES for base in owner.bases)
 
 
 def _pinned(placement: Placement) -> Iterator[Device]:
@@ -231,6 +238,25 @@ def _class_choices(defined: Class) -> list[Choice]:
     ]
 
 
+@remembered
+def _switch_choices(module: Module) -> list[Choice]:
+    """The moves that obey a global such as `USE_CUDA`, which speaks for the whole file."""
+    switches = [
+        store
+        for store in module.run.stores
+        if isinstance(store.target, Name)
+        and isinstance(store.value, Call)
+        and api(store.value) in cuda.AVAILABLE
+    ]
+    return [
+        Choice(choice.term, Reach.MODULE, cpu=choice.cpu)
+        for switch in switches
+        for run in module.runs(rf"\b{last_name(switch.target)}\b", r"\.cuda\(")
+        for choice in body_choices(run)
+        if choice.cpu and any(only(guard.test) is switch.value for guard in choice.term.guards)
+    ][:1]
+
+
 def _concerns_the_object(choice: Choice, run: Run) -> bool:
     """A parameter of some other method says nothing of where the object works."""
     name = run.function.name if run.function else ""
@@ -255,14 +281,14 @@ def flag_choices(run: Run) -> Iterator[Choice]:
         if (
             flag.picks_a_gpu
             and (flag in read or flag.term.run is run)
-            and not _is_only_tested(flag, run)
+            and not _names_no_gpu(flag, run)
         ):
             device = Device(Where.OPTION, flag.term, option=flag)
             yield Choice(flag.term, gpu=device, cpu=cpu_scenario(flag) if flag.offers_cpu else "")
 
 
-def _is_only_tested(flag: Option, run: Run) -> bool:
-    """A number that is only ever tested for truth is a switch."""
+def _names_no_gpu(flag: Option, run: Run) -> bool:
+    """A number that is only ever tested for truth is a switch, and a camera is a device too."""
     reads = [
         term
         for body in run.module.runs(flag.name)
@@ -271,6 +297,7 @@ def _is_only_tested(flag: Option, run: Run) -> bool:
     ]
     return bool(reads) and all(
         term in term.run.tests
+        or any(isinstance(u, Call) and api(u).startswith(CAPTURE_LIBRARIES) for u in users(term))
         or any(
             isinstance(u, Operation) and u.operator in ("==", ">")
             for u in term.run.tests
@@ -283,7 +310,7 @@ def _is_only_tested(flag: Option, run: Run) -> bool:
 def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
     """The choices that bear on `term`, nearest first."""
     for choice in _in_reach(term, furthest):
-        passed = _passed(choice.gpu) if choice.gpu else []
+        passed = passed_devices(choice.gpu) if choice.gpu else []
         if _only_keeps_results(choice, term) or (passed and all(map(_is_other_text, passed))):
             continue
         if not passed or not all(
@@ -317,42 +344,6 @@ def _only_keeps_results(choice: Choice, term: Term) -> bool:
     return len(moves) == len(users(param)) > 0 and all(p.subject in computed for p in moves)
 
 
-def _passed(device: Device, budget: int = 3) -> list[Device]:
-    """What the program itself gives a device parameter or setting, which is then all on offer."""
-    source = device.source
-    if not budget or device.where is not Where.OPTION or (device.option and device.option.is_flag):
-        return []
-    given = arguments_for(source) if isinstance(source, Param) else _assigned(source)
-    return [
-        inner
-        for term in given
-        for found in devices(term)
-        if last_name(found.source) != last_name(source)
-        or isinstance(found.source, Param)
-        or isinstance(source, Param)
-        for inner in _passed(found, budget - 1) or [found]
-    ]
-
-
-def _assigned(setting: Term) -> list[Term]:
-    """What this file and its callers' files store in a configuration under the same name."""
-    name, run = last_name(setting), setting.run
-    if not name or not is_configuration(holder_of(setting)):
-        return []
-    modules = dict.fromkeys(
-        [run.module, *parser_modules(run.module), *(use.call.run.module for use in ancestry(run))]
-    )
-    if any(flag.name == name for module in modules for flag in own_flags(module)):
-        return []
-    return [
-        store.value
-        for module in modules
-        for body in module.runs(rf"{re.escape(name)}\W*=")
-        for store in body.stores
-        if last_name(store.target) == name and is_configuration(holder_of(store.target))
-    ]
-
-
 def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
     run = term.run
     for choice in (*body_choices(run), *flag_choices(run)):
@@ -367,6 +358,7 @@ def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
             is_general = choice.cpu or all(map(is_incidental, choice.term.guards))
             if choice.term not in run.module.run.defaults and is_general and not choice.is_local:
                 yield replace(choice, reach=Reach.MODULE)
+        yield from _switch_choices(run.module)
     for use in ancestry(run) if furthest >= Reach.CALLER else ():
         for choice in body_choices(use.call.run):
             if (

@@ -18,8 +18,9 @@ from devlint.analysis.classes import is_module_class, owner_of, self_attribute
 from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, proves
 from devlint.analysis.devices import CHOSEN, PER_RANK, Device, Where
 from devlint.analysis.effects import Does, effects, in_device_block
-from devlint.analysis.flow import encounters
+from devlint.analysis.flow import encounters, local_dependants
 from devlint.analysis.meetings import Encounter
+from devlint.analysis.passed import passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.steering import is_steered, program_steers
@@ -77,9 +78,17 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     is_current = target.where is Where.CURRENT
     if is_current and (in_device_block(call) or is_steered(call)):
         return None
-    met = [found for found in encounters(call, device) if _elsewhere(found, target)]
+    later = set(local_dependants(call))
+    met = [
+        found
+        for found in encounters(call, device)
+        if _elsewhere(found, target) and not all(_follows(v.device, later) for v in found.others)
+    ]
     chosen = [
-        c for c in choices(call) if c.gpu and _differs(c.gpu, target) and _bears_on(c, call, met)
+        c
+        for c in choices(call)
+        if c.gpu and _differs(c.gpu, target) and not _follows(c.gpu, later)
+        if _bears_on(c, call, met)
     ]
     tested = _tested_operand(call, met)
     if (
@@ -105,6 +114,13 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     other = other or chosen[0].gpu
     assert other is not None
     return Contradiction(other_gpu_scenario(other), evidence or other.source, other, met, chosen)
+
+
+def _follows(device: Device, later: set[Term]) -> bool:
+    """Whether a device is only ever the current GPU, or is read from what was just placed."""
+    passed = passed_devices(device)
+    is_current = bool(passed) and all(given.where is Where.CURRENT for given in passed)
+    return is_current or (device.where is Where.SAME_AS and device.source in later)
 
 
 def _breaks_its_own_promise(call: Term, met: list[Encounter]) -> bool:

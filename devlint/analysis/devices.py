@@ -9,7 +9,7 @@ from enum import Enum
 
 from devlint.analysis.names import api, definition_of, last_name, qualified
 from devlint.analysis.options import Option, environment_key, option_at
-from devlint.analysis.resolve import HOPS, bound, leaves, merge_guards
+from devlint.analysis.resolve import HOPS, bound, leaves, merge_guards, only
 from devlint.analysis.tables import cuda
 from devlint.analysis.tables.frameworks import RANK_SPAWNERS
 from devlint.analysis.tables.words import (
@@ -25,6 +25,7 @@ from devlint.analysis.terms import (
     Collection,
     Const,
     Either,
+    Element,
     Format,
     Guards,
     Item,
@@ -124,6 +125,8 @@ def _leaf_devices(leaf: Term, hops: int) -> Iterator[Device]:
         yield from devices(leaf.base, hops)
     elif isinstance(leaf, Collection) and leaf.kind in ("list", "tuple"):
         yield from (device for item in leaf.items for device in devices(item, hops))
+    elif isinstance(leaf, Element) and (text := _split_text(leaf.source, hops)):
+        yield from (d if d.option else Device(Where.UNKNOWN, text) for d in devices(text, hops))
     elif isinstance(leaf, Item) and not last_name(leaf):
         listed = (option_at(base) for base in leaves(leaf.base, hops))
         option = next(filter(None, listed), None)
@@ -134,6 +137,15 @@ def _leaf_devices(leaf: Term, hops: int) -> Iterator[Device]:
         yield Device(Where.OPTION, leaf)
     else:
         yield Device(Where.UNKNOWN, leaf)
+
+
+def _split_text(listed: Term, hops: int) -> Term | None:
+    """`s` for `s.split(",")`, also inside `list(map(int, ...))`."""
+    found = only(listed, hops)
+    if isinstance(found, Call) and api(found) in ("list", "map") and found.positional:
+        return _split_text(found.positional[-1], hops)
+    is_split = isinstance(found, Call) and found.method == "split"
+    return found.receiver if isinstance(found, Call) and is_split else None
 
 
 def _is_misspelt(text: Format) -> bool:
@@ -242,6 +254,8 @@ def _call_devices(call: Call, hops: int) -> Iterator[Device]:
                 )
     elif name == "int" and first:
         yield from (replace(device, is_gpu=False) for device in gpus(first, hops))
+    elif name in ("list", "map") and (text := _split_text(call, hops)):
+        yield from (d if d.option else Device(Where.UNKNOWN, text) for d in devices(text, hops))
     elif name in ("torch.device", "str") and first:
         yield from devices(first, hops)
     elif name in cuda.CURRENT_INDEX or name == "torch.accelerator.current_accelerator":

@@ -14,7 +14,7 @@ from devlint.analysis.definitions import Class
 from devlint.analysis.names import api, definition_of
 from devlint.analysis.operations import operands_of
 from devlint.analysis.placements import Role, placement_at
-from devlint.analysis.resolve import contents, leaves
+from devlint.analysis.resolve import constant, contents, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
 from devlint.analysis.terms import Attribute, Call, Name, Term, remembered
@@ -113,3 +113,14 @@ def leaves_device(defined: Class) -> bool:
         for run in runs
         for call in run.calls
     )
+
+
+@remembered
+def registered_names(defined: Class) -> set[object]:
+    runs = method_runs(defined, "register_(buffer|parameter)", inherited=False)
+    return {
+        constant(call.argument(0, "name"))
+        for run in runs
+        for call in run.calls
+        if call.method in ("register_buffer", "register_parameter")
+    }

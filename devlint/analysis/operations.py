@@ -7,7 +7,7 @@ from typing import Literal
 
 from devlint.analysis.names import api
 from devlint.analysis.tables import tensors, word_set
-from devlint.analysis.terms import Call, Const, Operation, Term, remembered
+from devlint.analysis.terms import Call, Collection, Const, Operation, Term, remembered
 
 _TENSOR_KEYWORDS = word_set(
     "input other mask index src source target weight bias mat2 condition "
@@ -62,6 +62,11 @@ def operands_of(term: Term) -> Operands | None:
     ]
     if package == "torch.nn.functional":
         return _functional(name, given)
+    if api(term) == "torch.autograd.grad":
+        slots = enumerate(("outputs", "inputs", "grad_outputs"))
+        whole = (term.argument(position, keyword) for position, keyword in slots)
+        parts = (p for t in whole if t for p in (t.items if isinstance(t, Collection) else (t,)))
+        return Operands(held, "unknown", True, strict=True) if (held := tuple(parts)) else None
     if api(term) in tensors.WINDOWED and given:
         window = filter(None, [term.argument(4, "window")])
         return Operands((given[0], *window), "dimensions", True, strict=True)

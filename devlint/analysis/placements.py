@@ -13,7 +13,17 @@ from devlint.analysis.options import is_configuration
 from devlint.analysis.resolve import HOPS, apis, constant, leaves
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.words import DEVICE_WORDS, DTYPE_WORDS, words
-from devlint.analysis.terms import Attribute, Call, Collection, Const, Guards, Run, Term, remembered
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Collection,
+    Const,
+    Format,
+    Guards,
+    Run,
+    Term,
+    remembered,
+)
 
 
 class Role(Enum):
@@ -170,6 +180,8 @@ def _is_device(argument: Term) -> bool:
 def _spells_device(leaf: Term) -> bool:
     if isinstance(leaf, Const):
         return leaf.value is not None
+    if isinstance(leaf, Format):
+        return True
     if isinstance(leaf, Call) and api(leaf) == "int" and leaf.positional:
         return True
     named = last_name(leaf) or (last_name(leaf.function) if isinstance(leaf, Call) else "")

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from devlint.analysis.callers import uses, uses_nearby
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
+from devlint.analysis.definitions import Class, Module
+from devlint.analysis.names import definition_of, last_name
 from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, SETUP_WORDS, words
-from devlint.analysis.terms import Run, remembered
+from devlint.analysis.terms import Call, Run, remembered, written_parts
 
 _CALLER_LEVELS = 3
+_PLACING_WORDS = GPU_WORDS | {"device", "to", "trainer", "fabric"}
 _HOLDS_HOST_LAYERS = frozenset({"test", "tests", "testing", "transforms", "onnx", "onnxexport"})
 _RUNS_ON_HOST = frozenset({"export", "onnx", "trace", "dummy", "example", "flops"})
 
@@ -47,12 +50,34 @@ def is_host_code(run: Run, budget: int = _CALLER_LEVELS) -> bool:
     function = run.function
     if function is None or function.name == "forward" or not budget:
         return False
+    if function.owner and function.name == "__call__":
+        return any(_is_a_transform(use.call) for use in uses(function.owner))
     found = uses(function)
     return bool(found) and all(
         any(given.keyword == "collate_fn" for given in use.call.arguments)
         or is_host_code(use.call.run, budget - 1)
         for use in found
     )
+
+
+def _is_a_transform(built: Call) -> bool:
+    """Whether a new object goes into an input pipeline."""
+    return any(
+        built in written_parts(given.value)
+        for call in built.run.calls
+        for given in call.arguments
+        if last_name(call.function) == "Compose" or words(given.keyword or "") & HOST_WORDS
+    )
+
+
+def is_cpu_script(module: Module) -> bool:
+    """Whether a file trains its own network, is imported by nothing, and never names a device."""
+    built = (definition_of(call.function) for call in module.run.calls)
+    if not any(isinstance(defined, Class) and is_module_class(defined) for defined in built):
+        return False
+    said = {word for run in module.runs() for term in run.terms for word in words(last_name(term))}
+    is_plain = "backward" in said and not said & _PLACING_WORDS
+    return is_plain and not module.project.search.importers(module.path)
 
 
 def is_set_up(run: Run, budget: int = 2) -> bool:

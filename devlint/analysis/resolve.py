@@ -220,7 +220,7 @@ def _attribute(term: Attribute, hops: int) -> list[Alternative] | None:
         is_property = getter.is_decorated("property", "cached_property")
         return _plain(getter.run.returns, hops - 1) if is_property else None
     is_field = any(term.name in current.fields for current in lineage(defined)) if member else False
-    if is_field or (member and meaning_of(term.name)):
+    if is_field or (member and meaning_of(term.name) and not term.name.isupper()):
         return _plain([term, *stored], hops - 1)
     return [found for value in (member, *stored) for found in bound(value, hops - 1)]
 
@@ -334,6 +334,8 @@ def _returned(call: Call, hops: int) -> list[Alternative] | None:
     if target is None or target.constructs or target.function.name == "forward":
         return None
     run = inlined(call, hops)
+    if run and run.yields and target.function.is_decorated("contextmanager"):
+        return [Alternative(value, value.guards, hops) for value in run.yields]
     if run is None or run.yields or not all(map(_keeps_result, target.function.decorators)):
         return None
     return [Alternative(value, value.guards, hops) for value in run.returns]

@@ -9,11 +9,11 @@ from devlint.analysis.conditions import Proof, proves
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import CHOSEN, Device, Where
 from devlint.analysis.flow import local_dependants, users
-from devlint.analysis.names import api
+from devlint.analysis.names import api, last_name
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
 from devlint.analysis.resolve import leaves
 from devlint.analysis.tables import cuda
-from devlint.analysis.terms import Call, Const, Imported, Item, Name, Term, remembered
+from devlint.analysis.terms import Call, Const, Imported, Item, Name, Store, Term, remembered
 
 PLACING = (
     r"cuda|accelerator\.[scdm]|\.to\((?![\w.\[\]]*(?:(?<!self)(?<!args)\.device|dtype)[,)]|torch\.(?!device))"
@@ -63,7 +63,12 @@ class Target:
     def is_default(self) -> bool:
         """Whether it only stands in for a choice that the user left open."""
         run = self.site.run
-        if self.site in run.defaults or (run.function is None and run is not run.module.run):
+        if run.function is None and run is not run.module.run:
+            return True
+        if self.site in run.defaults:
+            return not self._is_class_constant()
+        home = run.function.home if run.function and run.function.name == "<lambda>" else None
+        if home and any(getattr(t, "definition", None) is run.function for t in home.defaults):
             return True
         if any(_declares_default(user, self.site) for user in local_dependants(self.site)[:8]):
             return True
@@ -73,6 +78,13 @@ class Target:
                 other.where in CHOSEN or other.where is Where.SAME_AS for other in placement.devices
             )
             for placement, device in self.data_uses or self.uses
+        )
+
+    def _is_class_constant(self) -> bool:
+        """Capitals say that a class attribute is no setting."""
+        stores = (user for user in local_dependants(self.site)[:4] if isinstance(user, Store))
+        return any(last_name(store.target).isupper() for store in stores) and all(
+            device.guards == placement.call.guards for placement, device in self.uses
         )
 
 

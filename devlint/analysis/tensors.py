@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from devlint.analysis.classes import is_module_class, method_runs, owner_of, self_attribute
+from devlint.analysis.classes import is_module_class, owner_of, self_attribute
 from devlint.analysis.datasets import gives_tensors, loader_datasets
 from devlint.analysis.definitions import Class
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
@@ -18,7 +18,12 @@ from devlint.analysis.factories import (
     samples_on_host,
 )
 from devlint.analysis.inputs import is_network_step, parameter_value, used_as_tensors
-from devlint.analysis.layers import builds_weights, leaves_device, mentions_devices
+from devlint.analysis.layers import (
+    builds_weights,
+    leaves_device,
+    mentions_devices,
+    registered_names,
+)
 from devlint.analysis.names import api, definition_of
 from devlint.analysis.operations import Operands, operands_of
 from devlint.analysis.options import is_configuration
@@ -155,7 +160,7 @@ def _attribute(term: Attribute, hops: int) -> Iterator[Value]:
         yield unplaced(term, Kind.NUMBER)
         return
     defined = class_of(term.base, hops)
-    is_buffer = defined is not None and term.name in _buffers(defined)
+    is_buffer = defined is not None and term.name in registered_names(defined)
     for value in values(term.base, hops):
         if term.name in tensors.TENSOR_VIEWS and (value.is_tensor or term.name == "grad"):
             yield replace(value, kind=Kind.TENSOR)
@@ -182,17 +187,6 @@ def _is_field_of_input(term: Attribute, holder: Value) -> bool:
         and term in used_as_tensors(term.run)
         and not is_configuration(term.base)
     )
-
-
-@remembered
-def _buffers(defined: Class) -> set[object]:
-    runs = method_runs(defined, "register_(buffer|parameter)", inherited=False)
-    return {
-        constant(call.argument(0, "name"))
-        for run in runs
-        for call in run.calls
-        if call.method in ("register_buffer", "register_parameter")
-    }
 
 
 def _part(term: Item | Element, hops: int) -> Iterator[Value]:

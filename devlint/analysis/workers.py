@@ -24,11 +24,17 @@ def backends(join: Call) -> set[str | None]:
     if given is None:
         return {None if join.has_stars else "nccl"}
     found: set[str | None] = set()
-    for leaf in leaves(given):
+    for leaf in (known for term in leaves(given) for known in _given_or_default(term)):
         spelled = str(leaf.value) if isinstance(leaf, Const) else last_name(leaf).lower()
         is_known = "nccl" in spelled or spelled in cuda.CPU_BACKENDS | {"ucc"}
         found.add(("nccl" if "nccl" in spelled else spelled) if is_known else None)
     return found
+
+
+def _given_or_default(term: Term) -> list[Term]:
+    if not isinstance(term, Param) or not isinstance(term.default, Const):
+        return [term]
+    return [term.default, *(leaf for given in arguments_for(term) for leaf in leaves(given))]
 
 
 def may_span_gpus(join: Call) -> bool:

@@ -36,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run_and_exit() -> NoReturn:
     """The console script."""
+    # Syntax trees are large and long-lived, and the engine collects when it drops them.
+    gc.set_threshold(2_500_000, 3, 3)
     status = main()
     # Freeing the trees one by one would take a sixth of the run.
     gc.freeze()
@@ -60,6 +62,4 @@ def _dispatch(argv: list[str]) -> int:
         case ["check", *rest] | [*rest]:
             from devlint.cli.check import check
 
-            # Syntax trees are large and long-lived, and the engine collects when it drops them.
-            gc.disable()
             return check(rest)

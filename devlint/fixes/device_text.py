@@ -23,6 +23,7 @@ class DeviceText:
     """It may be a bare number, which `map_location` refuses."""
     may_be_cpu: bool = True
     imports: tuple[Splice, ...] = ()
+    may_be_none: bool = False
 
 
 def is_stale_on_module(spec: Term) -> bool:
@@ -55,9 +56,8 @@ def describe_spec(spec: Term, text: str, *, gpu_only: bool = False) -> DeviceTex
         for d in found
     )
     certain = not may_be_none and not unclear and not is_stale_on_module(spec)
-    return DeviceText(
-        text, certain, is_index, may_be_cpu=not gpu_only and not all(d.is_gpu for d in found)
-    )
+    may_be_cpu = not gpu_only and not all(device.is_gpu for device in found)
+    return DeviceText(text, certain, is_index, may_be_cpu, may_be_none=may_be_none)
 
 
 def _is_wrapped(spec: Term) -> bool:

@@ -51,7 +51,7 @@ def _random_fill(made: Call) -> Call | None:
     return None
 
 
-def move_operand(found: Encounter) -> tuple[Splice, ...] | None:
+def move_operand(found: Encounter, *, certain: bool = False) -> tuple[Splice, ...] | None:
     """Move one side of a meeting to the device of the other, in the operation itself."""
     meeting, operand = found.meeting.term, found.side.term
     is_target = found.side is found.meeting.sides[0] and (
@@ -70,5 +70,7 @@ def move_operand(found: Encounter) -> tuple[Splice, ...] | None:
     if is_target or operand.run is not meeting.run or operand not in written_parts(meeting):
         return None
     texts = device_texts(meeting, [found], choices(meeting, Reach.MODULE))
-    device = next((text for text, choice in texts if choice is None), None)
+    device = next(
+        (text for text, choice in texts if choice is None and (text.certain or not certain)), None
+    )
     return (*append(operand, f".to({device.text})"), *device.imports) if device else None

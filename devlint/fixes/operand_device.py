@@ -59,7 +59,17 @@ def from_operand(found: Encounter, at: Term) -> DeviceText | None:
     for side, is_tensor in inputs:
         if is_tensor and isinstance(side.term, Name) and means_the_same(side.term, at):
             return DeviceText(f"{side.term.id}.device", certain=True)
-    return _from_weights(found, at)
+    return _from_weights(found, at) or _from_input(found, at)
+
+
+def _from_input(found: Encounter, at: Term) -> DeviceText | None:
+    """The device of a parameter that only its callers show to be a tensor."""
+    other = found.other.term
+    if not isinstance(other, Name) or not isinstance(other.value, Param):
+        return None
+    is_usable = means_the_same(other, at) and not _may_be_none(other, at)
+    is_data = all(value.kind is Kind.MAYBE for value in found.others) and not found.meeting.strict
+    return DeviceText(f"{other.id}.device", certain=False) if is_usable and is_data else None
 
 
 def _same_places(first: Sequence[Value], second: Sequence[Value]) -> bool:

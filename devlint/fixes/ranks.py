@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from devlint.analysis.callers import ancestry, arguments_for
 from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
+from devlint.analysis.definitions import Module
 from devlint.analysis.devices import Device, Where, devices, index_inside
 from devlint.analysis.effects import Does, effects
 from devlint.analysis.flow import users
@@ -184,8 +185,13 @@ def _pin_site(join: Call, placement: Placement | None) -> _Site | None:
     environ = spell(first, "os.environ")
     if environ is None or spawns_its_ranks(run):
         return None
-    index = f'int({environ[0]}["LOCAL_RANK"])'
+    known = (name for name in cuda.LOCAL_RANK_OF.values() if name in _variables_read(run.module))
+    index = f'int({environ[0]}["{next(known, "LOCAL_RANK")}"])'
     return _Site(first, index, on_gpu, is_certain and _reads_local_rank(join), imports=environ[1])
+
+
+def _variables_read(module: Module) -> set[str | None]:
+    return {environment_key(term) for run in module.runs("LOCAL") for term in run.terms}
 
 
 def _used_before(place: Term) -> bool:
@@ -218,7 +224,8 @@ def repair_with_local_rank(index: Term, rank: Device) -> Repair | None:
     if name := next(trusted, None):
         return Repair(f"use `{name}`", (replace(index, name),), safe=True)
     environ = spell(index, "os.environ")
-    if environ is None or spawns_its_ranks(index.run):
+    is_mpi = isinstance(rank.source, Call) and api(rank.source) in cuda.MPI_RANK_CALLS
+    if environ is None or is_mpi or spawns_its_ranks(index.run):
         return None
     launchers = [environment_key(device.source) for device in rank_devices(index)]
     variables = dict.fromkeys(

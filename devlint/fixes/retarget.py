@@ -32,6 +32,7 @@ from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import (
     add_argument,
     before,
+    quoted_for,
     rename_method,
     replace,
     replace_method_call,
@@ -155,6 +156,10 @@ def repair_with_chosen(
         subject = placement.subject
         if subject is not None and device.text == f"{source(subject)}.device":
             continue  # Callers may rely on this move of their input.
+        if device.may_be_none and device.may_be_cpu and target.where is Where.CURRENT:
+            # `.to(None)` would leave the value where it is.
+            text = quoted_for(placement.call, f'"cuda" if {device.text} is None else {device.text}')
+            device = DeviceText(text, certain=False, imports=device.imports)
         splices = (
             _rename(placement, device) if placement.role is Role.NAME else send(placement, device)
         )

@@ -84,7 +84,9 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
         is_switch = option.meaning in _SWITCHES or (
             option.meaning is Meaning.UNCLEAR and is_configured
         )
-        if is_switch and not selection.is_derived(option):
+        # A number cannot say "cpu", and may as well be that of a camera.
+        is_number = option.meaning is Meaning.DEVICE and option.type == "int"
+        if is_switch and not is_number and not selection.is_derived(option):
             yield read, option
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from devlint.rulekit import (
     CHOSEN,
+    MAY_BE_GPU,
     ON_HOST,
     PLACES_DATA,
     Attribute,
@@ -19,11 +20,13 @@ from devlint.rulekit import (
     Report,
     Rule,
     Run,
+    Store,
     Term,
     Topic,
     Where,
     add_argument,
     api,
+    attribute_reads,
     attribute_stores,
     body_choices,
     callee,
@@ -229,7 +232,26 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         return None if is_agreed or is_pinned else "it works on the default GPU"
     if not _is_moved(call) and _sufferers(call):
         return "its result is on the CPU"
+    if not _is_moved(call) and _holds_tensors_that_meet(call, option):
+        return "its tensors are on the CPU"
     return None
+
+
+def _holds_tensors_that_meet(call: Call, option: Option) -> bool:
+    """Whether what a new object keeps on its own device meets something on the caller's."""
+    owner, later = owner_of(call.run), local_dependants(call)
+    kept = {self_attribute(user.target) for user in users(call) if isinstance(user, Store)}
+    reads = [read for name in kept if owner and name for read in attribute_reads(owner, name)]
+    return any(
+        found.value.device.source is option.term
+        and found.refuses_host
+        and any(
+            other.device.where in MAY_BE_GPU and other.device.source is not option.term
+            for other in found.others
+        )
+        for term in (*later, *(t for read in reads for t in local_dependants(read)))
+        for found in encounters_at(term)
+    )
 
 
 def _builds_own_object(call: Call) -> bool:

@@ -17,6 +17,7 @@ from devlint.rulekit import (
     Name,
     Operation,
     Option,
+    Param,
     Proof,
     Repair,
     Report,
@@ -31,6 +32,7 @@ from devlint.rulekit import (
     constant,
     cuda,
     devices,
+    is_none,
     last_name,
     leaves,
     only,
@@ -46,7 +48,7 @@ from devlint.rulekit import (
 )
 
 _TESTED = (
-    r"""(?:if|while|not|and) [\w.\[\]"'()]*?(?i:gpu|device|cuda)(?!_map|_mesh|_type)"""
+    r"""(?:if|while|not|and) [\w.\[\]"'()]*?(?i:gpu|device|cuda|local_rank)(?!_map|_mesh|_type)"""
     r"""[\w"'\])]*\s*(?::|else|and\b|or\b)"""
     r"| or -"
 )
@@ -83,6 +85,8 @@ def _is_gpu_number(test: Term, fallback: Term | None) -> bool:
     leaf = only(test)
     if isinstance(leaf, Attribute) and leaf.name == "index":
         return constant(fallback) == -1 and bool(words(last_name(leaf.base)) & DEVICE_WORDS)
+    if isinstance(leaf, Param) and all(d.where is Where.LOCAL_RANK for d in devices(leaf)):
+        return fallback is None
     option = option_at(leaf) if leaf else None
     if option is None or option.meaning not in (Meaning.INDEX, Meaning.UNCLEAR):
         return False
@@ -195,7 +199,7 @@ def _repair(test: Term, fallback: Term | None) -> Repair | None:
     leaf = only(test)
     option = option_at(leaf) if leaf else None
     # If 0 is the default, it may well be this program's word for the CPU.
-    if option is None or not option.optional:
+    if not (option.optional if option else is_none(getattr(leaf, "default", None))):
         return None
     if isinstance(user, Operation) and user.operator == "not":
         return Repair("test for None", (replace(user, f"{text} is None"),), safe=True)
@@ -237,6 +241,6 @@ def pick(gpu_id: int | None = None):
     return torch.device("cpu")
 """,
     check=check,
-    needs=("gpu", "GPU", "device", "cuda", ".index or"),
+    needs=("gpu", "GPU", "device", "cuda", ".index or", "local_rank"),
     precedence=90,
 )

@@ -48,9 +48,11 @@ _MOVES_IN_PLACE = frozenset({"batch", "graph", "encoding", "encodings", "tokens"
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"(?m)(^|[;:])[ \t]*[\w.\[\]]+\.(to|cuda|cpu)\("):
+    for run in module.runs(r"(?m)(^|[;:])[ \t]*[\w.\[\]]+(\(\))?\.(to|cuda|cpu)\("):
         for call in run.calls:
             held = call.receiver
+            while isinstance(held, Call) and held.method in tensors.SAME_SHAPE:
+                held = held.receiver
             if (
                 not call.discarded
                 or not isinstance(held, Name | Attribute | Item)
@@ -164,6 +166,7 @@ def _assign(call: Call, held: Term) -> Repair | None:
     if isinstance(held, Name) and function and held.value is None:
         return None  # Assigning would make an outer variable local.
     casts = len([given for given in call.arguments if given.keyword != "non_blocking"]) > 1
+    casts = casts or held is not call.receiver
     # The fix is safe if the tensor goes on to an operation that needed the move.
     needed = not is_tensor(held) and any(
         p.role is Role.MOVE

@@ -8,6 +8,7 @@ from devlint.rulekit import (
     CHOSEN,
     PER_RANK,
     Call,
+    Collection,
     Const,
     Device,
     Does,
@@ -47,7 +48,7 @@ from devlint.rulekit import (
 
 
 def check(module: Module) -> Iterator[Report]:
-    may_be_masked = _may_be_masked(module) if module.may_mention(("cuda", "accelerator")) else False
+    may_be_masked = _may_be_masked(module)
     if not may_be_masked and not module.may_mention(("device_count",)):
         return
     for placement in all_placements(module):
@@ -145,6 +146,8 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
     is_single = device.where in PER_RANK or (
         device.option is not None and device.option.meaning is Meaning.INDEX
     )
+    is_listed = placement.role is Role.PARALLEL and not isinstance(placement.spec, Collection)
+    is_single = is_single and not is_listed
     return Report(
         written[0],
         "error",

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from devlint.rulekit import (
+    PLACES_DATA,
     Call,
     Const,
     Device,
@@ -19,10 +20,15 @@ from devlint.rulekit import (
     Rule,
     Term,
     Where,
+    all_placements,
+    api,
     before,
     cuda,
+    devices,
+    flags,
     leaves,
     only,
+    option_reads,
     own_effects,
     replace,
     source,
@@ -48,7 +54,9 @@ def check(module: Module) -> Iterator[Report]:
             for p, device in target.uses
             if p.role is not Role.HAND_ON and not _is_translated(p, device)
         ]
-        if not isinstance(site, Const | Format) or not reached or not uses_torch(module):
+        if not isinstance(site, Const | Format) or not reached:
+            continue
+        if "cuda" not in site.text.lower() and not uses_torch(module):
             continue
         if isinstance(site, Const) and isinstance(site.value, bool):
             if reached[0].call.method == "cuda" and reached[0].spec is site:
@@ -69,15 +77,43 @@ def check(module: Module) -> Iterator[Report]:
         yield Report(
             site, "error", f"torch raises on the device {site.text}", notes, _respell(site)
         )
+    yield from _bad_defaults(module) if module.may_match(_SUSPECT) else ()
     for run in (
         module.runs(cuda.VISIBLE_DEVICES) if module.may_mention((cuda.VISIBLE_DEVICES,)) else ()
     ):
         for mask in own_effects(run, Does.MASK):
             text = only(mask.value)
             prefix = text.pieces[0] if isinstance(text, Format) else getattr(text, "value", None)
+            if isinstance(text, Call) and api(text) == "str" and _is_list(text.argument(0)):
+                prefix = "["
             if text and isinstance(prefix, str) and prefix.lower().startswith(("cuda", "[")):
                 message = "CUDA_VISIBLE_DEVICES takes bare numbers, and this value hides every GPU"
                 yield Report(text, "error", message, (), _strip_prefix(text))
+
+
+def _is_list(term: Term | None) -> bool:
+    return getattr(only(term), "kind", "") == "list"
+
+
+def _bad_defaults(module: Module) -> Iterator[Report]:
+    """The defaults of flags that reach torch as they are."""
+    for flag in flags(module):
+        default = flag.default
+        if not isinstance(default, Const) or not isinstance(default.value, str):
+            continue
+        if flag.type != "str" or devices(default)[0].where is not Where.INVALID:
+            continue
+        reads = [t for run in module.runs(flag.name) for t, o in option_reads(run) if o is flag]
+        used = [p.call for p in all_placements(module) if p.spec in reads and p.role in PLACES_DATA]
+        used += [
+            call
+            for read in reads
+            for call in users(read)
+            if isinstance(call, Call) and api(call) == "torch.device" and len(call.arguments) == 1
+        ]
+        if used and len(used) == len(reads):
+            note = (used[0], "it is used as a device here")
+            yield Report(default, "error", f"torch raises on the device {default.text}", (note,))
 
 
 def _is_translated(placement: Placement, device: Device) -> bool:
@@ -151,6 +187,6 @@ import torch
 device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 """,
     check=check,
-    needs=("torch", cuda.VISIBLE_DEVICES),
+    needs=("torch", "cuda", cuda.VISIBLE_DEVICES),
     precedence=95,
 )

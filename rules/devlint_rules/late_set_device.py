@@ -15,6 +15,7 @@ from devlint.rulekit import (
     Repair,
     Report,
     Rule,
+    Run,
     Splice,
     Term,
     Where,
@@ -49,6 +50,7 @@ def check(module: Module) -> Iterator[Report]:
             for use in effects(run, Does.USE_CURRENT, before=pin.via)
             if compatible(use.guards, pin.guards) and _needs_the_pin(use)
         ]
+        early += _read_too_early(run, pin)
         if not early or any(
             found.via.run is not run or found.does is Does.MASK
             for found in steering(early[0].via)
@@ -66,6 +68,18 @@ def check(module: Module) -> Iterator[Report]:
                 device.source for p in placements(run) if p.call is use.via for device in p.devices
             )
             yield Report(use.via, "error", message, tuple(notes), _move(pin, early[0].via), claims)
+
+
+def _read_too_early(run: Run, pin: Effect) -> list[Effect]:
+    """Reads of the current GPU before the pin, whose result places data after it."""
+    return [
+        Effect(Does.USE_CURRENT, read, read, read.guards)
+        for placement in placements(run)
+        if placement.role in PLACES_DATA and placement.call.order > pin.via.order
+        for read in (device.source for device in placement.devices)
+        if isinstance(read, Call) and api(read) in cuda.CURRENT_INDEX
+        if read.run is run and read.order < pin.via.order and compatible(read.guards, pin.guards)
+    ]
 
 
 def _needs_the_pin(use: Effect) -> bool:

@@ -15,6 +15,7 @@ from devlint.rulekit import (
     Effect,
     Module,
     Name,
+    Param,
     Proof,
     Report,
     Role,
@@ -34,6 +35,7 @@ from devlint.rulekit import (
     in_device_block,
     is_steered,
     is_triton_launch,
+    leaves,
     may_span_gpus,
     path_of,
     placements,
@@ -72,8 +74,14 @@ def _check_worker(join: Call) -> Report | None:
         return None
     bodies = worker_bodies(join)
     placed = [p for run in bodies for p in placements(run) if p.role is not Role.HAND_ON]
+    own_rank = [leaf for leaf in leaves(join.argument(4, "rank")) if isinstance(leaf, Param)]
     per_rank = next(
-        (p for p in placed if p.spec and any(d.where in PER_RANK for d in rank_devices(p.spec))),
+        (
+            placement
+            for placement in placed
+            for device in (rank_devices(placement.spec) if placement.spec else ())
+            if device.where in PER_RANK or device.source in own_rank
+        ),
         None,
     )
     on_gpu = per_rank or any(d.is_gpu for p in placed for d in p.devices)

@@ -39,6 +39,9 @@ def check(module: Module) -> Iterator[Report]:
     for run in module.runs(r"Parameter\(", r"\.(to|cuda)\("):
         for placement in placements(run):
             call, moved = placement.call, only(placement.subject, 0)
+            # This gives the parameter itself, which has that dtype by default.
+            while isinstance(moved, Call) and moved.method == "float":
+                moved = only(moved.receiver, 0)
             if (
                 not isinstance(moved, Call)
                 or api(moved) not in tensors.PARAMETERS

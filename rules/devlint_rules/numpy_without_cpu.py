@@ -6,10 +6,14 @@ from collections.abc import Iterator
 
 from devlint.rulekit import (
     MAY_BE_GPU,
+    NETWORK_WORDS,
     Call,
+    Changed,
     Guards,
+    Item,
     Kind,
     Module,
+    Operation,
     Param,
     Proof,
     Repair,
@@ -31,11 +35,16 @@ from devlint.rulekit import (
     is_module_class,
     is_set_up,
     is_tensor,
+    last_name,
     leaves,
+    local_dependants,
     numpy_inputs,
+    only,
+    operands_of,
     owner_of,
     proves,
     values,
+    words,
 )
 
 _METHOD = r"\.numpy\(\)(?<!\.cpu\(\)\.numpy\(\))(?<!\.cpu\(\)\.detach\(\)\.numpy\(\))"
@@ -64,7 +73,7 @@ def _converted(call: Call) -> Report | None:
     device = next(iter(found.values())).device
     message = f"NumPy cannot read GPU memory, so this raises {gpu_scenario(device)}"
     splices = tuple(splice for held in found for splice in append(held, ".cpu()"))
-    repair = Repair("copy it to the CPU first", splices, safe=True)
+    repair = Repair("copy it to the CPU first", splices, safe=not _is_written_to(call))
     can_fix = call.method == "numpy" or all(is_tensor(held) or _is_moved(held) for held in found)
     note = (device.source, "the device comes from here")
     return Report(call, "error", message, (note,), repair if can_fix else None)
@@ -83,6 +92,26 @@ def _in_a_list(call: Call, given: list[Term]) -> Report | None:
     return None
 
 
+def _is_computed(term: Term) -> bool:
+    """Whether it is a tensor method's result, on what a network made of a moved input."""
+    found = only(term, 0)
+    while isinstance(found, Call) and found.receiver and operands_of(found):
+        found = only(found.receiver, 0)
+        if isinstance(found, Call) and words(last_name(found.function)) & NETWORK_WORDS:
+            return True
+    return False
+
+
+def _is_written_to(array: Call) -> bool:
+    """On the CPU the array shares the tensor's memory, and a copy would lose the write."""
+    return any(
+        (isinstance(term, Changed) and array in leaves(term.before))
+        or (isinstance(term, Operation) and term.in_place and array in leaves(term.operands[0]))
+        or (isinstance(term, Item) and term.base is array and term in term.run.targets)
+        for term in local_dependants(array)
+    )
+
+
 def _is_moved(term: Term) -> bool:
     return all(isinstance(leaf, Call) and leaf.method in ("to", "cuda") for leaf in leaves(term))
 
@@ -93,7 +122,7 @@ def _is_tested(guards: Guards) -> bool:
 
 def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     device = value.device
-    is_data = value.is_tensor or call.method == "numpy" or _is_moved(held)
+    is_data = value.is_tensor or call.method == "numpy" or _is_moved(held) or _is_computed(held)
     if value.kind in (Kind.NUMBER, Kind.MODULE) or not is_data:
         return False
     if device.where in MAY_BE_GPU:
@@ -143,7 +172,8 @@ This is reported for a tensor that the program puts on a GPU or on the chosen de
 caller, and for a module's weights and the inputs of its `forward`.
 """,
     fix="""\
-Adds `.cpu()`, which does nothing to a CPU tensor. This is safe.
+Adds `.cpu()`, which does nothing to a CPU tensor. This is safe unless the array is written to, as
+the tensor would no longer see that.
 """,
     bad="""\
 import torch

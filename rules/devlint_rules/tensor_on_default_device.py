@@ -30,6 +30,7 @@ from devlint.rulekit import (
     from_choice,
     gpu_scenario,
     guard_topics,
+    is_cpu_script,
     is_left_on_default_device,
     is_module_class,
     is_moved_somewhere,
@@ -65,6 +66,8 @@ def check(module: Module) -> Iterator[Report]:
             collective = None if found else _collective(call)
             if not (found or collective) or is_moved_somewhere(call) or sets_default_device(module):
                 continue
+            if found and is_cpu_script(module):
+                return
             if collective:
                 message = "this tensor is on the CPU, and NCCL collectives refuse CPU tensors"
                 yield Report(
@@ -74,8 +77,8 @@ def check(module: Module) -> Iterator[Report]:
             first = found[0]
             other = first.encounter.other.term.text
             message = (
-                f"this tensor is on the CPU, so {gpu_scenario(first.other)}, it cannot be combined "
-                f"with `{shorten(other)}`"
+                f"this tensor is on the CPU, so combining it with `{shorten(other)}` raises "
+                f"{gpu_scenario(first.other)}"
             )
             note = (first.encounter.meeting.term, "the two meet here")
             sufferers = tuple(clash.encounter.meeting.term for clash in found)
@@ -161,7 +164,7 @@ def _repair(made: Call, found: list[Clash]) -> Repair | None:
         for each in met
         if each.meeting.term.run.module is made.run.module and not each.meeting.term.run.caller
     ]
-    moves = [move_operand(each) for each in here]
+    moves = [move_operand(each, certain=True) for each in here]
     if moves and all(moves) and not (splices and is_safe):
         return Repair(
             "move it where they meet", tuple(s for move in moves for s in move or ()), safe=True
@@ -192,9 +195,9 @@ This is reported when a tensor made with no device, which nothing tries to move,
 weight, a tensor on the chosen device or an NCCL collective.
 
 What torch allows is not reported: CPU tensors without dimensions in arithmetic, CPU indices,
-slice assignment and `copy_`. Nor is code that works on the CPU by design, such as datasets,
-collate functions and initialisation, or code under `with torch.device(...)` or
-`set_default_device`.
+slice assignment and `copy_`. Nor is code that works on the CPU by design, such as a training
+script that names no device, datasets, collate functions and initialisation, or code under `with
+torch.device(...)` or `set_default_device`.
 """,
     fix="""\
 Adds `device=`. Random draws are moved afterwards instead, so that seeded results stay the same,

@@ -9,6 +9,7 @@ from devlint.rulekit import (
     Attribute,
     Call,
     Does,
+    Element,
     Module,
     Name,
     Repair,
@@ -100,6 +101,8 @@ def _needs_gpu(call: Call) -> bool:
     if call.method == "pin_memory":
         function = call.run.function
         return not call.arguments and (function is None or function.name != "pin_memory")
+    if any(isinstance(leaf, Element) for leaf in leaves(call.argument(0, "device"))):
+        return False  # A loop over the GPUs is empty where there is none.
     if api(call) in cuda.PINS:
         if own_effects(call.run, Does.JOIN):
             return False

@@ -23,6 +23,7 @@ from devlint.rulekit import (
     clashes,
     class_member,
     gpu_scenario,
+    is_cpu_script,
     is_left_on_default_device,
     is_module_class,
     is_none,
@@ -34,6 +35,7 @@ from devlint.rulekit import (
     needs_host,
     outer_span,
     owner_of,
+    registered_names,
     self_attribute,
     sets_default_device,
     span,
@@ -62,7 +64,8 @@ def check(module: Module) -> Iterator[Report]:
         }
         for store in run.stores:
             name = self_attribute(store.target)
-            held = values(store.value) if name and store in made else ()
+            stored = values(store.value) if name and store in made else ()
+            held = [value for value in stored if not is_none(value.device.source)]
             if (
                 not name
                 or not held
@@ -75,7 +78,12 @@ def check(module: Module) -> Iterator[Report]:
                 if read.run is not run
                 for clash in clashes(read, held[0].device)
             ]
-            if not found or _is_handled(owner, name) or sets_default_device(module):
+            if (
+                not found
+                or _is_handled(owner, name)
+                or sets_default_device(module)
+                or is_cpu_script(module)
+            ):
                 continue
             message = (
                 f"`Module.to` does not move plain attributes, so {gpu_scenario(found[0].other)}, "
@@ -92,6 +100,8 @@ def check(module: Module) -> Iterator[Report]:
 def _is_handled(owner: Class, name: str) -> bool:
     """Whether the class moves its tensors by hand."""
     if any(method_of(owner, hook) for hook in ("to", "_apply", "cuda")):
+        return True
+    if any(name in registered_names(current) for current in lineage(owner)):
         return True
     stores = attribute_stores(owner, name)
     if any(

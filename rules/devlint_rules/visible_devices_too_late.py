@@ -32,7 +32,7 @@ def check(module: Module) -> Iterator[Report]:
     for run in module.runs(cuda.VISIBLE_DEVICES):
         for mask in own_effects(run, Does.MASK):
             start = next(_earlier_starts(mask.site), None)
-            if start and not _is_for_children(mask):
+            if start and not _is_for_children(mask, is_own_query=start.via.run is run):
                 notes = [(start.site, "CUDA is first queried here")]
                 notes += [(start.via, "that runs from here")] * (start.via is not start.site)
                 yield Report(mask.site, "error", _MESSAGE, tuple(notes))
@@ -78,7 +78,7 @@ def _follows(mask: Effect, start: Effect) -> bool:
     return any(program.path in importers for program in programs)
 
 
-def _is_for_children(mask: Effect) -> bool:
+def _is_for_children(mask: Effect, *, is_own_query: bool = False) -> bool:
     """A process that is started later reads the variable anew."""
     site = mask.site
     is_used_here = any(use.via.order > site.order for use in own_effects(site.run, Does.START))
@@ -91,6 +91,9 @@ def _is_for_children(mask: Effect) -> bool:
         return True
     if any(environment_key(leaf) == cuda.VISIBLE_DEVICES for leaf in leaves(mask.value)):
         return True  # It only puts back what was there.
+    # A function that asks CUDA and then masks means its own process, unless the file starts others.
+    if is_own_query and not any(own_effects(run, Does.LAUNCH) for run in site.run.module.runs()):
+        return False
     return site.run.function is not None and not any(
         use.via.order > step.order
         for step in steps

@@ -74,7 +74,9 @@ LOADERS = {"torch.load": 1, "torch.jit.load": 1, "torch.hub.load_state_dict_from
 
 JOIN_GROUP = "torch.distributed.init_process_group"
 BARRIER = "torch.distributed.barrier"
-GLOBAL_RANK_CALLS = frozenset({"torch.distributed.get_rank", "horovod.torch.rank"})
+MPI_RANK_CALLS = frozenset({"horovod.torch.rank", "mpi4py.MPI.COMM_WORLD.Get_rank"})
+"""Their launchers do not set torchrun's variables."""
+GLOBAL_RANK_CALLS = MPI_RANK_CALLS | {"torch.distributed.get_rank"}
 LOCAL_RANK_CALLS = frozenset({"torch.distributed.get_node_local_rank", "horovod.torch.local_rank"})
 OBJECT_COLLECTIVES = names(
     "torch.distributed",

@@ -122,3 +122,5 @@ HOST_LIBRARIES = frozenset(
 """Libraries that work on host memory."""
 IN_PLACE_BATCH_LIBRARIES = ("torch_geometric",)
 """Their loaders give objects whose `to` works in place."""
+CAPTURE_LIBRARIES = ("cv2.", "sounddevice.", "pyaudio.", "serial.")
+"""Their devices are cameras, microphones and ports."""

@@ -3,4 +3,4 @@
 
 def predict(net, x, device=None):
     net.to(device)
-    return net(x.to(device))  # expect: GPU102 error unsafe
+    return net(x.to("cuda" if device is None else device))  # expect: GPU102 error unsafe

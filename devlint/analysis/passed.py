@@ -1,0 +1,47 @@
+"""What a program itself gives to a device parameter or setting."""
+
+from __future__ import annotations
+
+import re
+
+from devlint.analysis.callers import ancestry, arguments_for
+from devlint.analysis.devices import Device, Where, devices
+from devlint.analysis.names import last_name
+from devlint.analysis.options import holder_of, is_configuration, own_flags, parser_modules
+from devlint.analysis.terms import Param, Term
+
+
+def passed_devices(device: Device, budget: int = 3) -> list[Device]:
+    """What the program itself gives a device parameter or setting, which is then all on offer."""
+    source = device.source
+    if not budget or device.where is not Where.OPTION or (device.option and device.option.is_flag):
+        return []
+    given = arguments_for(source) if isinstance(source, Param) else _assigned(source)
+    return [
+        inner
+        for term in given
+        for found in devices(term)
+        if last_name(found.source) != last_name(source)
+        or isinstance(found.source, Param)
+        or isinstance(source, Param)
+        for inner in passed_devices(found, budget - 1) or [found]
+    ]
+
+
+def _assigned(setting: Term) -> list[Term]:
+    """What this file and its callers' files store in a configuration under the same name."""
+    name, run = last_name(setting), setting.run
+    if not name or not is_configuration(holder_of(setting)):
+        return []
+    modules = dict.fromkeys(
+        [run.module, *parser_modules(run.module), *(use.call.run.module for use in ancestry(run))]
+    )
+    if any(flag.name == name for module in modules for flag in own_flags(module)):
+        return []
+    return [
+        store.value
+        for module in modules
+        for body in module.runs(rf"{re.escape(name)}\W*=")
+        for store in body.stores
+        if last_name(store.target) == name and is_configuration(holder_of(store.target))
+    ]

@@ -1,0 +1,9 @@
+"""Rank 0 is left on the CPU."""
+
+import torch
+
+
+def place(model, local_rank=None):
+    if local_rank:  # expect: GPU204 error safe
+        model = model.to(torch.device("cuda", local_rank))
+    return model

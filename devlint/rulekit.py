@@ -185,6 +185,7 @@ from devlint.fixes.edits import (
     span,
     spell,
     statement_lines,
+    visible_value,
 )
 from devlint.fixes.moves import move_operand, place_on
 from devlint.fixes.one_binding import repair_with_one_binding
@@ -387,6 +388,7 @@ __all__ = [
     "uses_torch",
     "values",
     "visible_options",
+    "visible_value",
     "with_cpu_path",
     "with_other_gpu",
     "words",

@@ -210,6 +210,9 @@ def clash_at(found: Encounter) -> Clash | None:
         return None
     if other.device.where is Where.SAME_AS and not _is_certainly_an_input(found):
         return None
+    made = found.value.device.source.run
+    if is_named_for_host(made) and other.device.source.run.module is not made.module:
+        return None  # A test or a tool does not use every device that its library offers.
     return Clash(found, other.device)
 
 

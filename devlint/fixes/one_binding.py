@@ -117,10 +117,10 @@ def _mend_variable(target: Target) -> tuple[Splice, ...] | None:
 def _existing_variable(
     module: Module, held: list[Target], direct: list[Target]
 ) -> DeviceText | None:
-    """A module variable that holds a mended literal, and is bound above every other placement."""
+    """A variable that holds a mended literal, and is bound above every other placement."""
     sites = {target.site for target in held}
-    for store in module.run.stores:
-        variable = store.target
+    for store in (store for run in dict.fromkeys(t.site.run for t in held) for store in run.stores):
+        variable, home = store.target, store.run
         if (
             not isinstance(variable, Name)
             or store.guards
@@ -128,11 +128,11 @@ def _existing_variable(
         ):
             continue
         is_visible = all(
-            span(target.site)[0] > span(store)[1]
-            and (target.site.run is module.run or variable.id not in target.site.run.final)
-            for target in direct
+            span(site)[0] > span(store)[1]
+            and (site.run is home or (home is module.run and variable.id not in site.run.final))
+            for site in (target.site for target in direct)
         )
-        if is_visible and module.run.final.get(variable.id) is store.value:
+        if is_visible and home.final.get(variable.id) is store.value:
             return DeviceText(variable.id, certain=False)
     return None
 

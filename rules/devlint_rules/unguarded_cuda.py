@@ -8,6 +8,7 @@ from devlint.rulekit import (
     ON_HOST,
     Attribute,
     Call,
+    Choice,
     Does,
     Element,
     Module,
@@ -26,7 +27,9 @@ from devlint.rulekit import (
     cpu_choices,
     cuda,
     devices,
+    from_choice,
     guard_topics,
+    is_device_object,
     is_gpu_by_name,
     is_guarded,
     is_triton_launch,
@@ -41,6 +44,7 @@ from devlint.rulekit import (
     spell,
     targets,
     users,
+    visible_value,
     with_cpu_path,
     written_parts,
 )
@@ -82,7 +86,7 @@ def check(module: Module) -> Iterator[Report]:
                     "error",
                     message,
                     ((choice.term, "the CPU path is here"),),
-                    _guard(call),
+                    _guard(call, choice),
                 )
             elif _is_the_only_tie(call):
                 message = (
@@ -186,7 +190,16 @@ def _use_device_of(call: Call) -> Repair | None:
     return Repair("use `device_of`, which does nothing for a CPU tensor", splices, safe=True)
 
 
-def _guard(call: Call) -> Repair | None:
+def _device_object(choice: Choice, call: Call) -> str | None:
+    """The chosen device as a `torch.device`, if a test of it can be written beside the call."""
+    device, torch = from_choice(choice, call), spell(call, "torch.device")
+    if not device or not torch or torch[1] or not device.certain or device.is_index:
+        return None
+    held = visible_value(call, device.text)
+    return device.text if held and is_device_object(held) else f"{torch[0]}({device.text})"
+
+
+def _guard(call: Call, choice: Choice | None = None) -> Repair | None:
     available = spell(call, "torch.cuda.is_available")
     if available is None:
         return None
@@ -215,6 +228,8 @@ def _guard(call: Call) -> Repair | None:
         ):
             return None
         test = f'{source(given)}.type == "cuda"'
+    elif given is None and choice and choice.gpu and (named := _device_object(choice, call)):
+        test = f'{named}.type == "cuda"'
     guard = put_under(call, test)
     return guard and Repair("call it only where there is a GPU", (guard, *available[1]), safe=True)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from devlint.rulekit import (
     FACTORY_CALLS,
+    ON_HOST,
     Call,
     Class,
     Kind,
@@ -16,12 +17,15 @@ from devlint.rulekit import (
     Rule,
     Splice,
     Store,
+    Term,
     Where,
     after,
     attribute_reads,
     attribute_stores,
     clashes,
     class_member,
+    dependants,
+    encounters_at,
     gpu_scenario,
     is_cpu_script,
     is_left_on_default_device,
@@ -114,6 +118,20 @@ def _is_handled(owner: Class, name: str) -> bool:
     return is_set_from_outside(owner, name)
 
 
+def _meets_host(read: Term) -> bool:
+    """Whether it is also combined with a tensor that stays on the CPU."""
+    origins = {value.device.source for value in values(read)}
+    return any(
+        other.has_dimensions is not False
+        and other.device.where in ON_HOST
+        and other.device.source not in origins
+        for term in dependants(read)
+        for found in encounters_at(term)
+        if found.value.device.source in origins
+        for other in found.others
+    )
+
+
 def _register(store: Store, owner: Class, name: str) -> Repair | None:
     others = [other for other in attribute_stores(owner, name) if other is not store]
     inherited = [base for base in lineage(owner)[1:] if attribute_stores(base, name)]
@@ -143,7 +161,7 @@ def _register(store: Store, owner: Class, name: str) -> Repair | None:
     is_safe = (
         is_alone
         and not is_cast
-        and not any(needs_host(read) for read in attribute_reads(owner, name))
+        and not any(needs_host(read) or _meets_host(read) for read in attribute_reads(owner, name))
     )
     return Repair("register it as a buffer that is not saved", splices, safe=is_safe)
 

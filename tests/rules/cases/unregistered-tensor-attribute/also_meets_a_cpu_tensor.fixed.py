@@ -1,0 +1,15 @@
+"""One method combines it with a CPU tensor, which a buffer would break."""
+
+import torch
+
+
+class Bank(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("steps", torch.arange(4), persistent=False)  # expect: GPU505 error unsafe
+
+    def forward(self, rows: torch.Tensor):
+        return rows * self.steps
+
+    def offsets(self):
+        return self.steps + torch.ones(4, device=self.steps.device)

@@ -26,6 +26,7 @@ _STACK_BYTES = 512 * 2**20
 _RECURSION_LIMIT = 100_000
 # Trees and terms take about a hundred times the size of their text.
 _PARSED_CHARACTERS_KEPT = 2_500_000
+_CHARACTERS_BETWEEN_COUNTS = 20_000
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -39,6 +40,7 @@ class Analyser:
         self._trees: dict[Path, Syntax] = {}
         self._search = ProjectSearch(files)
         self._project = self._new_project(files)
+        self._uncounted = 0
         self._last: tuple[Path, Project] | None = None
 
     def _new_project(self, files: ProjectFiles) -> Project:
@@ -54,16 +56,22 @@ class Analyser:
 
     def findings(self, path: Path, text: str) -> list[Finding]:
         """What every rule finds in `text`, taken as the file `path`. Raises UnreadableSource."""
-        if sum(tree.parsed_size for tree in self._trees.values()) > _PARSED_CHARACTERS_KEPT:
-            self._forget_leaves()
-            self._last, self._project = None, self._new_project(self._files)
-            gc.collect()
+        self._uncounted += len(text)
+        if self._uncounted > _CHARACTERS_BETWEEN_COUNTS:
+            self._keep_within_memory()
         project = self._project
         if self._files.text(path) != text:
             project = self._new_project(self._files.with_texts({path: text}))
         project.searched = False
         self._last = path, project
         return _with_deep_stack(lambda: _lint(project, path, text))
+
+    def _keep_within_memory(self) -> None:
+        self._uncounted = 0
+        if sum(tree.parsed_size for tree in self._trees.values()) > _PARSED_CHARACTERS_KEPT:
+            self._forget_leaves()
+            self._last, self._project = None, self._new_project(self._files)
+            gc.collect()
 
     def _forget_leaves(self) -> None:
         """Keep only the trees that other files asked for, within half of the budget."""

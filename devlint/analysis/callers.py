@@ -89,9 +89,15 @@ def _use(call: Call, target: Function | Class) -> Use | None:
     return Use(call, "spawn" if api(call) in RANK_SPAWNERS else "callback")
 
 
+@remembered
+def _renamed(module: Module) -> set[tuple[str, str]]:
+    lines = (line for line in module.syntax.text.split("\n") if " as " in line)
+    return {pair for line in lines for pair in re.findall(r"\b(\w+) as (\w+)", line)}
+
+
 def _names(term: Term, target: Function | Class) -> bool:
     spelled = last_name(term)
-    if spelled != target.name and f"{target.name} as {spelled}" not in term.run.module.syntax.text:
+    if spelled != target.name and (target.name, spelled) not in _renamed(term.run.module):
         return getattr(term, "definition", None) is target
     if isinstance(target, Class) or not target.owner:
         return definition_of(term) is target

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -60,6 +61,8 @@ from devlint.analysis.terms import (
 )
 from devlint.analysis.value import Kind
 
+# Each place is checked against every choice, and more of the same say nothing new.
+_ALIKE_KEPT = 24
 NO_GPU = "on a host without a GPU"
 _CHOOSES = r"cuda|device|gpu|\.to\("
 _SIDE_DEVICES = frozenset(
@@ -214,7 +217,12 @@ def _is_side_device(device: Device) -> bool:
 
 @remembered
 def body_choices(run: Run) -> list[Choice]:
-    found = [choice for placement in placements(run) if (choice := _placement_choice(placement))]
+    found = []
+    alike: Counter[object] = Counter()
+    for choice in filter(None, map(_placement_choice, placements(run))):
+        key = choice.gpu and choice.gpu.source, choice.cpu
+        alike[key] += 1
+        found += [choice] * (alike[key] <= _ALIKE_KEPT)
     for param in run.params.values():
         option = option_at(param)
         if option and option.picks_a_gpu:
@@ -311,7 +319,9 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
     """The choices that bear on `term`, nearest first."""
     for choice in _in_reach(term, furthest):
         passed = passed_devices(choice.gpu) if choice.gpu else []
-        if _only_keeps_results(choice, term) or (passed and all(map(_is_other_text, passed))):
+        if (choice.gpu and _only_keeps_results(term, choice.gpu.source)) or (
+            passed and all(map(_is_other_text, passed))
+        ):
             continue
         if not passed or not all(
             device.where in ON_HOST | {Where.CURRENT, Where.OTHER} for device in passed
@@ -329,10 +339,10 @@ def _is_other_text(device: Device) -> bool:
     return device.where is Where.UNKNOWN and isinstance(device.source, Const)
 
 
-def _only_keeps_results(choice: Choice, term: Term) -> bool:
+@remembered
+def _only_keeps_results(term: Term, param: Term) -> bool:
     """Whether a parameter only says where to put what a network computes from `term`."""
-    param = choice.gpu.source if choice.gpu else None
-    if not isinstance(param, Param) or param.run is not term.run:
+    if not isinstance(param, Param) or param.run is not term.run or len(users(param)) > _ALIKE_KEPT:
         return False
     computed = {
         later

@@ -7,7 +7,7 @@ import os
 import stat
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, KeysView, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,8 @@ NEVER_IN_PROJECT = sys.stdlib_module_names | {"torch", "numpy"}
 # A loose script may sit in a home folder, which is not worth searching to the bottom.
 LOOSE_DEPTH = 2
 _CHARACTERS_KEPT = 24_000_000
+# Past this many files, depending on the whole project is cheaper to write down and to check.
+_LONGEST_FOOTPRINT = 150
 
 
 def _is_marked(folder: Path) -> bool:
@@ -58,8 +60,9 @@ class ProjectFiles:
     def with_texts(self, texts: Mapping[Path, str]) -> ProjectFiles:
         return ProjectFiles(self.root, {**self._overlay, **texts})
 
-    def is_overlaid(self, path: Path) -> bool:
-        return path in self._overlay
+    @property
+    def overlaid(self) -> KeysView[Path]:
+        return self._overlay.keys()
 
     def text(self, path: Path) -> str | None:
         """The text of a file, or None if it cannot be had: that is reported when it is linted."""
@@ -164,15 +167,19 @@ class ProjectFiles:
 
     def footprint(self, path: Path, *, searched_project: bool) -> dict[str, Any]:
         """Plain data that `is_current` accepts until something that `path` consulted changes."""
-        if searched_project:
-            return {"paths": None, "digest": self._whole_digest}
         seen, pending = {path}, [path]
-        while pending:
+        while pending and len(seen) <= _LONGEST_FOOTPRINT and not searched_project:
             fresh = self._consulted[pending.pop()] - seen
             seen |= fresh
             pending += fresh
-        names = sorted(os.path.relpath(other, self.root) for other in seen - {path})
+        if pending:
+            return {"paths": None, "digest": self._whole_digest}
+        names = sorted(map(self._relative, seen - {path}))
         return {"paths": names, "digest": self._digest_all(names)}
+
+    def _relative(self, path: Path) -> str:
+        name = str(path).removeprefix(os.path.join(self.root, ""))
+        return os.path.relpath(name, self.root) if os.path.isabs(name) else name
 
     def is_current(self, footprint: Mapping[str, Any]) -> bool:
         names = footprint["paths"]
@@ -181,8 +188,7 @@ class ProjectFiles:
 
     @cached_property
     def _whole_digest(self) -> str:
-        start = len(os.path.join(self.root, ""))
-        digests = (str(path)[start:] + _digest(self.data(path)) for path in self.paths)
+        digests = (self._relative(path) + _digest(self.data(path)) for path in self.paths)
         return _digest(_encoded("\0".join(digests)))
 
     def _digest_all(self, names: list[str]) -> str:

@@ -2,69 +2,86 @@
 
 from __future__ import annotations
 
+import codecs
+import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from devlint.analysis.corpus import Corpus
 from devlint.analysis.files import NEVER_IN_PROJECT, ProjectFiles
+from devlint.analysis.import_text import Import, import_statements, imported_names
 
-_IMPORTED = re.compile(r"import[ \t]*(\([^)]*\)|[^\n\\]*(?:\\\n[^\n\\]*)*)")
-_SOURCE = re.compile(r"[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?")
-_NAME = re.compile(r"(?:^|[,(])[\s\\]*([\w.]+)")
 _DEFINED = re.compile(rb"(?:def|class) +([^\s(:\[]+)")
-_COMMENT = re.compile(r"#.*")
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
-# A few searches of every file cost less than indexing their imports; many cost more.
-_SEARCHES_BEFORE_INDEXING = 40
 _MAX_USERS = 40
+# `from . import x` names a package without spelling it.
+_OWN_PACKAGE = ". import"
 
-_Import = tuple[str, int]
-"""A dotted name, and the dots before it."""
+
+class _Disk:
+    """The project as it is saved. Tests use code, so they are left out."""
+
+    def __init__(self, root: Path) -> None:
+        self._files = ProjectFiles(root)
+
+    @cached_property
+    def texts(self) -> Corpus:
+        start = len(self._files.root.as_posix())
+        paths = (p for p in self._files.paths if not _TEST_FILE.search(p.as_posix()[start:]))
+        return Corpus(paths, lambda path: self._files.data(path).removeprefix(codecs.BOM_UTF8))
+
+    @cached_property
+    def imports(self) -> Corpus:
+        return Corpus(self.texts.paths, lambda path: import_statements(self.texts.text(path)))
 
 
 class ProjectSearch:
-    """Reads each file of the project once, on first use. Tests use code, so they are left out."""
+    """Reads each file of the project once, on first use."""
 
-    def __init__(self, files: ProjectFiles, shared: ProjectSearch | None = None) -> None:
+    def __init__(self, files: ProjectFiles, disk: _Disk | None = None) -> None:
         self._files = files
-        self._disk: dict[Path, bytes] = shared._disk if shared else {}
-        self._disk_imports: dict[Path, dict[str, list[_Import]]] = (
-            shared._disk_imports if shared else {}
-        )
+        self._disk = disk or _Disk(files.root)
         self._importers: dict[Path, list[Path]] = {}
         self._reaching: dict[tuple[str, ...], frozenset[str]] = {}
         self._containing: dict[str, list[Path]] = {}
+        self._found: dict[tuple[str, int, str], Path | None] = {}
 
     def over(self, files: ProjectFiles) -> ProjectSearch:
         """The index of another view of the project, which reads only what differs."""
-        return ProjectSearch(files, self)
+        return ProjectSearch(files, self._disk)
 
-    @cached_property
-    def _paths(self) -> list[Path]:
-        start = len(self._files.root.as_posix())
-        return [
-            path for path in self._files.paths if not _TEST_FILE.search(path.as_posix()[start:])
-        ]
+    def _is_saved(self, path: Path) -> bool:
+        return path not in self._files.overlaid and path in self._disk.texts
 
     def _bytes(self, path: Path) -> bytes:
-        if self._files.is_overlaid(path):
-            return self._files.data(path)
-        if path not in self._disk:
-            self._disk[path] = self._files.data(path).removeprefix(b"\xef\xbb\xbf")
-        return self._disk[path]
+        return self._disk.texts.text(path) if self._is_saved(path) else self._files.data(path)
+
+    def _statements(self, path: Path) -> bytes:
+        if self._is_saved(path):
+            return self._disk.imports.text(path)
+        return import_statements(self._files.data(path))
 
     def has(self, path: Path, *words: str) -> bool:
-        data = self._bytes(path)
-        return any(word.encode() in data for word in words)
+        wanted = [word.encode(errors="replace") for word in words]
+        if self._is_saved(path):
+            return self._disk.texts.has(path, wanted)
+        return any(word in self._files.data(path) for word in wanted)
 
     def containing(self, word: str) -> list[Path]:
         if word not in self._containing:
-            wanted = word.encode(errors="replace")
-            self._containing[word] = [path for path in self._paths if wanted in self._bytes(path)]
+            self._containing[word] = self._search(self._disk.texts, self._bytes, word)
         return self._containing[word]
+
+    def _search(self, saved: Corpus, read: Callable[[Path], bytes], word: str) -> list[Path]:
+        wanted, overlaid = word.encode(errors="replace"), self._files.overlaid
+        found = list(saved.containing(wanted))
+        if not overlaid:
+            return found
+        edited = (path for path in overlaid if path in saved and wanted in read(path))
+        return sorted([*(path for path in found if path not in overlaid), *edited], key=str)
 
     def definitions_reaching(self, words: tuple[str, ...], levels: int) -> frozenset[str]:
         """The names of the definitions that have one of `words`, or call one that does."""
@@ -107,27 +124,35 @@ class ProjectSearch:
     def importers(self, path: Path) -> list[Path]:
         """The files with an import statement that names `path`."""
         if path not in self._importers:
-            if path.name == "__init__.py" or len(self._containing) >= _SEARCHES_BEFORE_INDEXING:
-                candidates = self._index.get(_stem(path), [])
-            else:
-                candidates = self.containing(path.stem)
-            self._importers[path] = self._importers_among(path, candidates)
+            candidates = {
+                importer
+                for word in _spellings(path)
+                for importer in self._search(self._disk.imports, self._statements, word)
+            }
+            self._importers[path] = self._importers_among(path, sorted(candidates, key=str))
         return self._importers[path]
 
     def _importers_among(self, path: Path, candidates: Iterable[Path]) -> list[Path]:
-        stem = _stem(path)
+        stem, *others = _spellings(path)
+        folder = f"{path.parent}{os.sep}"
         return [
             importer
             for importer in candidates
-            for names in [self._imports(importer).get(stem)]
-            if names
-            and importer != path
-            and any(self._may_name(name, importer, path) for name in names)
+            if importer != path
+            and any(
+                self._may_name(name, importer, path)
+                for word in (stem, *(others if str(importer).startswith(folder) else ()))
+                for name in imported_names(self._statements(importer), word)
+                if name[0].rpartition(".")[2] in (stem, "")
+            )
         ]
 
-    def _may_name(self, imported: _Import, importer: Path, path: Path) -> bool:
+    def _may_name(self, imported: Import, importer: Path, path: Path) -> bool:
         name, level = imported
-        found = self._files.find_module(name, level, importer)
+        key = (name, min(level, 1), str(importer).rsplit(os.sep, level or 1)[0])
+        if key not in self._found:
+            self._found[key] = self._files.find_module(name, level, importer)
+        found = self._found[key]
         if found is not None or level or name.partition(".")[0] in NEVER_IN_PROJECT:
             return found == path
         # The program may extend `sys.path`, so any folder that is no package can be a root.
@@ -169,51 +194,12 @@ class ProjectSearch:
                     if through(importer):
                         queue.append(importer)
 
-    @cached_property
-    def _index(self) -> dict[str, list[Path]]:
-        index: dict[str, list[Path]] = defaultdict(list)
-        for path in self._paths:
-            for stem in self._imports(path):
-                index[stem].append(path)
-        return index
-
-    def _imports(self, path: Path) -> dict[str, list[_Import]]:
-        """What a file imports, by the last part of each name."""
-        known = {} if self._files.is_overlaid(path) else self._disk_imports
-        if path not in known:
-            found: dict[str, list[_Import]] = {}
-            known[path] = found
-            text = (
-                self._bytes(path).decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
-            )
-            for name, level in _imported_names(text):
-                stem = (
-                    name.rpartition(".")[2] or path.parents[min(level, len(path.parents)) - 1].name
-                )
-                found.setdefault(stem, []).append((name, level))
-        return known[path]
-
 
 def _indent_at(data: bytes, offset: int) -> int:
     line = data[data.rfind(b"\n", 0, offset) + 1 : offset + 1]
     return len(line) - len(line.lstrip())
 
 
-def _imported_names(text: str) -> Iterator[_Import]:
-    for found in _IMPORTED.finditer(text):
-        line_start = text.rfind("\n", 0, found.start()) + 1
-        source = _SOURCE.fullmatch(text, line_start, found.start())
-        if source is None:
-            continue
-        names = _NAME.findall(_COMMENT.sub("", found[1]))
-        dots, package = source.groups()
-        if dots is None:
-            yield from ((name, 0) for name in names if name[0] != ".")
-        elif dots or package:
-            yield package, len(dots)
-            yield from ((f"{package}.{name}".lstrip("."), len(dots)) for name in names)
-
-
-def _stem(path: Path) -> str:
-    """The last part of the name that a file is imported by."""
-    return path.parent.name if path.name == "__init__.py" else path.stem
+def _spellings(path: Path) -> tuple[str, ...]:
+    """What an import of the file has in its text: first of all the last part of its name."""
+    return (path.parent.name, _OWN_PACKAGE) if path.name == "__init__.py" else (path.stem,)

@@ -27,6 +27,7 @@ from devlint.analysis.terms import Call, Run, Term, remembered
 STEERS = (Does.PIN, Does.MASK)
 _STEERING = "|".join(map(re.escape, STEERING_WORDS))
 _MAX_PROGRAM_FILES = 24
+_MAX_FILES_SCANNED = 300
 
 
 def steering(term: Term, *kinds: Does) -> Iterator[Effect]:
@@ -105,6 +106,8 @@ def program_steers(run: Run, *kinds: Does) -> bool:
     module = run.module
     if is_thread_body(run):
         return False
+    if kinds == (Does.MASK,) and not module.project.search.containing(cuda.VISIBLE_DEVICES):
+        return False
     module.project.note_search()
     if _is_entry(run):
         return False
@@ -125,7 +128,8 @@ def _is_entry(run: Run) -> bool:
 def _program_effects(module: Module) -> frozenset[Does]:
     project, search = module.project, module.project.search
     words = (*STEERING_WORDS, *(name.rpartition(".")[2] for name in project.settings.pin_functions))
-    related = (path for path in search.dependants(module.path) if search.has(path, *words))
+    nearest = islice(search.dependants(module.path), _MAX_FILES_SCANNED)
+    related = (path for path in nearest if search.has(path, *words))
     found = _module_steering(module)
     for path in islice(related, _MAX_PROGRAM_FILES):
         if Does.PIN in found and not search.has(path, cuda.VISIBLE_DEVICES):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from devlint.analysis.callers import entries
@@ -16,7 +16,7 @@ from devlint.analysis.choices import (
 )
 from devlint.analysis.classes import is_module_class, owner_of, self_attribute
 from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, proves
-from devlint.analysis.devices import CHOSEN, PER_RANK, Device, Where
+from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Device, Where
 from devlint.analysis.effects import Does, effects, in_device_block
 from devlint.analysis.flow import encounters, local_dependants
 from devlint.analysis.meetings import Encounter
@@ -79,11 +79,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     if is_current and (in_device_block(call) or is_steered(call)):
         return None
     later = set(local_dependants(call))
-    met = [
-        found
-        for found in encounters(call, device)
-        if _elsewhere(found, target) and not all(_follows(v.device, later) for v in found.others)
-    ]
+    met = [found for found in encounters(call, device) if _elsewhere(found, target, later)]
     chosen = [
         c
         for c in choices(call)
@@ -105,7 +101,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     explicit = (
         v.device for found in met for v in found.others if v.device.where in CHOSEN | {Where.INDEX}
     )
-    other = next(explicit, None) or tested
+    other = next((found for found in explicit if not _follows(found, later)), None) or tested
     if other is None and not chosen:
         return None
     evidence = next(
@@ -116,10 +112,10 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     return Contradiction(other_gpu_scenario(other), evidence or other.source, other, met, chosen)
 
 
-def _follows(device: Device, later: set[Term]) -> bool:
-    """Whether a device is only ever the current GPU, or is read from what was just placed."""
+def _follows(device: Device, later: Container[Term]) -> bool:
+    """Whether a device is never any GPU but the current, or is read from what was just placed."""
     passed = passed_devices(device)
-    is_current = bool(passed) and all(given.where is Where.CURRENT for given in passed)
+    is_current = bool(passed) and {given.where for given in passed} <= ON_HOST | {Where.CURRENT}
     return is_current or (device.where is Where.SAME_AS and device.source in later)
 
 
@@ -142,9 +138,10 @@ def _differs(other: Device, target: Target) -> bool:
     return other.where in CHOSEN or other.where is Where.SAME_AS
 
 
-def _elsewhere(found: Encounter, target: Target) -> bool:
+def _elsewhere(found: Encounter, target: Target, later: Container[Term] = ()) -> bool:
     return any(
         _differs(v.device, target)
+        and not _follows(v.device, later)
         and (v.is_tensor or v.device.where is not Where.SAME_AS or v.kind.name == "MODULE")
         for v in found.others
     )

@@ -84,6 +84,8 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
         return True
     if is_host_code(run) or _is_taken_to_numpy(param):
         return False
+    if not given and _is_given_host_data(param):
+        return False
     if not given:
         return not _imports_image_tools(run.module)
     return budget > 0 and any(
@@ -101,6 +103,21 @@ def _is_asked_for_its_device(source: Term) -> bool:
     return isinstance(source, Param) and any(
         placement.follows_a_tensor and any(device.source is source for device in placement.devices)
         for placement in placements(source.run)
+    )
+
+
+def _is_given_host_data(param: Param) -> bool:
+    """Whether the file calls a method of this name, on whatever object, with a CPU tensor."""
+    function = param.run.function
+    if function is None or function.owner is None or param.name not in param.run.params:
+        return False
+    position = list(param.run.params).index(param.name) - 1
+    return any(
+        value.device.where is Where.CPU
+        for run in function.module.runs(rf"\.{function.name}\(")
+        for call in run.calls
+        if call.method == function.name and (given := call.argument(position, param.name))
+        for value in values(given)
     )
 
 

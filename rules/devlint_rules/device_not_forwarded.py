@@ -26,6 +26,7 @@ from devlint.rulekit import (
     Where,
     add_argument,
     api,
+    arguments_for,
     attribute_reads,
     attribute_stores,
     body_choices,
@@ -36,6 +37,7 @@ from devlint.rulekit import (
     describe_spec,
     devices,
     encounters_at,
+    entries,
     guard_topics,
     inlined,
     is_bound,
@@ -173,7 +175,9 @@ def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
             continue
         if call.argument(position - bool(target.instance), option.name) is not None:
             continue
-        if effect := _effect_of_default(call, option, mine):
+        if not _keeps_the_same_default(mine, option) and (
+            effect := _effect_of_default(call, option, mine)
+        ):
             called = (target.constructs or target.function).name
             chosen = "self.device" if self_class(mine) else mine.text
             message = (
@@ -184,6 +188,15 @@ def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
                 call, "error", message, (note,), _pass_it(call, option, mine), (*_sufferers(call),)
             )
     return None
+
+
+def _keeps_the_same_default(mine: Term, theirs: Option) -> bool:
+    """Whether the program never overrides a default that the callee has too."""
+    if not isinstance(mine, Param) or mine.default is None or theirs.default is None:
+        return False
+    is_same = "".join(mine.default.text.split()) == "".join(theirs.default.text.split())
+    outside = [use for use in entries(mine.run) if use.call.run is not mine.run] if is_same else []
+    return bool(outside) and not arguments_for(mine) and not any(u.call.has_stars for u in outside)
 
 
 def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:

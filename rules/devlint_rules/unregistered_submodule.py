@@ -21,6 +21,7 @@ from devlint.rulekit import (
     Rule,
     Run,
     Store,
+    Term,
     after,
     api,
     attribute_reads,
@@ -100,7 +101,7 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
     if not layers or any(contents(leaf) is None for leaf in leaves(final) if not is_none(leaf)):
         return None
     if (
-        any(_is_registered(layer, store.run) for layer in layers)
+        any(_is_registered(built, store.run) for built in (*layers, *_as_written(held)))
         or _is_handled(owner, name, store)
         or len(attribute_stores(owner, name)) > 1
     ):
@@ -120,7 +121,15 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
     )
 
 
-def _is_registered(layer: Call, run: Run) -> bool:
+def _as_written(held: list[Term]) -> Iterator[Term]:
+    """The calls in the constructor, which for a helper's layers are not those that build them."""
+    for item in held:
+        while isinstance(item, Name) and item.value:
+            item = item.value
+        yield item
+
+
+def _is_registered(layer: Term, run: Run) -> bool:
     """Whether a layer, or a container of it, is also given to something that registers it."""
     if any(
         self_attribute(store.target) and layer in leaves(store.value, 0) for store in run.stores
@@ -145,6 +154,8 @@ def _is_handled(owner: Class, name: str, store: Store) -> bool:
         return True
     later = [term for read in attribute_reads(owner, name) for term in local_dependants(read)[:12]]
     calls = [term for term in later if isinstance(term, Call)]
+    if any(api(call).startswith("torch.optim.") for call in calls):
+        return True  # It trains them itself.
     is_used = any(call.run is not store.run for call in later)
     return not is_used or any(
         api(c) in tensors.MODULE_CONTAINERS | {"setattr"}

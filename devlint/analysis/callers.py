@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -119,11 +119,13 @@ def entries(run: Run) -> list[Use]:
     return uses(function.owner) if not found and function.owner else found
 
 
-def ancestry(run: Run) -> Iterator[Use]:
+def ancestry(run: Run, follows: Callable[[Call], bool] = bool) -> Iterator[Use]:
     """The uses of a body, then of the bodies that those are in, nearest first."""
     seen, level = {run}, [run]
     for _ in range(MAX_LEVELS):
-        found = [use for current in level for use in entries(current)][:_MAX_USES]
+        found = [use for current in level for use in entries(current) if follows(use.call)][
+            :_MAX_USES
+        ]
         yield from found
         level = [r for r in dict.fromkeys(use.call.run for use in found) if r not in seen]
         seen.update(level)

@@ -16,6 +16,7 @@ from devlint.analysis.conditions import (
     compatible,
     facts,
     guard_topics,
+    is_for_every_rank,
     is_incidental,
     topics,
 )
@@ -318,6 +319,10 @@ def _names_no_gpu(flag: Option, run: Run) -> bool:
 def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
     """The choices that bear on `term`, nearest first."""
     for choice in _in_reach(term, furthest):
+        if choice.gpu and not compatible(choice.gpu.guards, term.guards):
+            # On this path the variable holds another device.
+            yield from [replace(choice, gpu=None)] * bool(choice.cpu)
+            continue
         passed = passed_devices(choice.gpu) if choice.gpu else []
         if (choice.gpu and _only_keeps_results(term, choice.gpu.source)) or (
             passed and all(map(_is_other_text, passed))
@@ -369,10 +374,16 @@ def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
             if choice.term not in run.module.run.defaults and is_general and not choice.is_local:
                 yield replace(choice, reach=Reach.MODULE)
         yield from _switch_choices(run.module)
-    for use in ancestry(run) if furthest >= Reach.CALLER else ():
+    if furthest < Reach.CALLER:
+        return
+    on_every_rank = set(ancestry(run, is_for_every_rank))
+    for use in ancestry(run):
         for choice in body_choices(use.call.run):
+            is_per_rank = choice.gpu is not None and choice.gpu.where in PER_RANK
             if (
                 choice.placement
+                and (use in on_every_rank or not is_per_rank)
+                and (not choice.gpu or compatible(choice.gpu.guards, use.call.guards))
                 and not (choice.follows_a_value or choice.is_local)
                 and compatible(choice.term.guards, use.call.guards)
             ):

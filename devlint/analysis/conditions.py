@@ -25,6 +25,7 @@ from devlint.analysis.terms import (
     Const,
     Guard,
     Guards,
+    Item,
     Name,
     Operation,
     Term,
@@ -97,7 +98,12 @@ def _leaf_topics(leaf: Term, hops: int) -> Topic:
         return Topic.PLACEMENT
     else:
         found = _name_topics(qualified(leaf) or last_name(leaf), leaf)
-        if isinstance(leaf, Attribute) and leaf.name in ("type", "index"):
+        is_entry = (
+            isinstance(leaf, Item) and not leaf.unpacked and isinstance(constant(leaf.key), int)
+        )
+        if isinstance(leaf, Attribute | Item) and (
+            is_entry or last_name(leaf) in ("type", "index")
+        ):
             inner = [leaf.base]
     for part in inner:
         found |= topics(part, hops)
@@ -328,3 +334,8 @@ def beyond(guards: Guards, shared: Guards) -> Guards:
 def is_incidental(guard: Guard) -> bool:
     """Whether a guard holds in every run that gets anywhere: a check, or the main guard."""
     return guard.by_exit or any(last_name(part) == "__name__" for part in guard.test.parts)
+
+
+def is_for_every_rank(term: Term) -> bool:
+    """False where only rank 0 gets, whose own GPU is the current one from the start."""
+    return not proves(term.guards, Proof.LEADER)

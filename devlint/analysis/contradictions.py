@@ -15,7 +15,7 @@ from devlint.analysis.choices import (
     other_gpu_scenario,
 )
 from devlint.analysis.classes import is_module_class, owner_of, self_attribute
-from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, proves
+from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, is_for_every_rank, proves
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Device, Where
 from devlint.analysis.effects import Does, effects, in_device_block
 from devlint.analysis.flow import encounters, local_dependants
@@ -96,6 +96,8 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         return None
     if not any(c.gpu and c.gpu.where in PER_RANK for c in chosen) and (group := gpu_group(call)):
         chosen.append(Choice(group, Reach.CALLER, Device(Where.LOCAL_RANK, group)))
+    if not is_for_every_rank(call):
+        chosen = [c for c in chosen if c.gpu and c.gpu.where not in PER_RANK]
     if is_staged_for_collective(call):
         chosen = [c for c in chosen if c.gpu and c.gpu.where in PER_RANK]
     explicit = (

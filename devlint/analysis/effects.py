@@ -65,7 +65,7 @@ def own_effects(run: Run, *kinds: Does) -> list[Effect]:
 @remembered
 def _own(run: Run, only_set_up: bool) -> list[Effect]:
     found = [
-        Effect(does, call, call, call.guards, value)
+        Effect(does, call, call, _when(does, call), value)
         for call in run.calls
         for does, value in (*_set_up_effects(call), *(() if only_set_up else _work_effects(call)))
     ]
@@ -76,6 +76,13 @@ def _own(run: Run, only_set_up: bool) -> list[Effect]:
         if environment_key(store.target)
     ]
     return sorted(found, key=lambda effect: effect.via.order)
+
+
+def _when(does: Does, call: Call) -> Guards:
+    """A device argument may name the current GPU on one path only."""
+    given = placements_at(call) if does is Does.USE_CURRENT else ()
+    current = [d for placement in given for d in placement.devices if d.where is Where.CURRENT]
+    return current[0].guards if len(current) == 1 else call.guards
 
 
 def effects(run: Run, *kinds: Does, before: Term | None = None) -> list[Effect]:

@@ -6,6 +6,7 @@ from devlint.analysis.callers import uses, uses_nearby
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.definitions import Class, Module
 from devlint.analysis.names import definition_of, last_name
+from devlint.analysis.tables import tensors
 from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, SETUP_WORDS, words
 from devlint.analysis.terms import Call, Run, remembered, written_parts
 
@@ -25,7 +26,11 @@ def is_named_for_host(run: Run) -> bool:
     if function and words(function.name) & _RUNS_ON_HOST:
         return True
     if owner and is_module_class(owner):
-        return bool(said & _HOLDS_HOST_LAYERS)
+        is_step = function is not None and function.name in ("__init__", *tensors.NETWORK_STEPS)
+        is_helper = (
+            not is_step and "forward" not in owner.members and words(owner.name) & HOST_WORDS
+        )
+        return bool(said & _HOLDS_HOST_LAYERS or is_helper)
     if function:
         said = said.union(
             *map(words, (function.dotted_name, *(outside_bases(owner) if owner else ())))

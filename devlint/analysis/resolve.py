@@ -51,6 +51,7 @@ from devlint.analysis.terms import (
     Unbound,
     path_of,
     remembered,
+    written_parts,
 )
 
 HOPS = 3
@@ -303,6 +304,8 @@ def contents(container: Term, hops: int = HOPS) -> list[Alternative] | None:
     elif isinstance(container, Changed):
         sides, change = (container.before,), container.change
         if isinstance(change, Store):
+            if _rewrites_an_item(change):
+                return None
             added = [change.value] * isinstance(change.target, Item)
         elif change.method in GROWS - {"update"} and change.positional:
             last = change.positional[-1]
@@ -318,6 +321,15 @@ def contents(container: Term, hops: int = HOPS) -> list[Alternative] | None:
         dict.fromkeys([item for items in held for item in items or ()] + _plain(added, hops))
     )
     return found if len(found) <= 4 * MAX_ALTERNATIVES else None
+
+
+def _rewrites_an_item(store: Store) -> bool:
+    """After `x[i] = f(x[i])` the old item is gone, and we cannot tell which one that was."""
+    holder = path_of(store.target.base) if isinstance(store.target, Item) else None
+    return holder is not None and any(
+        isinstance(part, Item) and path_of(part.base) == holder
+        for part in written_parts(store.value)
+    )
 
 
 def _returned(call: Call, hops: int) -> list[Alternative] | None:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from devlint.analysis.callers import ancestry, arguments_for
 from devlint.analysis.classes import method_runs, owner_of
-from devlint.analysis.conditions import Proof, compatible, proves
+from devlint.analysis.conditions import Proof, compatible, is_for_every_rank, proves
 from devlint.analysis.devices import PER_RANK, Device, Where, devices
 from devlint.analysis.effects import Does, effects, own_effects
 from devlint.analysis.names import api, last_name
 from devlint.analysis.resolve import callee, constant, leaves
 from devlint.analysis.tables import cuda
 from devlint.analysis.tables.frameworks import DATA_LOADERS, RANK_SPAWNERS
-from devlint.analysis.terms import Call, Const, Param, Run, Term
+from devlint.analysis.terms import Call, Const, Guards, Param, Run, Term
 
 _MAX_BODIES = 120
 
@@ -44,12 +44,12 @@ def may_span_gpus(join: Call) -> bool:
     return not backends(join) <= cuda.CPU_BACKENDS
 
 
-def groups_joined(term: Term) -> Iterator[Call]:
+def groups_joined(term: Term, follows: Callable[[Call], bool] = bool) -> Iterator[Call]:
     """The `init_process_group` calls of the body around a term, of its class and its callers."""
     places = [term.run]
     if owner := owner_of(term.run):
         places += method_runs(owner, "init_process_group")
-    places += [term.run.module.run, *(use.call.run for use in ancestry(term.run))]
+    places += [term.run.module.run, *(use.call.run for use in ancestry(term.run, follows))]
     for run in dict.fromkeys(places):
         for effect in effects(run, Does.JOIN):
             if isinstance(effect.site, Call) and compatible(effect.guards, term.guards):
@@ -59,7 +59,12 @@ def groups_joined(term: Term) -> Iterator[Call]:
 def gpu_group(term: Term) -> Call | None:
     """An NCCL group of several ranks that the term certainly runs in, on some path."""
     return next(
-        (j for j in groups_joined(term) if may_span_gpus(j) and "nccl" in backends(j)), None
+        (
+            j
+            for j in groups_joined(term, is_for_every_rank)
+            if may_span_gpus(j) and "nccl" in backends(j)
+        ),
+        None,
     )
 
 
@@ -125,10 +130,11 @@ def worker_bodies(join: Call) -> list[Run]:
     return list(dict.fromkeys(found))[:_MAX_BODIES]
 
 
-def current_gpu_users(run: Run) -> Iterator[Call]:
+def current_gpu_users(run: Run, under: Guards) -> Iterator[Call]:
     """The calls of a body that work on the current GPU, whichever that is."""
     for effect in own_effects(run, Does.USE_CURRENT):
-        if isinstance(effect.site, Call) and not proves(effect.guards, Proof.UNSET):
+        is_possible = compatible(effect.guards, under) and not proves(effect.guards, Proof.UNSET)
+        if isinstance(effect.site, Call) and is_possible:
             yield effect.site
     for call in run.calls:
         if api(call) in DATA_LOADERS and constant(call.argument(None, "pin_memory")) is True:

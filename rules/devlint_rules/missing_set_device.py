@@ -89,7 +89,7 @@ def _check_worker(join: Call) -> Report | None:
         (
             user
             for run in bodies
-            for user in current_gpu_users(run)
+            for user in current_gpu_users(run, join.guards)
             if compatible(user.guards, join.guards)
         ),
         None,

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from devlint.analysis.conditions import is_switched_off
 from devlint.analysis.definitions import Module
 from devlint.analysis.files import ProjectFiles
 from devlint.analysis.project import Project
@@ -146,7 +147,11 @@ def _most_specific(module: Module) -> Iterator[tuple[Rule, Report]]:
         reported = set()
         for report in rule.check(module):
             node = report.term.node
-            if report.term.run.module is not module or node in reported:
+            if (
+                report.term.run.module is not module
+                or node in reported
+                or is_switched_off(report.term)
+            ):
                 continue
             reported.add(node)
             if report.exclusive:

@@ -85,7 +85,12 @@ from devlint.analysis.host import (
     numpy_inputs,
     packed_lengths,
 )
-from devlint.analysis.layers import builds_weights, holds_weights, registered_names
+from devlint.analysis.layers import (
+    builds_weights,
+    holds_weights,
+    moves_its_own_tensors,
+    registered_names,
+)
 from devlint.analysis.meetings import Encounter, encounters_at, meeting_at
 from devlint.analysis.names import api, definition_of, imported_paths, last_name, qualified
 from devlint.analysis.operations import operands_of
@@ -339,6 +344,7 @@ __all__ = [
     "meets_an_input",
     "method_of",
     "move_operand",
+    "moves_its_own_tensors",
     "needs_host",
     "numpy_inputs",
     "only",

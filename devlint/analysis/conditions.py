@@ -339,3 +339,14 @@ def is_incidental(guard: Guard) -> bool:
 def is_for_every_rank(term: Term) -> bool:
     """False where only rank 0 gets, whose own GPU is the current one from the start."""
     return not proves(term.guards, Proof.LEADER)
+
+
+def is_switched_off(term: Term) -> bool:
+    """Whether a test on the way is spelt so that it never holds, as `if False:` is."""
+    return any(guard.holds and _never_holds(guard.test) for guard in term.guards)
+
+
+def _never_holds(test: Term) -> bool:
+    if isinstance(test, Operation) and test.operator == "in":
+        return isinstance(test.operands[1], Collection) and not test.operands[1].items
+    return isinstance(test, Const) and not test.value

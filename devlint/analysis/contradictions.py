@@ -20,7 +20,7 @@ from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Device, Where
 from devlint.analysis.effects import Does, effects, in_device_block
 from devlint.analysis.flow import encounters, local_dependants
 from devlint.analysis.meetings import Encounter
-from devlint.analysis.passed import passed_devices
+from devlint.analysis.passed import is_out_of_reach, passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.steering import is_steered, program_steers
@@ -79,7 +79,12 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     if is_current and (in_device_block(call) or is_steered(call)):
         return None
     later = set(local_dependants(call))
-    met = [found for found in encounters(call, device) if _elsewhere(found, target, later)]
+    met = [
+        found
+        for found in encounters(call, device)
+        if _elsewhere(found, target, later)
+        if not any(is_out_of_reach(v.device, call, found.meeting.term) for v in found.others)
+    ]
     chosen = [
         c
         for c in choices(call)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from devlint.analysis.callers import arguments_for, entries
-from devlint.analysis.classes import is_module_class, is_self, lineage, owner_of, self_attribute
+from devlint.analysis.classes import is_module_class, is_self, owner_of, self_attribute
 from devlint.analysis.conditions import (
     Proof,
     Topic,
@@ -15,16 +15,17 @@ from devlint.analysis.conditions import (
     proves,
 )
 from devlint.analysis.definitions import Module
-from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where, devices
+from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
 from devlint.analysis.factories import samples_on_host
 from devlint.analysis.flow import dependants, encounters, local_dependants
 from devlint.analysis.inputs import is_network_step
 from devlint.analysis.meetings import Encounter, encounters_at
 from devlint.analysis.names import api, last_name
+from devlint.analysis.passed import is_out_of_reach
 from devlint.analysis.placeholders import is_placeholder
 from devlint.analysis.placements import placements
 from devlint.analysis.purpose import is_host_code, is_named_for_host, is_set_up
-from devlint.analysis.resolve import constant, is_none, leaves
+from devlint.analysis.resolve import is_none, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import HOST_LIBRARIES, READS_ARRAYS
 from devlint.analysis.tables.words import HOST_WORDS, words
@@ -228,24 +229,11 @@ def clash_at(found: Encounter) -> Clash | None:
     if other.device.where is Where.SAME_AS and not _is_certainly_an_input(found):
         return None
     made = found.value.device.source.run
-    if _is_never_given_a_gpu(other.device, found.meeting.term):
+    if is_out_of_reach(other.device, found.value.device.source, found.meeting.term):
         return None
     if is_named_for_host(made) and other.device.source.run.module is not made.module:
         return None  # A test or a tool does not use every device that its library offers.
     return Clash(found, other.device)
-
-
-def _is_never_given_a_gpu(device: Device, meeting: Term) -> bool:
-    """Whether the device is a parameter of another class, which its users here leave alone."""
-    param = device.source
-    owner = owner_of(param.run) if isinstance(param, Param) else None
-    if not isinstance(param, Param) or owner is None or constant(param.default) != "cpu":
-        return False
-    user = owner_of(meeting.run)
-    if meeting.run.caller or (user and owner in lineage(user)):
-        return False
-    given = (g for g in arguments_for(param) if g.run.module is meeting.run.module)
-    return not any(found.where not in ON_HOST for term in given for found in devices(term))
 
 
 def _is_certainly_an_input(found: Encounter) -> bool:

@@ -124,3 +124,7 @@ def registered_names(defined: Class) -> set[object]:
         for call in run.calls
         if call.method in ("register_buffer", "register_parameter")
     }
+
+
+def moves_its_own_tensors(defined: Class) -> bool:
+    return any(method_of(defined, hook) for hook in ("to", "_apply", "cuda"))

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 
 from devlint.analysis.callers import ancestry, arguments_for
-from devlint.analysis.devices import Device, Where, devices
+from devlint.analysis.classes import lineage, owner_of
+from devlint.analysis.devices import ON_HOST, Device, Where, devices
 from devlint.analysis.names import last_name
 from devlint.analysis.options import holder_of, is_configuration, own_flags, parser_modules
-from devlint.analysis.terms import Param, Term
+from devlint.analysis.terms import Param, Run, Term
 
 
 def passed_devices(device: Device, budget: int = 3) -> list[Device]:
@@ -45,3 +46,26 @@ def _assigned(setting: Term) -> list[Term]:
         for store in body.stores
         if last_name(store.target) == name and is_configuration(holder_of(store.target))
     ]
+
+
+def is_out_of_reach(device: Device, *places: Term) -> bool:
+    """Whether a device is a parameter of another class, which the code at `places` leaves alone."""
+    param = device.source
+    if device.where is not Where.OPTION or not isinstance(param, Param):
+        return False
+    owner = owner_of(param.run)
+    runs = [_root(place.run) for place in places]
+    related = (
+        owner in lineage(other) or other in lineage(owner)
+        for run in runs
+        if owner and (other := owner_of(run))
+    )
+    if owner is None or any(related):
+        return False
+    modules = {run.module for run in runs}
+    given = (term for term in arguments_for(param) if term.run.module in modules)
+    return all(found.where in ON_HOST for term in given for found in devices(term))
+
+
+def _root(run: Run) -> Run:
+    return _root(run.caller.run) if run.caller else run

@@ -41,6 +41,7 @@ from devlint.rulekit import (
     leaves,
     local_dependants,
     move_operand,
+    moves_its_own_tensors,
     needs_host,
     only_nccl,
     owner_of,
@@ -89,9 +90,10 @@ def _is_left_there(made: Call, clash: Clash) -> bool:
     if clash.other.where is Where.SAME_AS and _converts_either_kind(made):
         return False
     owner = owner_of(made.run)
-    for store in (
-        local_dependants(made) if owner and clash.encounter.meeting.term.run is not made.run else ()
-    ):
+    is_kept = owner and clash.encounter.meeting.term.run is not made.run
+    if owner and is_kept and moves_its_own_tensors(owner):
+        return False
+    for store in local_dependants(made) if is_kept else ():
         name = self_attribute(store.target) if isinstance(store, Store) else None
         if (
             owner

@@ -37,6 +37,7 @@ from devlint.rulekit import (
     leaves,
     local_dependants,
     method_of,
+    moves_its_own_tensors,
     only,
     outer_span,
     owner_of,
@@ -150,7 +151,7 @@ def _is_registered(layer: Term, run: Run) -> bool:
 
 
 def _is_handled(owner: Class, name: str, store: Store) -> bool:
-    if any(method_of(owner, hook) for hook in ("to", "_apply", "cuda", "parameters")):
+    if moves_its_own_tensors(owner) or method_of(owner, "parameters"):
         return True
     later = [term for read in attribute_reads(owner, name) for term in local_dependants(read)[:12]]
     calls = [term for term in later if isinstance(term, Call)]

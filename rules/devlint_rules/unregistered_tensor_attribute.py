@@ -35,7 +35,7 @@ from devlint.rulekit import (
     is_set_from_outside,
     lineage,
     local_dependants,
-    method_of,
+    moves_its_own_tensors,
     needs_host,
     outer_span,
     owner_of,
@@ -103,7 +103,7 @@ def check(module: Module) -> Iterator[Report]:
 
 def _is_handled(owner: Class, name: str) -> bool:
     """Whether the class moves its tensors by hand."""
-    if any(method_of(owner, hook) for hook in ("to", "_apply", "cuda")):
+    if moves_its_own_tensors(owner):
         return True
     if any(name in registered_names(current) for current in lineage(owner)):
         return True

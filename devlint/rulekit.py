@@ -102,6 +102,7 @@ from devlint.analysis.options import (
     option_reads,
     parser_modules,
 )
+from devlint.analysis.passed import is_out_of_reach
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
 from devlint.analysis.purpose import is_cpu_script, is_gpu_by_name, is_host_code, is_set_up
 from devlint.analysis.resolve import (
@@ -322,6 +323,7 @@ __all__ = [
     "is_module_class",
     "is_moved_somewhere",
     "is_none",
+    "is_out_of_reach",
     "is_plain_assignment",
     "is_reachable",
     "is_script_only",

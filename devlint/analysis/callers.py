@@ -131,6 +131,18 @@ def ancestry(run: Run, follows: Callable[[Call], bool] = bool) -> Iterator[Use]:
         seen.update(level)
 
 
+def near_ancestry(run: Run) -> Iterator[Use]:
+    """The ancestry within the body's own file, and one step out of it.
+
+    Further away, too little is known of the path for a caller's device to be evidence.
+    """
+    inside = [
+        run,
+        *(use.call.run for use in ancestry(run, lambda call: call.run.module is run.module)),
+    ]
+    return iter(dict.fromkeys(use for body in inside for use in entries(body)))
+
+
 def arguments_for(param: Param, *, nearby: bool = False) -> list[Term]:
     """What the known callers pass for a parameter."""
     function = param.run.function

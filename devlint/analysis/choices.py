@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from devlint.analysis.callers import ancestry, entries
+from devlint.analysis.callers import ancestry, entries, near_ancestry
 from devlint.analysis.classes import method_runs, owner_of, self_attribute
 from devlint.analysis.conditions import (
     Proof,
@@ -59,6 +59,7 @@ from devlint.analysis.terms import (
     Run,
     Term,
     remembered,
+    written_parts,
 )
 from devlint.analysis.value import Kind
 
@@ -158,7 +159,8 @@ def _placement_choice(placement: Placement) -> Choice | None:
     host = next((d for d in found if d.where in ON_HOST), None)
     if host and any(d.where in MAY_BE_GPU for d in found):
         tests = [g.test for g in beyond(host.guards, call.guards) if topics(g.test) & Topic.DEVICE]
-        cpu = _test_scenario(tests[-1]) if tests else ""
+        is_parked = any("offload" in words(last_name(p)) for t in tests for p in written_parts(t))
+        cpu = _test_scenario(tests[-1]) if tests and not is_parked else ""
     elif _follows_the_trainer(placement):
         cpu = "when the trainer runs on the CPU"
     elif gpu and offered and placement.role in PLACES_DATA | {Role.NAME}:
@@ -377,7 +379,7 @@ def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
     if furthest < Reach.CALLER:
         return
     on_every_rank = set(ancestry(run, is_for_every_rank))
-    for use in ancestry(run):
+    for use in near_ancestry(run):
         for choice in body_choices(use.call.run):
             is_per_rank = choice.gpu is not None and choice.gpu.where in PER_RANK
             if (

@@ -29,6 +29,8 @@ from devlint.analysis.tensors import values
 from devlint.analysis.terms import Call, Guards, Term, path_of, written_parts
 from devlint.analysis.workers import backends, gpu_group
 
+_NO_OTHER_GPU = ON_HOST | {Where.CURRENT}
+
 
 @dataclass(frozen=True)
 class Contradiction:
@@ -83,7 +85,10 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         found
         for found in encounters(call, device)
         if _elsewhere(found, target, later)
-        if not any(is_out_of_reach(v.device, call, found.meeting.term) for v in found.others)
+        if not any(
+            is_out_of_reach(v.device, call, found.meeting.term, harmless=_NO_OTHER_GPU)
+            for v in found.others
+        )
     ]
     chosen = [
         c
@@ -122,7 +127,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
 def _follows(device: Device, later: Container[Term]) -> bool:
     """Whether a device is never any GPU but the current, or is read from what was just placed."""
     passed = passed_devices(device)
-    is_current = bool(passed) and {given.where for given in passed} <= ON_HOST | {Where.CURRENT}
+    is_current = bool(passed) and {given.where for given in passed} <= _NO_OTHER_GPU
     return is_current or (device.where is Where.SAME_AS and device.source in later)
 
 

@@ -126,7 +126,11 @@ class ProjectFiles:
         top = importer.parent
         while "__init__.py" in self._list(top, importer) and top != top.parent:
             top = top.parent
-        yield from dict.fromkeys((top, self.root, self.root / "src", importer.parent))
+        # A script in any folder above may be the one that runs, and the nearest is the likeliest.
+        depth = len(top.parts) - len(self.root.parts)
+        between = list(top.parents)[: depth - 1] if depth > 1 else []
+        above = (folder for folder in between if "__init__.py" not in self._list(folder, importer))
+        yield from dict.fromkeys((top, *above, self.root, self.root / "src", importer.parent))
 
     def _list(self, folder: Path, asker: Path | None = None) -> frozenset[str]:
         if asker is not None:

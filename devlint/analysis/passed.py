@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 
 from devlint.analysis.callers import ancestry, arguments_for
 from devlint.analysis.classes import lineage, owner_of
 from devlint.analysis.devices import ON_HOST, Device, Where, devices
 from devlint.analysis.names import last_name
 from devlint.analysis.options import holder_of, is_configuration, own_flags, parser_modules
+from devlint.analysis.purpose import is_named_for_host
 from devlint.analysis.terms import Param, Run, Term
 
 
@@ -48,8 +50,12 @@ def _assigned(setting: Term) -> list[Term]:
     ]
 
 
-def is_out_of_reach(device: Device, *places: Term) -> bool:
-    """Whether a device is a parameter of another class, which the code at `places` leaves alone."""
+def is_out_of_reach(device: Device, *places: Term, harmless: Container[Where] = ON_HOST) -> bool:
+    """Whether a device is a parameter that the code at `places` has no cause to take for a GPU.
+
+    That holds for one of another class, or of code for preparing data, if their files give it no
+    device but those of the kinds in `harmless`.
+    """
     param = device.source
     if device.where is not Where.OPTION or not isinstance(param, Param):
         return False
@@ -60,11 +66,11 @@ def is_out_of_reach(device: Device, *places: Term) -> bool:
         for run in runs
         if owner and (other := owner_of(run))
     )
-    if owner is None or any(related):
+    if owner is None or (any(related) and not is_named_for_host(param.run)):
         return False
     modules = {run.module for run in runs}
     given = (term for term in arguments_for(param) if term.run.module in modules)
-    return all(found.where in ON_HOST for term in given for found in devices(term))
+    return all(found.where in harmless for term in given for found in devices(term))
 
 
 def _root(run: Run) -> Run:

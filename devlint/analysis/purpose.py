@@ -22,7 +22,7 @@ def is_named_for_host(run: Run) -> bool:
     function, owner = run.function, owner_of(run)
     path, root = run.module.path, run.module.project.files.root
     inside = path.relative_to(root) if path.is_relative_to(root) else path
-    said = frozenset().union(*map(words, (path.stem, *inside.parts[-3:-1])))
+    said = frozenset().union(*map(words, (path.stem, *inside.parts[:-1])))
     if function and words(function.name) & _RUNS_ON_HOST:
         return True
     if owner and is_module_class(owner):

@@ -27,6 +27,7 @@ def backends(join: Call) -> set[str | None]:
     for leaf in (known for term in leaves(given) for known in _given_or_default(term)):
         spelled = str(leaf.value) if isinstance(leaf, Const) else last_name(leaf).lower()
         is_known = "nccl" in spelled or spelled in cuda.CPU_BACKENDS | {"ucc"}
+        found.update(["gloo"] * ("nccl" in spelled and "gloo" in spelled))
         found.add(("nccl" if "nccl" in spelled else spelled) if is_known else None)
     return found
 

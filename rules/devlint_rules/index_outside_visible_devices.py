@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from devlint.rulekit import (
     CHOSEN,
@@ -36,6 +37,7 @@ from devlint.rulekit import (
     is_incidental,
     leaves,
     only,
+    own_effects,
     parser_modules,
     replace,
     replace_index,
@@ -45,6 +47,8 @@ from devlint.rulekit import (
     written_indices,
     written_parts,
 )
+
+_MAX_USERS = 30
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -160,7 +164,19 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
 def _comes_too_late(mask: Term) -> bool:
     """After CUDA has started, a mask renumbers nothing."""
     steps = (mask, *(use.call for use in ancestry(mask.run)))
-    return any(effects(step.run, Does.START, before=step) for step in steps)
+    if any(effects(step.run, Does.START, before=step) for step in steps):
+        return True
+    # A script may ask CUDA and then get here by calls that we cannot follow.
+    module = mask.run.module
+    search = module.project.search
+    importers = islice(search.dependants(module.path), _MAX_USERS) if mask.run.function else ()
+    return any(
+        own_effects(run, Does.START)
+        for path in importers
+        if search.has(path, "is_available")
+        for run in module.project.module(path, module).runs("is_available")
+        if run.function is None or run.function.name == "main"
+    )
 
 
 def _may_be_masked(module: Module) -> bool:

@@ -33,6 +33,7 @@ from devlint.rulekit import (
     holds_weights,
     is_host_code,
     is_module_class,
+    is_out_of_reach,
     is_set_up,
     is_tensor,
     last_name,
@@ -124,6 +125,8 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     device = value.device
     is_data = value.is_tensor or call.method == "numpy" or _is_moved(held) or _is_computed(held)
     if value.kind in (Kind.NUMBER, Kind.MODULE) or not is_data:
+        return False
+    if is_out_of_reach(device, call):
         return False
     if device.where in MAY_BE_GPU:
         # `if t.is_cuda: t = t.cpu()` leaves the GPU value only on a path that it never takes.

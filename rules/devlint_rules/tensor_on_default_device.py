@@ -91,7 +91,8 @@ def _is_left_there(made: Call, clash: Clash) -> bool:
         return False
     owner = owner_of(made.run)
     is_kept = owner and clash.encounter.meeting.term.run is not made.run
-    if owner and is_kept and moves_its_own_tensors(owner):
+    is_handed_over = clash.encounter.meeting.term.run.caller is not None
+    if owner and is_kept and not is_handed_over and moves_its_own_tensors(owner):
         return False
     for store in local_dependants(made) if is_kept else ():
         name = self_attribute(store.target) if isinstance(store, Store) else None

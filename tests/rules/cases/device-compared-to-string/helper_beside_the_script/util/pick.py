@@ -1,0 +1,2 @@
+def best():
+    return "cpu"

@@ -145,9 +145,19 @@ def _is_used_as_tensor(call: Call) -> bool:
 
 def _is_used_later(call: Call) -> bool:
     is_kept = self_attribute(call.receiver) is not None
-    return is_kept or any(
-        isinstance(term, Name | Attribute | Item) for term in local_dependants(call)
-    )
+    # What goes through another move does not depend on this one.
+    pending: list[Term] = [call]
+    for term in pending:
+        for user in users(term):
+            if isinstance(term, Name | Attribute | Item) and not _is_a_move(user):
+                return True
+            if not _is_a_move(user) and user not in pending:
+                pending.append(user)
+    return is_kept or any(term in call.run.returns for term in pending[1:])
+
+
+def _is_a_move(term: Term) -> bool:
+    return isinstance(term, Attribute) and term.name in ("cpu", "cuda")
 
 
 def _is_already_there(call: Call, held: Term) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from devlint.rulekit import (
     PLACING,
@@ -28,6 +29,9 @@ from devlint.rulekit import (
     written_indices,
     written_parts,
 )
+
+_NODE_WORDS = ("node_rank", "nnodes", "num_nodes", "machine_rank")
+_MAX_USERS = 100
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -71,10 +75,14 @@ def _is_one_node(index: Term) -> bool:
         return True
     if any(counts_across_nodes(device.source) for device in rank_devices(index)):
         return False
-    text = index.run.module.syntax.text
-    return spawns_its_ranks(index.run) and not any(
-        word in text for word in ("node_rank", "nnodes", "num_nodes", "machine_rank")
-    )
+    module = index.run.module
+    if spawns_its_ranks(index.run):
+        return not any(word in module.syntax.text for word in _NODE_WORDS)
+    search = module.project.search
+    programs = [
+        p for p in islice(search.dependants(module.path), _MAX_USERS) if search.has(p, "spawn(")
+    ]
+    return bool(programs) and not any(search.has(path, *_NODE_WORDS) for path in programs)
 
 
 RULE = Rule(

@@ -9,7 +9,6 @@ from devlint.rulekit import (
     ON_HOST,
     Call,
     Module,
-    Placement,
     Repair,
     Report,
     Rule,
@@ -53,9 +52,8 @@ def check(module: Module) -> Iterator[Report]:
                 d.where in MAY_BE_GPU | {Where.SAME_AS} for d in placement.devices
             ):
                 continue
-            origins = {device.source for device in placement.devices}
-            is_same = {value.device.source for value in values(moved)} == origins
-            if is_same or _is_already_there(moved, placement):
+            # Data that may be on that device already makes the move a no-op.
+            if not any(value.device.where in ON_HOST for value in values(moved)):
                 continue
             if effect := _consequence(call):
                 message = (
@@ -69,15 +67,6 @@ def check(module: Module) -> Iterator[Report]:
                     _move_the_data(call, moved),
                     tuple(d.source for d in placement.devices if d.source is call),
                 )
-
-
-def _is_already_there(parameter: Call, placement: Placement) -> bool:
-    kinds = {value.device.where for value in values(parameter)}
-    return (
-        not kinds & ON_HOST
-        and Where.UNKNOWN not in kinds
-        and kinds == {d.where for d in placement.devices}
-    )
 
 
 def _consequence(call: Call) -> str | None:
@@ -128,7 +117,7 @@ RULE = Rule(
     explanation="""\
 `nn.Parameter(...).to(device)` returns the parameter itself on the CPU, and a plain copy on a GPU.
 A module does not register the copy, so it is neither trained nor saved, and an optimizer refuses
-it as "a non-leaf Tensor".
+it as "a non-leaf Tensor". This is reported where the data is certainly made on the CPU.
 """,
     fix="""\
 Moves the data before wrapping it. For an attribute of a module this is unsafe, since checkpoints

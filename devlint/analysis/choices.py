@@ -174,7 +174,8 @@ def _placement_choice(placement: Placement) -> Choice | None:
             for g in call.guards
             if not g.by_exit and Guard(g.test, not g.holds) not in call.run.raising
         )
-        wanted = [f for f in facts(branches) if f.proof is Proof.GPU]
+        counts = {f.test for f in facts(branches) if f.proof is Proof.SOME_COUNT}
+        wanted = [f for f in facts(branches) if f.proof is Proof.GPU and f.test not in counts]
         asked = [f for f in wanted if f.subject is not None] or wanted
         cpu = _test_scenario(asked[0].test) if asked else ""
         if not _moves_the_work(placement):

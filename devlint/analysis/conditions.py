@@ -148,6 +148,7 @@ def _says_nothing(test: Term, holds: bool) -> bool:
 class Proof(Enum):
     GPU = "a GPU is there, or the subject is on one or asks for one"
     CPU = "there is no GPU, or the subject is on the CPU or asks for it"
+    SOME_COUNT = "the GPUs are of a certain number, so the other outcome may have some too"
     UNSET = "the subject leaves the choice open"
     EXACT = "the subject is one given device"
     LEADER = "this is rank 0"
@@ -281,6 +282,8 @@ def _number_facts(left: Term, operator: str, value: int) -> Iterator[tuple[Proof
         or (operator, value) == ("!=", 0)
     ):
         yield Proof.GPU, subject
+        if operator != "!=" and (operator == "==" or value + (operator == ">") > 1):
+            yield Proof.SOME_COUNT, subject
     elif about & Topic.OPTION and negative:
         yield Proof.UNSET, left
     elif about & Topic.OPTION and operator == "==":

@@ -17,7 +17,7 @@ from devlint.analysis.conditions import (
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
 from devlint.analysis.factories import samples_on_host
-from devlint.analysis.flow import dependants, encounters, local_dependants
+from devlint.analysis.flow import dependants, encounters, local_dependants, users
 from devlint.analysis.inputs import is_network_step
 from devlint.analysis.meetings import Encounter, encounters_at
 from devlint.analysis.names import api, last_name
@@ -25,7 +25,7 @@ from devlint.analysis.passed import is_out_of_reach
 from devlint.analysis.placeholders import is_placeholder
 from devlint.analysis.placements import placements
 from devlint.analysis.purpose import is_host_code, is_named_for_host, is_set_up
-from devlint.analysis.resolve import is_none, leaves
+from devlint.analysis.resolve import constant, is_none, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import HOST_LIBRARIES, READS_ARRAYS
 from devlint.analysis.tables.words import HOST_WORDS, words
@@ -35,6 +35,7 @@ from devlint.analysis.terms import (
     Call,
     Collection,
     Imported,
+    Item,
     Name,
     Param,
     Run,
@@ -55,7 +56,7 @@ def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
     if device.where is not Where.SAME_AS or not isinstance(source, Param):
         is_followed = device.where is Where.SAME_AS and value.is_tensor
         return is_followed and source.run.caller is None and _runs_in_a_model(source.run)
-    if value.kind is Kind.MAYBE:
+    if value.kind is Kind.MAYBE or _holds_data(source):
         return (
             budget > 0
             and not owner_of(source.run)
@@ -67,6 +68,17 @@ def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
             )
         )
     return _input_may_be_on_gpu(source, budget)
+
+
+def _holds_data(param: Param) -> bool:
+    """A dict of tensors or a loader is often on the CPU, unless it is given to a network."""
+    if is_network_step(param.run) or _is_asked_for_its_device(param):
+        return False
+    return "loader" in param.name.lower() or any(
+        isinstance(user, Item) and user.base is read and isinstance(constant(user.key), str)
+        for read in users(param)
+        for user in users(read)
+    )
 
 
 def _input_may_be_on_gpu(param: Param, budget: int) -> bool:

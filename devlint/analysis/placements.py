@@ -10,7 +10,7 @@ from devlint.analysis.classes import is_self
 from devlint.analysis.devices import Device, Where, devices, gpus, index_inside, is_spawn_index
 from devlint.analysis.names import api, last_name, qualified
 from devlint.analysis.options import is_configuration
-from devlint.analysis.resolve import HOPS, apis, constant, leaves
+from devlint.analysis.resolve import HOPS, apis, constant, leaves, only
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.words import DEVICE_WORDS, DTYPE_WORDS, words
 from devlint.analysis.terms import (
@@ -134,6 +134,8 @@ def _method_placement(call: Call) -> Placement | None:
     first = call.argument(0, "device")
     if call.method == "from_pretrained" and (whole := _whole_model_device(call)):
         return Placement(call, Role.LOAD, whole)
+    if call.method == "cuda" and _holds_no_tensor(call.receiver):
+        return None
     if call.method == "cuda":
         return None if call.has_stars else Placement(call, Role.MOVE, first, gpu_only=True)
     if call.method in ("to", "to_empty"):
@@ -150,6 +152,14 @@ def _method_placement(call: Call) -> Placement | None:
     return (
         _typed(call, call.function, Role.CREATE) if "Tensor" in last_name(call.function) else None
     )
+
+
+def _holds_no_tensor(layer: Term | None) -> bool:
+    """Moving a loss without weights does nothing, even on a host without a GPU."""
+    built = only(layer, 0)
+    if not isinstance(built, Call) or api(built) not in tensors.LOSS_LAYERS:
+        return False
+    return all(given.keyword and "weight" not in given.keyword for given in built.arguments)
 
 
 def _whole_model_device(call: Call) -> Term | None:

@@ -7,6 +7,7 @@ from devlint.analysis.callers import (
     is_imposed,
     is_set_from_outside,
 )
+from devlint.analysis.checkpoints import saves_from_host
 from devlint.analysis.choices import (
     Choice,
     Reach,
@@ -104,7 +105,13 @@ from devlint.analysis.options import (
 )
 from devlint.analysis.passed import is_out_of_reach
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
-from devlint.analysis.purpose import is_cpu_script, is_gpu_by_name, is_host_code, is_set_up
+from devlint.analysis.purpose import (
+    is_cpu_script,
+    is_for_tracing,
+    is_gpu_by_name,
+    is_host_code,
+    is_set_up,
+)
 from devlint.analysis.resolve import (
     callee,
     class_of,
@@ -314,6 +321,7 @@ __all__ = [
     "is_cpu_script",
     "is_cuda_method",
     "is_device_object",
+    "is_for_tracing",
     "is_gpu_by_name",
     "is_guarded",
     "is_host_code",
@@ -378,6 +386,7 @@ __all__ = [
     "repair_with_pin",
     "replace",
     "replace_index",
+    "saves_from_host",
     "self_attribute",
     "self_class",
     "sets_default_device",

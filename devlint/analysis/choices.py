@@ -41,7 +41,7 @@ from devlint.analysis.options import (
     option_reads,
     table_options,
 )
-from devlint.analysis.passed import passed_devices
+from devlint.analysis.passed import is_foreign, passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import constant, leaves, only
 from devlint.analysis.tables import cuda
@@ -57,6 +57,7 @@ from devlint.analysis.terms import (
     Operation,
     Param,
     Run,
+    Store,
     Term,
     remembered,
     written_parts,
@@ -144,7 +145,9 @@ def _placement_choice(placement: Placement) -> Choice | None:
     call = placement.call
     if placement.role not in PLACES_DATA | {Role.NAME, Role.PARALLEL, Role.PIN, Role.BLOCK}:
         return None
-    gpu = next((d for d in found if d.where in CHOSEN and not _is_side_device(d)), None)
+    if placement.role is Role.NAME and _is_never_read(call):
+        return None
+    gpu = next((d for d in found if d.where in CHOSEN and not _is_beside_the_point(d)), None)
     gpu = gpu or next((d for d in found if d.where is Where.SAME_AS or d.index), None)
     if (
         gpu
@@ -176,15 +179,30 @@ def _placement_choice(placement: Placement) -> Choice | None:
         )
         counts = {f.test for f in facts(branches) if f.proof is Proof.SOME_COUNT}
         wanted = [f for f in facts(branches) if f.proof is Proof.GPU and f.test not in counts]
-        asked = [f for f in wanted if f.subject is not None] or wanted
+        asked = [f for f in wanted if f.subject is not None]
+        # A pin that is skipped where there is no GPU is a habit, and moves nothing to the CPU.
+        asked = asked or wanted * (placement.role is Role.MOVE)
         cpu = _test_scenario(asked[0].test) if asked else ""
-        if not _moves_the_work(placement):
+        if not moves_the_work(placement):
             return (
                 Choice(call, gpu=gpu, cpu=cpu, placement=placement, is_local=not gpu)
                 if gpu or cpu
                 else None
             )
     return Choice(call, gpu=gpu, cpu=cpu, placement=placement) if gpu or cpu else None
+
+
+def _is_never_read(named: Call) -> bool:
+    """Whether a device is put in a variable that nothing in its file uses."""
+    run = named.run
+    kept = [user.target for user in users(named) if isinstance(user, Store)]
+    if len(kept) != 1 or not isinstance(variable := kept[0], Name):
+        return False
+    return not any(
+        isinstance(term, Name) and term.id == variable.id and term not in body.targets
+        for body in (run.function.runs() if run.function else run.module.runs(variable.id))
+        for term in body.terms
+    )
 
 
 def _follows_the_trainer(placement: Placement) -> bool:
@@ -197,7 +215,7 @@ def _pinned(placement: Placement) -> Iterator[Device]:
     return gpus(placement.spec) if placement.role is Role.PIN and placement.spec else iter(())
 
 
-def _moves_the_work(placement: Placement) -> bool:
+def moves_the_work(placement: Placement) -> bool:
     """Whether a move is of the network, and so says where the whole program works."""
     subject = placement.subject
     if subject is None:
@@ -214,9 +232,9 @@ def _moves_the_work(placement: Placement) -> bool:
     )
 
 
-def _is_side_device(device: Device) -> bool:
-    """Whether a device is named as the place for something other than the work."""
-    return bool(words(last_name(device.source)) & _SIDE_DEVICES)
+def _is_beside_the_point(device: Device) -> bool:
+    """Whether a device is not the user's, or is the place for something other than the work."""
+    return is_foreign(device) or bool(words(last_name(device.source)) & _SIDE_DEVICES)
 
 
 @remembered
@@ -229,7 +247,7 @@ def body_choices(run: Run) -> list[Choice]:
         found += [choice] * (alike[key] <= _ALIKE_KEPT)
     for param in run.params.values():
         option = option_at(param)
-        if option and option.picks_a_gpu:
+        if option and option.picks_a_gpu and not _is_a_switch(option.name, run.module):
             cpu = cpu_scenario(option) if option.offers_cpu else ""
             found.append(Choice(param, gpu=devices(param)[0], cpu=cpu))
     for term in run.terms if run.function else ():
@@ -238,6 +256,18 @@ def body_choices(run: Run) -> list[Choice]:
         if is_pick and {constant(part) for part in term.parts[:2]} == {"cuda", "cpu"}:
             found.append(Choice(term, cpu=NO_GPU, is_local=True))
     return found
+
+
+def _is_a_switch(name: str, module: Module) -> bool:
+    """Whether the file compares a setting with "gpu", which is no name of a device to torch."""
+    return any(
+        isinstance(term, Operation)
+        and term.operator == "=="
+        and last_name(term.operands[0]) == name
+        and constant(term.operands[1]) == "gpu"
+        for run in module.runs(r"""== *["']gpu""")
+        for term in run.terms
+    )
 
 
 @remembered

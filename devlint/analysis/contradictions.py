@@ -12,21 +12,24 @@ from devlint.analysis.choices import (
     Reach,
     choices,
     is_entered_guarded,
+    moves_the_work,
     other_gpu_scenario,
 )
-from devlint.analysis.classes import is_module_class, owner_of, self_attribute
+from devlint.analysis.classes import is_module_class, method_runs, owner_of, self_attribute
 from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, is_for_every_rank, proves
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Device, Where
 from devlint.analysis.effects import Does, effects, in_device_block
 from devlint.analysis.flow import encounters, local_dependants
+from devlint.analysis.host import may_be_on_gpu
 from devlint.analysis.meetings import Encounter
-from devlint.analysis.passed import is_out_of_reach, passed_devices
-from devlint.analysis.placements import PLACES_DATA, Placement, Role
+from devlint.analysis.passed import is_foreign, is_out_of_reach, passed_devices
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.purpose import is_gpu_by_name
+from devlint.analysis.resolve import leaves
 from devlint.analysis.steering import is_steered, program_steers
 from devlint.analysis.targets import Target, is_staged_for_collective
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Guards, Term, path_of, written_parts
+from devlint.analysis.terms import Call, Guards, Param, Run, Term, path_of, written_parts
 from devlint.analysis.workers import backends, gpu_group
 
 _NO_OTHER_GPU = ON_HOST | {Where.CURRENT}
@@ -94,7 +97,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         c
         for c in choices(call)
         if c.gpu and _differs(c.gpu, target) and not _follows(c.gpu, later)
-        if _bears_on(c, call, met)
+        if _bears_on(c, call, met) and not (c.follows_a_value and _takes_the_network(target))
     ]
     tested = _tested_operand(call, met)
     if (
@@ -111,7 +114,11 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     if is_staged_for_collective(call):
         chosen = [c for c in chosen if c.gpu and c.gpu.where in PER_RANK]
     explicit = (
-        v.device for found in met for v in found.others if v.device.where in CHOSEN | {Where.INDEX}
+        v.device
+        for found in met
+        for v in found.others
+        if v.device.where in CHOSEN | {Where.INDEX}
+        if not is_foreign(v.device)
     )
     other = next((found for found in explicit if not _follows(found, later)), None) or tested
     if other is None and not chosen:
@@ -160,19 +167,40 @@ def _elsewhere(found: Encounter, target: Target, later: Container[Term] = ()) ->
 
 
 def _bears_on(choice: Choice, call: Term, met: list[Encounter]) -> bool:
-    """Following one tensor says something of another only in a layer, or where the two meet."""
+    """Following one tensor says something of another where they meet, or of a layer's input."""
     if not choice.follows_a_value:
         return True
+    if _obeys_a_switch(call):
+        return False
+    followed = choice.gpu and choice.gpu.source
+    if any(may_be_on_gpu(v) or v.device.source is followed for found in met for v in found.others):
+        return True
     owner, function = owner_of(call.run), call.run.function
-    if function and function.is_decorated("staticmethod", "classmethod"):
-        return bool(met)
-    follows_own_model = (
-        choice.gpu is not None
-        and any(self_attribute(part) for part in written_parts(choice.placement.spec or call))
-        if choice.placement
-        else False
+    if not owner or not function or function.is_decorated("staticmethod", "classmethod"):
+        return False
+    if not is_module_class(owner):
+        # A wrapper works wherever the model is that it holds.
+        spec = choice.placement.spec if choice.placement else None
+        return spec is not None and any(map(self_attribute, written_parts(spec)))
+    moved = leaves(call.receiver, 0) if isinstance(call, Call) else []
+    return not _is_constructor(call.run) and any(isinstance(leaf, Param) for leaf in moved)
+
+
+def _is_constructor(run: Run) -> bool:
+    return run.function is not None and run.function.name == "__init__"
+
+
+def _obeys_a_switch(call: Term) -> bool:
+    """Code that an option sends to the GPU, or whose constructor is, offers no choice of GPU."""
+    if guard_topics(call.guards) & Topic.OPTION:
+        return True
+    owner = owner_of(call.run)
+    return owner is not None and any(
+        placement.spec is None and guard_topics(placement.call.guards) & Topic.OPTION
+        for run in method_runs(owner, "cuda")
+        if _is_constructor(run)
+        for placement in placements(run)
     )
-    return bool(met) or follows_own_model or (owner is not None and is_module_class(owner))
 
 
 def _tested_operand(call: Term, met: list[Encounter]) -> Device | None:
@@ -195,9 +223,18 @@ def _tested_operand(call: Term, met: list[Encounter]) -> Device | None:
     return next((device for device in inputs if device.source.node in tested), None)
 
 
+def _takes_the_network(target: Target) -> bool:
+    """Whether a named device is also where the file puts its network, which all else follows."""
+    return len(target.data_uses) > 1 and any(
+        placement.subject and moves_the_work(placement)
+        for placement, _ in target.data_uses
+        if not (owner := owner_of(placement.call.run)) or not is_module_class(owner)
+    )
+
+
 def meets_an_input(target: Target) -> Contradiction | None:
     """A layer's literal GPU beside its input, which is wherever the layer was moved."""
-    for placement, device in target.data_uses:
+    for placement, device in () if _takes_the_network(target) else target.data_uses:
         owner = owner_of(placement.call.run)
         if owner and is_module_class(owner):
             met = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
@@ -21,7 +22,18 @@ from devlint.analysis.options import environment_key
 from devlint.analysis.placements import PLACES_DATA, placements_at
 from devlint.analysis.resolve import callee, constant, leaves, merge_guards, only
 from devlint.analysis.tables import cuda, frameworks
-from devlint.analysis.terms import Call, Collection, Guards, Item, Name, Run, Term, remembered
+from devlint.analysis.terms import (
+    Call,
+    Collection,
+    Format,
+    Guards,
+    Item,
+    Name,
+    Run,
+    Term,
+    remembered,
+    written_parts,
+)
 
 CALL_DEPTH = 3
 _KEPT_OF_A_KIND = 4
@@ -120,7 +132,7 @@ def _summary(run: Run, depth: int, only_set_up: bool, end: int) -> list[Effect]:
 def _may_set_up(call: Call) -> bool:
     """Triage: whether the callee's name is that of some definition near a pin, mask or group."""
     project = call.run.module.project
-    name = last_name(call.function)
+    name = _called_name(call)
     if not project.triage or frameworks.PINNING_NAME.fullmatch(name) or name == "__init__":
         return True
     imported = (
@@ -133,8 +145,19 @@ def _may_set_up(call: Call) -> bool:
     return name in reaching or getattr(imported, "member", None) in reaching
 
 
+def _called_name(call: Call) -> str:
+    """The callee's name, or for `getattr(tools, f"init_{kind}")(...)` its fixed beginning."""
+    lookup = call.function
+    spelled = lookup.argument(1) if isinstance(lookup, Call) and api(lookup) == "getattr" else None
+    if spelled is None:
+        return last_name(lookup)
+    texts = [getattr(part, "value", None) for part in written_parts(spelled)]
+    texts += spelled.pieces if isinstance(spelled, Format) else ()
+    return next((re.split(r"\W", text)[0] for text in texts if isinstance(text, str)), "")
+
+
 def _may_pin_unseen(call: Call) -> bool:
-    name = last_name(call.function)
+    name = _called_name(call)
     if (api(call).startswith("torch.") and name != "set_device") or definition_of(call.function):
         return False
     return bool(frameworks.PINNING_NAME.fullmatch(name)) and api(call) not in cuda.PINS

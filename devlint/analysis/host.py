@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from devlint.analysis.callers import arguments_for, entries
-from devlint.analysis.classes import is_module_class, is_self, owner_of, self_attribute
+from devlint.analysis.classes import (
+    is_module_class,
+    is_self,
+    outside_bases,
+    owner_of,
+    self_attribute,
+)
 from devlint.analysis.conditions import (
     Proof,
     Topic,
@@ -28,7 +34,7 @@ from devlint.analysis.purpose import is_host_code, is_named_for_host, is_set_up
 from devlint.analysis.resolve import constant, is_none, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import HOST_LIBRARIES, READS_ARRAYS
-from devlint.analysis.tables.words import HOST_WORDS, words
+from devlint.analysis.tables.words import HOST_WORDS, SIZE_WORDS, words
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
     Attribute,
@@ -45,6 +51,7 @@ from devlint.analysis.terms import (
 from devlint.analysis.value import Kind, Value
 
 _CALLER_LEVELS = 3
+_PLAIN_BASES = frozenset({"object", "abc.ABC", "typing.Generic"})
 
 
 def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
@@ -86,21 +93,21 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     owner = owner_of(run)
     if _is_asked_for_its_device(param):
         return True
+    if words(param.name) & SIZE_WORDS or is_named_for_host(run):
+        return False
     if owner and is_module_class(owner) and is_set_up(run):
         return False
     if last_name(param) == "self" or is_network_step(run):
-        return not is_named_for_host(run) and not _is_taken_to_numpy(param)
-    if is_named_for_host(run):
-        return False
+        return not _is_taken_to_numpy(param)
     given = [value for argument in arguments_for(param) for value in values(argument)]
     if any(value.device.where in MAY_BE_GPU for value in given):
         return True
     if is_host_code(run) or _is_taken_to_numpy(param):
         return False
-    if not given and _is_given_host_data(param):
-        return False
+    if not given and owner and set(outside_bases(owner)) <= _PLAIN_BASES:
+        return False  # Such a class has no device, and nothing shows where its inputs are.
     if not given:
-        return not _imports_image_tools(run.module)
+        return not _is_given_host_data(param) and not _imports_image_tools(run.module)
     return budget > 0 and any(
         (
             value.device.where is Where.SAME_AS

@@ -34,7 +34,7 @@ def parameter_value(param: Param) -> Value:
     )
     containers = any(
         name.lower().rpartition(".")[2]
-        in ("list", "dict", "tuple", "sequence", "ndarray", "int", "float")
+        in ("list", "dict", "tuple", "sequence", "callable", "ndarray", "int", "float")
         for name in spelled
     )
     if not containers and any(name in tensors.TENSOR_TYPES for name in spelled):

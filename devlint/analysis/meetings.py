@@ -19,6 +19,7 @@ from devlint.analysis.terms import (
     Call,
     Collection,
     Const,
+    Guard,
     Guards,
     Item,
     Name,
@@ -26,6 +27,7 @@ from devlint.analysis.terms import (
     Store,
     Term,
     remembered,
+    written_parts,
 )
 from devlint.analysis.value import Kind, Value
 
@@ -75,11 +77,11 @@ class Encounter:
         """What the other side may be when this value gets here."""
         # The items of a list may come from different rounds of a loop.
         is_collected = self.side.term.point.loops > self.meeting.term.point.loops
+        guards = tuple(filter(_holds_in_every_round, self.guards)) if is_collected else self.guards
         return [
             value
             for value in self.other.values
-            if value.kind is not Kind.NUMBER
-            and (is_collected or compatible(value.device.guards, self.guards))
+            if value.kind is not Kind.NUMBER and compatible(value.device.guards, guards)
         ]
 
     @property
@@ -102,6 +104,13 @@ class Encounter:
             or bool(self.value.has_dimensions)
             or (in_place and self.value.has_dimensions is False)
         )
+
+
+def _holds_in_every_round(guard: Guard) -> bool:
+    return not any(
+        isinstance(part, Call) or (isinstance(part, Name) and part.value and part.value.point.loops)
+        for part in written_parts(guard.test)
+    )
 
 
 def has_weights(module: Value) -> bool:

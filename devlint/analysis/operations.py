@@ -63,7 +63,7 @@ def operands_of(term: Term) -> Operands | None:
     if package == "torch.nn.functional":
         return _functional(name, given)
     if api(term) == "torch.autograd.grad":
-        slots = enumerate(("outputs", "inputs", "grad_outputs"))
+        slots = ((0, "outputs"), (2, "grad_outputs"))
         whole = (term.argument(position, keyword) for position, keyword in slots)
         parts = (p for t in whole if t for p in (t.items if isinstance(t, Collection) else (t,)))
         return Operands(held, "unknown", True, strict=True) if (held := tuple(parts)) else None

@@ -205,12 +205,12 @@ def holder_of(term: Term) -> Term | None:
 def is_configuration(term: Term | None) -> bool:
     """Whether a value is a bag of settings, by its name or by where it comes from."""
     while term is not None:
-        if words(last_name(term)) & CONFIG_WORDS or (isinstance(term, Item) and last_name(term)):
+        if words(last_name(term)) & CONFIG_WORDS:
             return True
         leaf = only(term, 1) if isinstance(term, Name | Call) else None
         if isinstance(leaf, Call) and last_name(leaf.function).startswith("parse_"):
             return True
-        term = holder_of(term) if isinstance(term, Attribute) else None
+        term = holder_of(term) if isinstance(term, Attribute | Item) else None
     return False
 
 

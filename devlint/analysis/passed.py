@@ -6,12 +6,12 @@ import re
 from collections.abc import Container
 
 from devlint.analysis.callers import ancestry, arguments_for
-from devlint.analysis.classes import lineage, owner_of
+from devlint.analysis.classes import is_self, lineage, owner_of, self_attribute
 from devlint.analysis.devices import ON_HOST, Device, Where, devices
 from devlint.analysis.names import last_name
 from devlint.analysis.options import holder_of, is_configuration, own_flags, parser_modules
 from devlint.analysis.purpose import is_named_for_host
-from devlint.analysis.terms import Param, Run, Term
+from devlint.analysis.terms import Attribute, Item, Param, Run, Term
 
 
 def passed_devices(device: Device, budget: int = 3) -> list[Device]:
@@ -50,14 +50,24 @@ def _assigned(setting: Term) -> list[Term]:
     ]
 
 
+def is_foreign(device: Device) -> bool:
+    """Whether a device is an attribute of some object that is not known to hold settings."""
+    source = device.source
+    read = source.base if isinstance(source, Item) and not last_name(source) else source
+    if device.where is not Where.OPTION or not isinstance(read, Attribute):
+        return False
+    is_declared = device.option is not None and device.option.term is not read
+    return not (is_declared or is_self(read.base) or is_configuration(read.base))
+
+
 def is_out_of_reach(device: Device, *places: Term, harmless: Container[Where] = ON_HOST) -> bool:
-    """Whether a device is a parameter that the code at `places` has no cause to take for a GPU.
+    """Whether a device is a setting that the code at `places` has no cause to take for a GPU.
 
     That holds for one of another class, or of code for preparing data, if their files give it no
     device but those of the kinds in `harmless`.
     """
     param = device.source
-    if device.where is not Where.OPTION or not isinstance(param, Param):
+    if device.where is not Where.OPTION or not (isinstance(param, Param) or self_attribute(param)):
         return False
     owner = owner_of(param.run)
     runs = [_root(place.run) for place in places]
@@ -69,6 +79,8 @@ def is_out_of_reach(device: Device, *places: Term, harmless: Container[Where] = 
     if owner is None or (any(related) and not is_named_for_host(param.run)):
         return False
     modules = {run.module for run in runs}
+    if not isinstance(param, Param):
+        return param.run.module not in modules
     given = (term for term in arguments_for(param) if term.run.module in modules)
     return all(found.where in harmless for term in given for found in devices(term))
 

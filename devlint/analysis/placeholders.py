@@ -6,8 +6,10 @@ from devlint.analysis.conditions import beyond, compatible
 from devlint.analysis.devices import ON_HOST
 from devlint.analysis.flow import local_dependants
 from devlint.analysis.meetings import Encounter
-from devlint.analysis.resolve import is_none, leaves
-from devlint.analysis.terms import Attribute, Name, Term, path_of, written_parts
+from devlint.analysis.names import api
+from devlint.analysis.resolve import constant, is_none, leaves
+from devlint.analysis.tables import tensors
+from devlint.analysis.terms import Attribute, Call, Name, Term, path_of, written_parts
 
 
 def is_placeholder(found: Encounter) -> bool:
@@ -22,7 +24,7 @@ def is_placeholder(found: Encounter) -> bool:
     ]
     if len(skipped) > 1 and any(value.device.where not in ON_HOST for value in found.side.values):
         return True
-    if _is_first_dummy(made):
+    if _is_first_dummy(made) or (_is_empty(made) and len(found.side.values) > 1):
         return True
     if not guards or not isinstance(operand, Name | Attribute):
         return False
@@ -40,6 +42,11 @@ def is_placeholder(found: Encounter) -> bool:
         and not compatible(store.guards, meeting.guards)
         for store in meeting.run.stores
     )
+
+
+def _is_empty(made: Term) -> bool:
+    size = made.argument(0) if isinstance(made, Call) and len(made.positional) == 1 else None
+    return isinstance(made, Call) and api(made) in tensors.SHAPED_FACTORIES and constant(size) == 0
 
 
 def _is_first_dummy(made: Term) -> bool:

@@ -155,8 +155,10 @@ def _method_placement(call: Call) -> Placement | None:
 
 
 def _holds_no_tensor(layer: Term | None) -> bool:
-    """Moving a loss without weights does nothing, even on a host without a GPU."""
+    """Moving a layer without weights does nothing, even on a host without a GPU."""
     built = only(layer, 0)
+    if isinstance(built, Call) and api(built) in tensors.STATELESS_LAYERS:
+        return True
     if not isinstance(built, Call) or api(built) not in tensors.LOSS_LAYERS:
         return False
     return all(given.keyword and "weight" not in given.keyword for given in built.arguments)

@@ -5,14 +5,16 @@ from __future__ import annotations
 from devlint.analysis.callers import uses, uses_nearby
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.definitions import Class, Module
+from devlint.analysis.effects import is_script_only
 from devlint.analysis.names import definition_of, last_name
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, SETUP_WORDS, words
-from devlint.analysis.terms import Call, Run, remembered, written_parts
+from devlint.analysis.terms import Call, Run, Term, remembered, written_parts
 
 _CALLER_LEVELS = 3
 _PLACING_WORDS = GPU_WORDS | {"device", "to", "trainer", "fabric"}
 _HOLDS_HOST_LAYERS = frozenset({"test", "tests", "testing", "transforms", "onnx", "onnxexport"})
+_TRACING_WORDS = frozenset({"fx", "tracing", "onnx"})
 _RUNS_ON_HOST = frozenset({"export", "onnx", "trace", "dummy", "example", "flops"})
 
 
@@ -36,6 +38,16 @@ def is_named_for_host(run: Run) -> bool:
             *map(words, (function.dotted_name, *(outside_bases(owner) if owner else ())))
         )
     return bool(said & HOST_WORDS) or (function is not None and function.name == "__getitem__")
+
+
+def is_for_tracing(term: Term) -> bool:
+    """Whether a test on the way says that the code is being traced or exported."""
+    return any(
+        guard.holds and words(last_name(part)) & _TRACING_WORDS
+        for guard in term.guards
+        if getattr(guard.test, "operator", "") != "not"
+        for part in written_parts(guard.test)
+    )
 
 
 def is_gpu_by_name(run: Run) -> bool:
@@ -75,9 +87,13 @@ def _is_a_transform(built: Call) -> bool:
     )
 
 
+@remembered
 def is_cpu_script(module: Module) -> bool:
     """Whether a file trains its own network, is imported by nothing, and never names a device."""
-    built = (definition_of(call.function) for call in module.run.calls)
+    if not module.may_mention(("backward",)):
+        return False
+    bodies = module.runs() if any(map(is_script_only, module.run.calls)) else [module.run]
+    built = (definition_of(call.function) for run in bodies for call in run.calls)
     if not any(isinstance(defined, Class) and is_module_class(defined) for defined in built):
         return False
     said = {word for run in module.runs() for term in run.terms for word in words(last_name(term))}

@@ -132,7 +132,9 @@ def hardware_selections(run: Run) -> Iterator[Selection]:
 
 def _selects(guard: Guard) -> bool:
     """Whether the guard proves a GPU, and its other outcome goes on without one."""
-    if not proves((guard,), Proof.GPU):
+    if not proves((guard,), Proof.GPU) or (
+        proves((guard,), Proof.SOME_COUNT) and getattr(guard.test, "operator", "") == "=="
+    ):
         return False
     other = Guard(guard.test, not guard.holds)
     if other in guard.test.run.raising:

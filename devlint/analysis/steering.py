@@ -111,7 +111,9 @@ def program_steers(run: Run, *kinds: Does) -> bool:
     module.project.note_search()
     if _is_entry(run):
         return False
-    return bool(_program_effects(module).intersection(kinds or STEERS))
+    owner = owner_of(run)
+    is_plug_in = owner is not None and not uses(owner) and bool(owner.decorators)
+    return bool(_program_effects(module, is_plug_in).intersection(kinds or STEERS))
 
 
 def _is_entry(run: Run) -> bool:
@@ -125,11 +127,13 @@ def _is_entry(run: Run) -> bool:
 
 
 @remembered
-def _program_effects(module: Module) -> frozenset[Does]:
+def _program_effects(module: Module, is_plug_in: bool) -> frozenset[Does]:
+    """What the module's importers do. A class that a registry builds may run in any program."""
     project, search = module.project, module.project.search
     words = (*STEERING_WORDS, *(name.rpartition(".")[2] for name in project.settings.pin_functions))
     nearest = islice(search.dependants(module.path), _MAX_FILES_SCANNED)
-    related = (path for path in nearest if search.has(path, *words))
+    hosts = search.containing("set_device") if is_plug_in else []
+    related = (path for path in (*nearest, *hosts) if search.has(path, *words))
     found = _module_steering(module)
     for path in islice(related, _MAX_PROGRAM_FILES):
         if Does.PIN in found and not search.has(path, cuda.VISIBLE_DEVICES):

@@ -202,13 +202,24 @@ def _keeps_the_same_default(mine: Term, theirs: Option) -> bool:
 def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
     if _is_recursive(call):
         is_applied = any(p.spec and mine in leaves(p.spec) for p in placements(call.run))
-        return "the nested call uses the default" if is_applied and not _is_moved(call) else None
+        is_mended = _is_moved(call) or any(
+            isinstance(user, Call) and mine in leaves(user.argument(None, option.name))
+            for user in local_dependants(call)
+        )
+        return "the nested call uses the default" if is_applied and not is_mended else None
     body = inlined(call)
     if body is None:
         return None
     default = body.params[option.name]
     if _builds_own_object(call) and isinstance(mine, Param) and not is_none(default):
-        is_placed = any(p.spec and _depends_on(p.spec, default) for p in placements(body))
+        # A module that moves itself before it has any part is not tied to that device.
+        is_placed = any(
+            p.spec and _depends_on(p.spec, default) and not is_self(p.subject)
+            for p in placements(body)
+        ) and not any(
+            other.method == "__init__" and other.argument(None, option.name)
+            for other in call.run.calls
+        )
         is_mended = (
             _is_moved(call)
             or any(self_attribute(store.target) == option.name for store in call.run.stores)

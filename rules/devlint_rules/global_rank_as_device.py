@@ -8,6 +8,7 @@ from itertools import islice
 from devlint.rulekit import (
     PLACING,
     Call,
+    Device,
     Module,
     Proof,
     Report,
@@ -42,11 +43,7 @@ def check(module: Module) -> Iterator[Report]:
             for index in written_indices(placement.spec):
                 found = rank_devices(index)
                 ranks = [device for device in found if device.where is Where.GLOBAL_RANK]
-                if (
-                    not ranks
-                    or any(device.where is Where.LOCAL_RANK for device in found)
-                    or _is_one_node(index)
-                ):
+                if not ranks or any(map(_may_be_local, found)) or _is_one_node(index):
                     continue
                 message = (
                     f"`{index.text}` counts processes across all nodes, so on the second node it "
@@ -60,6 +57,13 @@ def check(module: Module) -> Iterator[Report]:
                 yield Report(
                     index, "error", message, notes, repair_with_local_rank(index, ranks[0])
                 )
+
+
+def _may_be_local(rank: Device) -> bool:
+    """A rank within a group may well be the node's own."""
+    source = rank.source
+    is_in_group = isinstance(source, Call) and api(source) in cuda.GLOBAL_RANK_CALLS
+    return rank.where is Where.LOCAL_RANK or (is_in_group and rank.where is Where.UNKNOWN)
 
 
 def _is_one_node(index: Term) -> bool:

@@ -42,6 +42,7 @@ from devlint.rulekit import (
     leaves,
     local_dependants,
     placement_at,
+    saves_from_host,
     users,
     words,
     written_parts,
@@ -63,13 +64,16 @@ def check(module: Module) -> Iterator[Report]:
                 continue
             if (
                 not _may_hold_gpu_tensors(call)
+                or _is_downloaded(call)
                 or call.point.in_try
                 or is_guarded(call, Topic.DEVICE, budget=0)
             ):
                 continue
             report = _judge(call)
             # What one process has just saved itself is on the device that it works on.
-            if report and (gpu_group(call) or not effects(run, Does.SAVE, before=call)):
+            if not report or (not gpu_group(call) and effects(run, Does.SAVE, before=call)):
+                continue
+            if not saves_from_host(module):
                 yield report
 
 
@@ -85,6 +89,8 @@ def _judge(call: Call) -> Report | None:
         choice
         for choice in choices(call, Reach.CALLER if holds_weights else Reach.MODULE)
         if not choice.follows_a_value and choice.placement
+        # A device that the file itself names cannot be where to load it.
+        if not choice.gpu or choice.gpu.source not in local_dependants(call)
     ]
     for choice in chosen:
         if choice.gpu and choice.gpu.where in PER_RANK:
@@ -156,6 +162,14 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
     )
 
 
+def _is_downloaded(call: Call) -> bool:
+    """Nothing shows on which device others saved a file that is fetched here."""
+    return any(
+        isinstance(leaf, Call) and words(last_name(leaf.function)) & {"download", "url", "urlopen"}
+        for leaf in leaves(call.argument(0, "f"), 0)
+    )
+
+
 def _is_cpu_tool(module: Module) -> bool:
     """A script that never asks for a GPU, nor imports project code that could."""
     is_script = any(is_script_only(call) or api(call) == "torch.load" for call in module.run.calls)
@@ -218,7 +232,7 @@ and loaded tensors clash with those on the chosen device.
 
 It is an error in per-rank code and in code that chooses a device. In a script that never uses a
 GPU it is a warning, or an error if what is loaded goes to NumPy. Files that look like caches of
-prepared data are not reported.
+prepared data are not reported, nor any in a project that saves its weights from the CPU.
 """,
     fix="""\
 Adds `map_location="cpu"`, which is safe where all that is loaded goes into `load_state_dict` or

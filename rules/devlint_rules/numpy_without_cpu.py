@@ -31,6 +31,7 @@ from devlint.rulekit import (
     gpu_scenario,
     guard_topics,
     holds_weights,
+    is_cpu_script,
     is_host_code,
     is_module_class,
     is_out_of_reach,
@@ -118,6 +119,8 @@ def _is_moved(term: Term) -> bool:
 
 
 def _is_tested(guards: Guards) -> bool:
+    if any(guard.holds and {"is", "numpy"} <= words(last_name(guard.test)) for guard in guards):
+        return True  # It came as an array, and goes back as one.
     return bool(guard_topics(guards) & Topic.DEVICE) and not proves(guards, Proof.GPU)
 
 
@@ -151,6 +154,7 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
             not is_set_up(call.run)
             and not is_host_code(call.run)
             and (source.name == "self" or holds_weights(owner))
+            and not is_cpu_script(call.run.module)
         )
     return (
         not owner

@@ -8,6 +8,7 @@ from devlint.rulekit import (
     FACTORY_CALLS,
     Call,
     Clash,
+    Collection,
     Does,
     Encounter,
     Module,
@@ -31,6 +32,7 @@ from devlint.rulekit import (
     gpu_scenario,
     guard_topics,
     is_cpu_script,
+    is_for_tracing,
     is_left_on_default_device,
     is_module_class,
     is_moved_somewhere,
@@ -62,6 +64,8 @@ def check(module: Module) -> Iterator[Report]:
             if not is_left_on_default_device(call) or (
                 guard_topics(call.guards) & Topic.DEVICE and not proves(call.guards, Proof.GPU)
             ):
+                continue
+            if is_for_tracing(call):
                 continue
             found = [clash for clash in clashes(call) if _is_left_there(call, clash)]
             collective = None if found else _collective(call)
@@ -96,6 +100,8 @@ def _is_left_there(made: Call, clash: Clash) -> bool:
         return False
     for store in local_dependants(made) if is_kept else ():
         name = self_attribute(store.target) if isinstance(store, Store) else None
+        if name and isinstance(store, Store) and isinstance(store.value, Collection):
+            return False  # Other methods may replace what a container holds.
         if (
             owner
             and name

@@ -120,6 +120,15 @@ LOSS_LAYERS = names(
     "MSELoss L1Loss SmoothL1Loss HuberLoss CrossEntropyLoss NLLLoss BCELoss BCEWithLogitsLoss "
     "KLDivLoss",
 )
+STATELESS_LAYERS = names(
+    "torch.nn",
+    "Identity Flatten ReLU ReLU6 LeakyReLU ELU GELU SiLU Sigmoid LogSigmoid Tanh Softplus Softmax "
+    "Softmax2d LogSoftmax Dropout Dropout2d Upsample UpsamplingBilinear2d MaxPool1d MaxPool2d "
+    "AvgPool1d AvgPool2d AdaptiveAvgPool1d AdaptiveAvgPool2d AdaptiveMaxPool2d CosineSimilarity "
+    "PairwiseDistance CTCLoss MarginRankingLoss TripletMarginLoss CosineEmbeddingLoss "
+    "SoftMarginLoss HingeEmbeddingLoss",
+)
+"""These hold no tensor, whatever they are built with."""
 NETWORK_STEPS = word_set(
     "forward training_step validation_step test_step predict_step compute_loss"
 )

@@ -87,6 +87,8 @@ CHECKPOINT_WORDS = word_set(
     "checkpoint checkpoints ckpt snapshot weights weight model models resume pretrained state pth"
 )
 NETWORK_WORDS = word_set("model models net network module encoder decoder generator policy self")
+SIZE_WORDS = word_set("sz size shape")
+"""A tensor named with one of these is kept on the CPU."""
 SCALAR_WORDS = word_set(
     "t n time step steps timestep epoch len length size scale alpha sigma lr dim axis"
 )

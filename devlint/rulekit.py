@@ -125,7 +125,13 @@ from devlint.analysis.resolve import (
     only,
 )
 from devlint.analysis.selections import Selection, hardware_selections
-from devlint.analysis.steering import is_steered, program_steers, sets_default_device, steering
+from devlint.analysis.steering import (
+    is_steered,
+    libraries_steer,
+    program_steers,
+    sets_default_device,
+    steering,
+)
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.frameworks import DATA_LOADERS, IN_PLACE_BATCH_LIBRARIES
 from devlint.analysis.tables.tensors import FACTORY_CALLS
@@ -345,6 +351,7 @@ __all__ = [
     "is_triton_launch",
     "last_name",
     "leaves",
+    "libraries_steer",
     "lineage",
     "local_dependants",
     "may_be_moved_elsewhere",

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from devlint.analysis.callers import ancestry, entries, near_ancestry
+from devlint.analysis.callers import Use, ancestry, entries, near_ancestry
 from devlint.analysis.classes import method_runs, owner_of, self_attribute
 from devlint.analysis.conditions import (
     Proof,
@@ -410,7 +410,10 @@ def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
     if furthest < Reach.CALLER:
         return
     on_every_rank = set(ancestry(run, is_for_every_rank))
-    for use in near_ancestry(run):
+    near = list(near_ancestry(run))
+    for use in near:
+        if _has_gpu_only_users(run, use, near):
+            continue
         for choice in body_choices(use.call.run):
             is_per_rank = choice.gpu is not None and choice.gpu.where in PER_RANK
             if (
@@ -421,6 +424,19 @@ def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
                 and compatible(choice.term.guards, use.call.guards)
             ):
                 yield replace(choice, reach=Reach.CALLER)
+
+
+def _has_gpu_only_users(run: Run, use: Use, near: list[Use]) -> bool:
+    """Whether another file only builds the class, and this method may be for a different user."""
+    if use.call.run.module is run.module or not run.function or run.function.name == "__init__":
+        return False
+    built = definition_of(use.call.function)
+    return isinstance(built, Class) and any(
+        definition_of(other.call.function) is built
+        and any(p.spec is None and not p.call.guards for p in placements(other.call.run))
+        and not any(choice.cpu for choice in body_choices(other.call.run))
+        for other in near
+    )
 
 
 def is_guarded(term: Term, about: Topic = Topic.DEVICE, budget: int = 3) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, Flag, auto
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from devlint.analysis.options import environment_key, named_meaning, option_at
 from devlint.analysis.resolve import HOPS, alternatives, bound, constant, is_none, only
 from devlint.analysis.tables import cuda, word_set
 from devlint.analysis.tables.words import (
+    CONFIG_WORDS,
     DISTRIBUTED_WORDS,
     GPU_FEATURE_WORDS,
     GPU_WORDS,
@@ -220,7 +221,7 @@ def _leaf_facts(test: Term, holds: bool) -> Iterator[tuple[Proof, Term | None]]:
             yield _either(holds != (option.meaning is Meaning.USE_CPU)), test
         elif not holds:
             yield Proof.UNSET, test
-    elif environment_key(test) and not holds:
+    elif not holds and (environment_key(test) or _is_whole_configuration(test)):
         yield Proof.UNSET, test
     else:
         said = words(last_name(test.function if isinstance(test, Call) else test))
@@ -229,6 +230,11 @@ def _leaf_facts(test: Term, holds: bool) -> Iterator[tuple[Proof, Term | None]]:
             yield Proof.SOME_RANKS, test
         elif said & GPU_WORDS and said & {"is", "has", "available"}:
             yield _either(holds), None
+
+
+def _is_whole_configuration(term: Term) -> bool:
+    """Where `args` itself is missing, so is every option in it."""
+    return last_name(term).lower() in CONFIG_WORDS
 
 
 def _comparison_facts(
@@ -241,7 +247,7 @@ def _comparison_facts(
         wanted = min(wanted.items, key=lambda item: constant(item) not in ("cuda", "auto"))
     equal = operator in ("==", "is", "in")
     if is_none(wanted):
-        if equal and topics(left) & (Topic.OPTION | Topic.RANK):
+        if equal and (topics(left) & (Topic.OPTION | Topic.RANK) or _is_whole_configuration(left)):
             yield Proof.UNSET, left
         return
     value = wanted.value if isinstance(wanted, Const) else None
@@ -320,12 +326,33 @@ def compatible(first: Guards, second: Guards) -> bool:
     if not first or not second:
         return True
     known = {pair for guard in first for pair in _identity(guard.test, guard.holds)}
+    if _equal_to_other_texts(known, second):
+        return False
     tests = {(guard.test, guard.holds) for guard in first}
     return not any(
         (guard.test, not guard.holds) in tests
         or any((key, not holds) in known for key, holds in _identity(guard.test, guard.holds))
         for guard in second
     )
+
+
+def _equal_to_other_texts(known: Iterable[tuple[object, bool]], guards: Guards) -> bool:
+    """Whether one side says `kind == "a"` and the other `kind == "b"`."""
+    said = list(_equalities(known))
+    pairs = (pair for guard in guards for pair in _identity(guard.test, guard.holds))
+    return bool(said) and any(
+        subject == key and text != other
+        for subject, text in _equalities(pairs)
+        for key, other in said
+    )
+
+
+def _equalities(outcomes: Iterable[tuple[object, bool]]) -> Iterator[tuple[object, str]]:
+    for test, holds in outcomes:
+        if isinstance(test, tuple) and test[0] == "!=" and not holds:
+            _, subject, text = test
+            if isinstance(text, str) and text.startswith("'"):
+                yield subject, text
 
 
 def beyond(guards: Guards, shared: Guards) -> Guards:

@@ -22,14 +22,16 @@ from devlint.analysis.effects import Does, effects, in_device_block
 from devlint.analysis.flow import encounters, local_dependants
 from devlint.analysis.host import may_be_on_gpu
 from devlint.analysis.meetings import Encounter
+from devlint.analysis.names import last_name
+from devlint.analysis.options import holder_of, is_configuration
 from devlint.analysis.passed import is_foreign, is_out_of_reach, passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.resolve import leaves
-from devlint.analysis.steering import is_steered, program_steers
+from devlint.analysis.steering import is_steered, libraries_steer, program_steers
 from devlint.analysis.targets import Target, is_staged_for_collective
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Guards, Param, Run, Term, path_of, written_parts
+from devlint.analysis.terms import Call, Guards, Param, Run, Store, Term, path_of, written_parts
 from devlint.analysis.workers import backends, gpu_group
 
 _NO_OTHER_GPU = ON_HOST | {Where.CURRENT}
@@ -123,12 +125,31 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     other = next((found for found in explicit if not _follows(found, later)), None) or tested
     if other is None and not chosen:
         return None
+    blamed = other or chosen[0].gpu
+    assert blamed is not None
+    if blamed.where in CHOSEN and not _breaks_its_own_promise(call, met):
+        if is_current and (libraries_steer(call.run) or libraries_steer(blamed.source.run)):
+            return None
+        if not is_current and _is_beside_the_choice(target, blamed, placement):
+            return None
     evidence = next(
-        (c.term for c in chosen if other is None or (c.gpu and c.gpu.source is other.source)), None
+        (c.term for c in chosen if c.gpu and c.gpu.source is blamed.source), blamed.source
     )
-    other = other or chosen[0].gpu
-    assert other is not None
-    return Contradiction(other_gpu_scenario(other), evidence or other.source, other, met, chosen)
+    return Contradiction(other_gpu_scenario(blamed), evidence, blamed, met, chosen)
+
+
+def _is_beside_the_choice(target: Target, chosen: Device, placement: Placement) -> bool:
+    """Whether a literal is what the setting gets, or a pin for runs that another file sets up."""
+    if placement.role is Role.PIN and placement.call.guards:
+        return (
+            chosen.source.run is not placement.call.run and chosen.source.run.function is not None
+        )
+    return not (chosen.option and chosen.option.is_flag) and any(
+        isinstance(store, Store)
+        and is_configuration(holder_of(store.target))
+        and last_name(store.target) == last_name(chosen.source)
+        for store in local_dependants(target.site)
+    )
 
 
 def _follows(device: Device, later: Container[Term]) -> bool:
@@ -154,6 +175,8 @@ def _differs(other: Device, target: Target) -> bool:
     if other.where is Where.INDEX:
         # Several literal indices are a plan for the model, not a choice of the user's.
         return target.where is Where.CURRENT and bool(other.index)
+    if other.option and not other.option.offers_an_index:
+        return False
     return other.where in CHOSEN or other.where is Where.SAME_AS
 
 
@@ -272,7 +295,9 @@ def cpu_choices(term: Term) -> Iterator[Choice]:
     """The CPU paths of the program that reach `term` with no test of the device in between."""
     if guard_topics(excusing(term.guards, term)) & Topic.DEVICE or is_gpu_by_name(term.run):
         return
-    found = [choice for choice in choices(term) if choice.cpu]
+    # Who reads a property, and under which tests, is not known.
+    is_property = term.run.function is not None and term.run.function.is_decorated("property")
+    found = [c for c in choices(term, Reach.BODY if is_property else Reach.CALLER) if c.cpu]
     if not found or guard_topics(term.guards) & Topic.DISTRIBUTED:
         return
     if is_entered_guarded(term.run, Topic.DEVICE | Topic.DISTRIBUTED):

@@ -37,9 +37,15 @@ def made_on_host(call: Call, name: str) -> Value:
         isinstance(first, Collection) and first.exact and not first.items
     ):
         dimensions = False if name in tensors.SHAPED_FACTORIES | {"torch.scalar_tensor"} else None
-    elif not call.arguments:
+    elif not call.arguments or _is_shape_of_a_loss(first):
         dimensions = None
     return Value(Kind.TENSOR, device, dimensions)
+
+
+def _is_shape_of_a_loss(size: Term | None) -> bool:
+    read = size.function if isinstance(size, Call) and not size.arguments else size
+    is_shape = isinstance(read, Attribute) and read.name in ("shape", "size")
+    return isinstance(read, Attribute) and is_shape and "loss" in words(last_name(read.base))
 
 
 def has_default_device(call: Call) -> bool:

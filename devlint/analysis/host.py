@@ -93,7 +93,7 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     owner = owner_of(run)
     if _is_asked_for_its_device(param):
         return True
-    if words(param.name) & SIZE_WORDS or is_named_for_host(run):
+    if words(param.name) & SIZE_WORDS or is_named_for_host(run) or _gives_a_size(param):
         return False
     if owner and is_module_class(owner) and is_set_up(run):
         return False
@@ -116,6 +116,18 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
         or (value.device.where is Where.UNKNOWN and _comes_from_a_model(value.device.source))
         for value in given
     )
+
+
+def _gives_a_size(param: Param) -> bool:
+    """Whether the parameter itself is a dimension of a new tensor."""
+    sizes = [
+        size
+        for call in param.run.calls
+        if api(call) in tensors.SHAPED_FACTORIES - {"torch.full"}
+        for given in call.positional
+        for size in (given.items if isinstance(given, Collection) else (given,))
+    ]
+    return any(isinstance(size, Name) and size.value is param for size in sizes)
 
 
 def _is_asked_for_its_device(source: Term) -> bool:

@@ -9,6 +9,7 @@ from devlint.analysis.classes import class_member, lineage
 from devlint.analysis.definitions import Class, Module
 from devlint.analysis.names import api, definition_of, imported_paths, last_name, qualified
 from devlint.analysis.resolve import class_of, constant, is_none, leaves, only
+from devlint.analysis.tables.tensors import PARAMETERS
 from devlint.analysis.tables.words import CONFIG_WORDS, Meaning, meaning_of, snake, words
 from devlint.analysis.terms import (
     Attribute,
@@ -46,6 +47,14 @@ class Option:
     @property
     def picks_a_gpu(self) -> bool:
         return self.meaning in (Meaning.DEVICE, Meaning.INDEX, Meaning.LIST)
+
+    @property
+    def offers_an_index(self) -> bool:
+        """False for a flag that only takes kinds of device, as with `choices=["cpu", "cuda"]`."""
+        listed = only(self.term.argument(None, "choices")) if isinstance(self.term, Call) else None
+        if not isinstance(listed, Collection):
+            return True
+        return not all(str(constant(item) or "").isalpha() for item in listed.items)
 
     @property
     def offers_cpu(self) -> bool:
@@ -177,6 +186,8 @@ def _field(defined: Class, name: str) -> Option | None:
     annotation = next((c.fields[name] for c in lineage(defined) if name in c.fields), None)
     default = class_member(defined, name)
     if isinstance(default, Call) and last_name(default.function).lower() == "field":
+        if constant(default.argument(None, "init")) is False:
+            return None  # The class works it out, and no user can give it.
         default = default.argument(0, "default")
     place = annotation or default
     if meaning is None or place is None or definition_of(default):
@@ -206,7 +217,8 @@ def is_configuration(term: Term | None) -> bool:
     """Whether a value is a bag of settings, by its name or by where it comes from."""
     while term is not None:
         if words(last_name(term)) & CONFIG_WORDS:
-            return True
+            made = only(term, 1) if isinstance(term, Attribute) else None
+            return not (isinstance(made, Call) and api(made) in PARAMETERS)
         leaf = only(term, 1) if isinstance(term, Name | Call) else None
         if isinstance(leaf, Call) and last_name(leaf.function).startswith("parse_"):
             return True

@@ -111,9 +111,31 @@ def program_steers(run: Run, *kinds: Does) -> bool:
     module.project.note_search()
     if _is_entry(run):
         return False
-    owner = owner_of(run)
-    is_plug_in = owner is not None and not uses(owner) and bool(owner.decorators)
-    return bool(_program_effects(module, is_plug_in).intersection(kinds or STEERS))
+    return bool(_program_effects(module).intersection(kinds or STEERS))
+
+
+def libraries_steer(run: Run) -> bool:
+    """Whether a program that may run this body also imports code that pins or masks.
+
+    A class that nothing builds by name comes from a registry, and so may run in any program.
+    """
+    module, owner = run.module, owner_of(run)
+    module.project.note_search()
+    if is_thread_body(run) or _is_entry(run):
+        return False
+    return _shares_a_program(module, owner is not None and not uses(owner))
+
+
+@remembered
+def _shares_a_program(module: Module, is_plug_in: bool) -> bool:
+    project, search = module.project, module.project.search
+    programs = {module.path, *islice(search.dependants(module.path), _MAX_FILES_SCANNED)}
+    steerers = {*search.containing("set_device"), *search.containing(cuda.VISIBLE_DEVICES)}
+    return any(
+        (is_plug_in or not programs.isdisjoint(islice(search.dependants(path), _MAX_FILES_SCANNED)))
+        and _module_steering(project.module(path, module))
+        for path in sorted(steerers)[:_MAX_PROGRAM_FILES]
+    )
 
 
 def _is_entry(run: Run) -> bool:
@@ -127,13 +149,11 @@ def _is_entry(run: Run) -> bool:
 
 
 @remembered
-def _program_effects(module: Module, is_plug_in: bool) -> frozenset[Does]:
-    """What the module's importers do. A class that a registry builds may run in any program."""
+def _program_effects(module: Module) -> frozenset[Does]:
     project, search = module.project, module.project.search
     words = (*STEERING_WORDS, *(name.rpartition(".")[2] for name in project.settings.pin_functions))
     nearest = islice(search.dependants(module.path), _MAX_FILES_SCANNED)
-    hosts = search.containing("set_device") if is_plug_in else []
-    related = (path for path in (*nearest, *hosts) if search.has(path, *words))
+    related = (path for path in nearest if search.has(path, *words))
     found = _module_steering(module)
     for path in islice(related, _MAX_PROGRAM_FILES):
         if Does.PIN in found and not search.has(path, cuda.VISIBLE_DEVICES):

@@ -18,6 +18,7 @@ from devlint.rulekit import (
     Topic,
     Where,
     api,
+    constant,
     counts_across_nodes,
     cuda,
     leaves,
@@ -32,6 +33,7 @@ from devlint.rulekit import (
 )
 
 _NODE_WORDS = ("node_rank", "nnodes", "num_nodes", "machine_rank")
+_ONE_NODE = ("local", "localhost", "standalone", "single_node")
 _MAX_USERS = 100
 
 
@@ -75,7 +77,12 @@ def _is_one_node(index: Term) -> bool:
         for piece in written_parts(guard.test)
         for part in leaves(piece)
     )
-    if counted or only_under(index, Proof.LEADER):
+    is_local_mode = any(
+        guard.holds and getattr(guard.test, "operator", "") == "==" and constant(part) in _ONE_NODE
+        for guard in index.guards
+        for part in guard.test.parts
+    )
+    if counted or is_local_mode or only_under(index, Proof.LEADER):
         return True
     if any(counts_across_nodes(device.source) for device in rank_devices(index)):
         return False

@@ -24,6 +24,7 @@ from devlint.rulekit import (
     in_device_block,
     is_steered,
     last_name,
+    libraries_steer,
     program_steers,
     proves,
     put_under,
@@ -45,7 +46,7 @@ def check(module: Module) -> Iterator[Report]:
             chosen = [
                 choice for choice in choices(call, Reach.MODULE) if _puts_work_elsewhere(choice)
             ]
-            if not chosen or is_steered(call) or program_steers(run):
+            if not chosen or is_steered(call) or program_steers(run) or libraries_steer(run):
                 continue
             gpu = chosen[0].gpu
             assert gpu is not None
@@ -59,6 +60,8 @@ def check(module: Module) -> Iterator[Report]:
 
 def _puts_work_elsewhere(choice: Choice) -> bool:
     placement = choice.placement
+    if choice.gpu and choice.gpu.option and not choice.gpu.option.offers_an_index:
+        return False
     return bool(
         choice.gpu and placement and placement.role in PLACES_DATA and not choice.follows_a_value
     )

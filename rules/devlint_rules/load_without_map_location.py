@@ -49,6 +49,7 @@ from devlint.rulekit import (
 )
 
 _WEIGHT_KEYS = frozenset({"model", "weights", "model_state", "model_state_dict", "net"})
+_FETCHES = frozenset({"download", "url", "urlopen", "urlretrieve"})
 _COUNTERS = frozenset({"epoch", "epochs", "step", "steps", "iteration", "iter"})
 _MODULE_USES = frozenset({"load_state_dict", "eval", "to", "cuda", "cpu", "state_dict"})
 
@@ -71,7 +72,8 @@ def check(module: Module) -> Iterator[Report]:
                 continue
             report = _judge(call)
             # What one process has just saved itself is on the device that it works on.
-            if not report or (not gpu_group(call) and effects(run, Does.SAVE, before=call)):
+            saved = report and effects(run, Does.SAVE, before=None if call.point.loops else call)
+            if not report or (saved and not gpu_group(call)):
                 continue
             if not saves_from_host(module):
                 yield report
@@ -164,9 +166,11 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
 
 def _is_downloaded(call: Call) -> bool:
     """Nothing shows on which device others saved a file that is fetched here."""
+    paths = set(leaves(call.argument(0, "f"), 0))
     return any(
-        isinstance(leaf, Call) and words(last_name(leaf.function)) & {"download", "url", "urlopen"}
-        for leaf in leaves(call.argument(0, "f"), 0)
+        other in paths or any(not paths.isdisjoint(leaves(a.value, 0)) for a in other.arguments)
+        for other in call.run.calls
+        if words(last_name(other.function)) & _FETCHES
     )
 
 

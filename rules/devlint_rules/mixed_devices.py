@@ -158,6 +158,11 @@ def _mismatch(found: Encounter) -> str | None:
         return None
     if not any(v.device.where in MAY_BE_GPU for v in others) or not (clash := clash_at(found)):
         return None
+    if (
+        found.meeting.first_decides
+        and clash.other.source.run.module is not found.side.term.run.module
+    ):
+        return None  # Indices are often brought back to the CPU on the way from another file.
     source = value.device.source
     if guard_topics(value.device.guards) & Topic.DEVICE and not proves(
         value.device.guards, Proof.GPU

@@ -11,7 +11,9 @@ from devlint.rulekit import (
     Module,
     Report,
     Rule,
+    Run,
     Term,
+    ancestry,
     beyond,
     compatible,
     cuda,
@@ -112,10 +114,18 @@ def _earlier_starts(site: Term) -> Iterator[Effect]:
         run = step.run
         if run.function:
             earlier = effects(run, Does.START, before=step)
-            earlier += [e for e in import_starts(run.module) if not is_script_only(e.via)]
+            starts = (e for e in import_starts(run.module) if not is_script_only(e.via))
+            earlier += [e for e in starts if e.via.order < _first_call_on_import(run)]
         else:
             earlier = [e for e in import_starts(run.module) if e.via.order < step.order]
         yield from (start for start in earlier if _certainly_ran(start, step))
+
+
+def _first_call_on_import(run: Run) -> int:
+    """Where the module's own body first leads to this function; its end if it never does."""
+    body = run.module.run
+    calls = (use.call.order for use in ancestry(run) if use.call.run is body)
+    return min(calls, default=len(body.terms))
 
 
 def _certainly_ran(start: Effect, step: Term) -> bool:

@@ -11,4 +11,4 @@ class Method:
         self.prior = torch.ones(3).to(args.gpu)
 
     def step(self, rows):
-        return rows.cuda() * self.prior
+        return rows.cuda() * self.prior  # expect: GPU103 warning

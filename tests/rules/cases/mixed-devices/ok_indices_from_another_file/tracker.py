@@ -1,0 +1,5 @@
+import torch
+
+
+def track(args):
+    return torch.arange(3).to(args.device)

@@ -92,6 +92,7 @@ from devlint.analysis.layers import (
     moves_its_own_tensors,
     registered_names,
 )
+from devlint.analysis.masks import earlier_starts
 from devlint.analysis.meetings import Encounter, encounters_at, meeting_at
 from devlint.analysis.names import api, definition_of, imported_paths, last_name, qualified
 from devlint.analysis.operations import operands_of
@@ -140,6 +141,7 @@ from devlint.analysis.tables.words import (
     CONFIG_PARAMETERS,
     DEVICE_WORDS,
     NETWORK_WORDS,
+    PUBLISHED_NETWORK,
     Meaning,
     words,
 )
@@ -228,6 +230,7 @@ __all__ = [
     "PER_RANK",
     "PLACES_DATA",
     "PLACING",
+    "PUBLISHED_NETWORK",
     "Attribute",
     "Call",
     "Changed",
@@ -303,6 +306,7 @@ __all__ = [
     "describe_spec",
     "device_texts",
     "devices",
+    "earlier_starts",
     "effects",
     "elements",
     "encounters_at",

@@ -24,20 +24,24 @@ def saves_from_host(module: Module) -> bool:
     for group in ([module.path], [path for path in saving if path in imported], saving):
         paths = sorted(group, key=lambda path: -len(set(path.parents) & set(module.path.parents)))
         files = (project.module(path, module) for path in paths[:_MAX_FILES_READ])
-        if found := [on_host for saver in files for on_host in _saves(saver)]:
+        if found := [on_host for saver in files for on_host in _weights_on_host(saver)]:
             return 2 * sum(found) >= len(found)
-    return False
+    others = [t for path in saving[:_MAX_FILES_READ] for t in _saved(project.module(path, module))]
+    return bool(others) and all(isinstance(t, Call) and _moves_to_host(t) for t in others)
 
 
-def _saves(module: Module) -> Iterator[bool]:
+def _saved(module: Module) -> Iterator[Term | None]:
+    calls = (call for run in module.runs(r"\bsave\(") for call in run.calls)
+    return (call.argument(0, "obj") for call in calls if api(call) == "torch.save")
+
+
+def _weights_on_host(module: Module) -> Iterator[bool]:
     """For each call that saves weights, whether they are on the CPU."""
-    for run in module.runs(r"\bsave\("):
-        for call in run.calls:
-            made_of = _calls_behind(call.argument(0, "obj")) if api(call) == "torch.save" else []
-            if weights := {part for part in made_of if part.method == "state_dict"}:
-                before = [part for taken in weights for part in _calls_behind(taken.receiver)]
-                after = [part for part in made_of if _is_made_from(part, weights)]
-                yield any(map(_moves_to_host, (*before, *after)))
+    for made_of in map(_calls_behind, _saved(module)):
+        if weights := {part for part in made_of if part.method == "state_dict"}:
+            before = [part for taken in weights for part in _calls_behind(taken.receiver)]
+            after = [part for part in made_of if _is_made_from(part, weights)]
+            yield any(map(_moves_to_host, (*before, *after)))
 
 
 def _is_made_from(move: Call, weights: set[Call]) -> bool:

@@ -22,13 +22,14 @@ from devlint.analysis.effects import Does, effects, in_device_block
 from devlint.analysis.flow import encounters, local_dependants
 from devlint.analysis.host import may_be_on_gpu
 from devlint.analysis.meetings import Encounter
-from devlint.analysis.names import last_name
+from devlint.analysis.names import api, last_name
 from devlint.analysis.options import holder_of, is_configuration
 from devlint.analysis.passed import is_foreign, is_out_of_reach, passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.resolve import leaves
 from devlint.analysis.steering import is_steered, libraries_steer, program_steers
+from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, is_staged_for_collective
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import Call, Guards, Param, Run, Store, Term, path_of, written_parts
@@ -111,7 +112,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         return None
     if not any(c.gpu and c.gpu.where in PER_RANK for c in chosen) and (group := gpu_group(call)):
         chosen.append(Choice(group, Reach.CALLER, Device(Where.LOCAL_RANK, group)))
-    if not is_for_every_rank(call):
+    if not is_for_every_rank(call) or api(call) in cuda.DATA_PARALLEL:
         chosen = [c for c in chosen if c.gpu and c.gpu.where not in PER_RANK]
     if is_staged_for_collective(call):
         chosen = [c for c in chosen if c.gpu and c.gpu.where in PER_RANK]
@@ -191,6 +192,10 @@ def _elsewhere(found: Encounter, target: Target, later: Container[Term] = ()) ->
 
 def _bears_on(choice: Choice, call: Term, met: list[Encounter]) -> bool:
     """Following one tensor says something of another where they meet, or of a layer's input."""
+    if choice.reach is Reach.CALLER and choice.gpu and choice.gpu.where not in PER_RANK:
+        # A caller's option says little of a helper that is elsewhere, or is named for the GPU.
+        is_apart = choice.term.run.module is not call.run.module or is_gpu_by_name(call.run)
+        return bool(met) or not is_apart or _is_a_layer(call.run)
     if not choice.follows_a_value:
         return True
     if _obeys_a_switch(call):
@@ -207,6 +212,11 @@ def _bears_on(choice: Choice, call: Term, met: list[Encounter]) -> bool:
         return spec is not None and any(map(self_attribute, written_parts(spec)))
     moved = leaves(call.receiver, 0) if isinstance(call, Call) else []
     return not _is_constructor(call.run) and any(isinstance(leaf, Param) for leaf in moved)
+
+
+def _is_a_layer(run: Run) -> bool:
+    owner = owner_of(run)
+    return owner is not None and is_module_class(owner)
 
 
 def _is_constructor(run: Run) -> bool:

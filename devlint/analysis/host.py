@@ -298,7 +298,10 @@ def _follows_this_value(other: Value, found: Encounter) -> bool:
         for subject in tested
     )
     return any(value.device.where in ON_HOST for subject in held for value in values(subject)) or (
-        found.meeting.term.run.caller is not None
+        (
+            found.meeting.term.run.caller is not None
+            or other.device.source.run is not found.side.term.run
+        )
         and bool(guard_topics(other.device.guards) & Topic.PLACEMENT)
     )
 

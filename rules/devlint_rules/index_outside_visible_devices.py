@@ -32,6 +32,7 @@ from devlint.rulekit import (
     constant,
     cuda,
     devices,
+    earlier_starts,
     effects,
     imported_paths,
     is_incidental,
@@ -164,7 +165,7 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
 def _comes_too_late(mask: Term) -> bool:
     """After CUDA has started, a mask renumbers nothing."""
     steps = (mask, *(use.call for use in ancestry(mask.run)))
-    if any(effects(step.run, Does.START, before=step) for step in steps):
+    if any(earlier_starts(mask)) or any(effects(s.run, Does.START, before=s) for s in steps):
         return True
     # A script may ask CUDA and then get here by calls that we cannot follow.
     module = mask.run.module

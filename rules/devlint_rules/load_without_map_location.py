@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from devlint.rulekit import (
     CHECKPOINT_WORDS,
     PER_RANK,
+    PUBLISHED_NETWORK,
     Attribute,
     Call,
     Choice,
@@ -31,6 +32,7 @@ from devlint.rulekit import (
     callee,
     choices,
     class_of,
+    constant,
     effects,
     from_choice,
     gpu_group,
@@ -66,6 +68,7 @@ def check(module: Module) -> Iterator[Report]:
             if (
                 not _may_hold_gpu_tensors(call)
                 or _is_downloaded(call)
+                or _is_from_a_model_zoo(call)
                 or call.point.in_try
                 or is_guarded(call, Topic.DEVICE, budget=0)
             ):
@@ -174,6 +177,21 @@ def _is_downloaded(call: Call) -> bool:
     )
 
 
+def _is_from_a_model_zoo(call: Call) -> bool:
+    """A file named for a published network, or a pretrained one that only fills part of ours."""
+    path = call.argument(0, "f")
+    parts = [part for leaf in leaves(path) for part in written_parts(leaf)]
+    texts = [str(part.value) for part in parts if isinstance(part, Const)]
+    if any(
+        PUBLISHED_NETWORK.fullmatch(w) for text in texts for w in words(text.rpartition("/")[2])
+    ):
+        return True
+    return bool(words(last_name(path)) & {"pretrain", "pretrained"}) and any(
+        isinstance(term, Call) and constant(term.argument(1, "strict")) is False
+        for term in local_dependants(call)
+    )
+
+
 def _is_cpu_tool(module: Module) -> bool:
     """A script that never asks for a GPU, nor imports project code that could."""
     is_script = any(is_script_only(call) or api(call) == "torch.load" for call in module.run.calls)
@@ -236,7 +254,8 @@ and loaded tensors clash with those on the chosen device.
 
 It is an error in per-rank code and in code that chooses a device. In a script that never uses a
 GPU it is a warning, or an error if what is loaded goes to NumPy. Files that look like caches of
-prepared data are not reported, nor any in a project that saves its weights from the CPU.
+prepared data, downloads or weights from a model zoo are not reported, nor any in a project that
+saves its weights from the CPU.
 """,
     fix="""\
 Adds `map_location="cpu"`, which is safe where all that is loaded goes into `load_state_dict` or

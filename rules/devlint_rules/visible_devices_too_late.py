@@ -11,18 +11,12 @@ from devlint.rulekit import (
     Module,
     Report,
     Rule,
-    Run,
-    Term,
-    ancestry,
-    beyond,
-    compatible,
     cuda,
+    earlier_starts,
     effects,
     entries,
     environment_key,
-    import_starts,
     imported_paths,
-    is_script_only,
     leaves,
     own_effects,
 )
@@ -33,7 +27,7 @@ _MESSAGE = "CUDA has already fixed the set of visible GPUs, so this has no effec
 def check(module: Module) -> Iterator[Report]:
     for run in module.runs(cuda.VISIBLE_DEVICES):
         for mask in own_effects(run, Does.MASK):
-            start = next(_earlier_starts(mask.site), None)
+            start = next(earlier_starts(mask.site), None)
             if start and not _is_for_children(mask, is_own_query=start.via.run is run):
                 notes = [(start.site, "CUDA is first queried here")]
                 notes += [(start.via, "that runs from here")] * (start.via is not start.site)
@@ -101,36 +95,6 @@ def _is_for_children(mask: Effect, *, is_own_query: bool = False) -> bool:
         for step in steps
         for use in effects(step.run, Does.START, Does.WORK)
     )
-
-
-def _earlier_starts(site: Term) -> Iterator[Effect]:
-    if "NVML_BASED_CUDA_CHECK" in site.run.module.syntax.text:
-        return
-    chain = [site]
-    # Only a chain of calls without a fork in it shows what certainly ran before.
-    while len(chain) < 4 and len(found := entries(chain[-1].run)) == 1 and found[0].how == "call":
-        chain.append(found[0].call)
-    for step in chain:
-        run = step.run
-        if run.function:
-            earlier = effects(run, Does.START, before=step)
-            starts = (e for e in import_starts(run.module) if not is_script_only(e.via))
-            earlier += [e for e in starts if e.via.order < _first_call_on_import(run)]
-        else:
-            earlier = [e for e in import_starts(run.module) if e.via.order < step.order]
-        yield from (start for start in earlier if _certainly_ran(start, step))
-
-
-def _first_call_on_import(run: Run) -> int:
-    """Where the module's own body first leads to this function; its end if it never does."""
-    body = run.module.run
-    calls = (use.call.order for use in ancestry(run) if use.call.run is body)
-    return min(calls, default=len(body.terms))
-
-
-def _certainly_ran(start: Effect, step: Term) -> bool:
-    extra = beyond(start.guards, step.guards)
-    return compatible(start.guards, step.guards) and all(guard.by_exit for guard in extra)
 
 
 RULE = Rule(

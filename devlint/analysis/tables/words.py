@@ -21,6 +21,8 @@ class Meaning(Enum):
     UNCLEAR = "a choice of device"
 
 
+# In `CUDAPrefetcher` a word starts at the last capital, but not in `numGPUs`.
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _MEANINGS = {
     Meaning.DEVICE: r"((torch|target|compute|train|training|run|model|execution|inference)_)?device"
     r"|device_(name|str|string)",
@@ -38,7 +40,7 @@ _MEANINGS = {
 
 @cache
 def snake(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name.strip("-_")).replace("-", "_").lower()
+    return _WORD_START.sub("_", name.strip("-_")).replace("-", "_").lower()
 
 
 @cache
@@ -86,6 +88,10 @@ SETUP_WORDS = word_set("init initialize initialise reset load build setup weight
 CHECKPOINT_WORDS = word_set(
     "checkpoint checkpoints ckpt snapshot weights weight model models resume pretrained state pth"
 )
+PUBLISHED_NETWORK = re.compile(
+    r"(res|dense|mobile|shuffle|efficient|alex|image)net\w*|resnext\w*|vgg\d*|inception\w*"
+)
+"""A file with such a word in its name comes from a model zoo, which saves from the CPU."""
 NETWORK_WORDS = word_set("model models net network module encoder decoder generator policy self")
 SIZE_WORDS = word_set("sz size shape")
 """A tensor named with one of these is kept on the CPU."""

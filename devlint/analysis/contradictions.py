@@ -33,7 +33,7 @@ from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, is_staged_for_collective
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import Call, Guards, Param, Run, Store, Term, path_of, written_parts
-from devlint.analysis.workers import backends, gpu_group
+from devlint.analysis.workers import backends, gpu_group, is_set_up_elsewhere
 
 _NO_OTHER_GPU = ON_HOST | {Where.CURRENT}
 
@@ -121,7 +121,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         for found in met
         for v in found.others
         if v.device.where in CHOSEN | {Where.INDEX}
-        if not is_foreign(v.device)
+        if _differs(v.device, target) and not is_foreign(v.device)
     )
     other = next((found for found in explicit if not _follows(found, later)), None) or tested
     if other is None and not chosen:
@@ -130,6 +130,8 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     assert blamed is not None
     if blamed.where in CHOSEN and not _breaks_its_own_promise(call, met):
         if is_current and (libraries_steer(call.run) or libraries_steer(blamed.source.run)):
+            return None
+        if is_current and blamed.where in PER_RANK and is_set_up_elsewhere(call):
             return None
         if not is_current and _is_beside_the_choice(target, blamed, placement):
             return None

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from devlint.analysis.classes import attribute_stores, owner_of, self_attribute
 from devlint.analysis.names import api, definition_of, last_name, qualified
 from devlint.analysis.options import Option, environment_key, option_at
 from devlint.analysis.resolve import HOPS, bound, leaves, merge_guards, only
@@ -109,6 +110,8 @@ def _leaf_devices(leaf: Term, hops: int) -> Iterator[Device]:
         yield _overridable(leaf) or _literal(leaf)
     elif hops < 0:
         yield Device((not isinstance(leaf, Operation) and _rank(leaf, hops)) or Where.UNKNOWN, leaf)
+    elif hops == 0 and _is_assigned_by_its_class(leaf):
+        yield Device(_rank(leaf, hops) or Where.UNKNOWN, leaf)  # No budget is left to look it up.
     elif (index := index_inside(leaf)) is not None:
         yield from gpus(index, hops)
     elif isinstance(leaf, Format) and _is_misspelt(leaf):
@@ -137,6 +140,11 @@ def _leaf_devices(leaf: Term, hops: int) -> Iterator[Device]:
         yield Device(Where.OPTION, leaf)
     else:
         yield Device(Where.UNKNOWN, leaf)
+
+
+def _is_assigned_by_its_class(leaf: Term) -> bool:
+    owner, name = owner_of(leaf.run), self_attribute(leaf)
+    return bool(owner and name and attribute_stores(owner, name))
 
 
 def _split_text(listed: Term, hops: int) -> Term | None:

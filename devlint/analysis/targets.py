@@ -75,7 +75,8 @@ class Target:
         return all(
             proves(device.guards, Proof.UNSET, Proof.EXACT)
             or any(
-                other.where in CHOSEN or other.where is Where.SAME_AS for other in placement.devices
+                other.where in CHOSEN | {Where.SAME_AS, Where.UNKNOWN}
+                for other in placement.devices
             )
             for placement, device in self.data_uses or self.uses
         )

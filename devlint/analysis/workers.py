@@ -69,6 +69,13 @@ def gpu_group(term: Term) -> Call | None:
     )
 
 
+def is_set_up_elsewhere(term: Term) -> bool:
+    """Whether ranks start out of sight of the term, in a project that has a pin for them."""
+    search = term.run.module.project.search
+    starters = set(search.containing("init_process_group")) - {term.run.module.path}
+    return bool(starters and search.containing("set_device")) and not any(groups_joined(term))
+
+
 def rank_devices(term: Term, budget: int = 3) -> list[Device]:
     """The devices of a term, with each parameter replaced by what all callers pass, if a rank."""
     found: list[Device] = []

@@ -36,6 +36,7 @@ from devlint.rulekit import (
     effects,
     from_choice,
     gpu_group,
+    is_for_every_rank,
     is_guarded,
     is_host_code,
     is_module_class,
@@ -43,6 +44,7 @@ from devlint.rulekit import (
     last_name,
     leaves,
     local_dependants,
+    owner_of,
     placement_at,
     saves_from_host,
     users,
@@ -52,6 +54,7 @@ from devlint.rulekit import (
 
 _WEIGHT_KEYS = frozenset({"model", "weights", "model_state", "model_state_dict", "net"})
 _FETCHES = frozenset({"download", "url", "urlopen", "urlretrieve"})
+_STOPPERS = frozenset({"stopper", "stopping", "earlystopping"})
 _COUNTERS = frozenset({"epoch", "epochs", "step", "steps", "iteration", "iter"})
 _MODULE_USES = frozenset({"load_state_dict", "eval", "to", "cuda", "cpu", "state_dict"})
 
@@ -74,9 +77,7 @@ def check(module: Module) -> Iterator[Report]:
             ):
                 continue
             report = _judge(call)
-            # What one process has just saved itself is on the device that it works on.
-            saved = report and effects(run, Does.SAVE, before=None if call.point.loops else call)
-            if not report or (saved and not gpu_group(call)):
+            if not report or (_is_just_saved(call) and not gpu_group(call)):
                 continue
             if not saves_from_host(module):
                 yield report
@@ -99,6 +100,8 @@ def _judge(call: Call) -> Report | None:
     ]
     for choice in chosen:
         if choice.gpu and choice.gpu.where in PER_RANK:
+            if not is_for_every_rank(call):
+                continue
             message = f"{start}, so every rank takes memory on that GPU"
         elif choice.cpu:
             message = f"{start}, so {choice.cpu} it still needs that GPU"
@@ -113,7 +116,7 @@ def _judge(call: Call) -> Report | None:
             ((choice.term, "the device is chosen here"),),
             _repair(call, chosen),
         )
-    if group := gpu_group(call):
+    if is_for_every_rank(call) and (group := gpu_group(call)):
         message = f"{start}, so every rank takes memory on that GPU"
         return Report(call, "error", message, ((group, "the ranks start here"),), _repair(call, []))
     if not _is_cpu_tool(call.run.module):
@@ -165,6 +168,14 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
         or is_called
         or any(isinstance(term, Call) and term.method in _MODULE_USES for term in later[:4])
     )
+
+
+def _is_just_saved(call: Call) -> bool:
+    """What one process has saved itself, as for early stopping, is on the device it works on."""
+    run, owner = call.run, owner_of(call.run)
+    names = [last_name(other.function) for other in run.calls if other.order < call.order]
+    is_stopper = any(words(name) & _STOPPERS for name in (*names, owner.name if owner else ""))
+    return is_stopper or bool(effects(run, Does.SAVE, before=None if call.point.loops else call))
 
 
 def _is_downloaded(call: Call) -> bool:

@@ -49,7 +49,7 @@ from devlint.analysis.contradictions import (
     with_cpu_path,
     with_other_gpu,
 )
-from devlint.analysis.definitions import Class, Module
+from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.device_objects import is_device_object
 from devlint.analysis.devices import (
     CHOSEN,
@@ -87,9 +87,11 @@ from devlint.analysis.host import (
     numpy_inputs,
     packed_lengths,
 )
+from devlint.analysis.inputs import is_network_step
 from devlint.analysis.layers import (
     builds_weights,
     holds_weights,
+    mentions_devices,
     moves_its_own_tensors,
     registered_names,
 )
@@ -247,6 +249,7 @@ __all__ = [
     "Element",
     "Encounter",
     "Format",
+    "Function",
     "Guard",
     "Guards",
     "Item",
@@ -342,6 +345,7 @@ __all__ = [
     "is_left_on_default_device",
     "is_module_class",
     "is_moved_somewhere",
+    "is_network_step",
     "is_none",
     "is_out_of_reach",
     "is_plain_assignment",
@@ -365,6 +369,7 @@ __all__ = [
     "means_the_same",
     "meeting_at",
     "meets_an_input",
+    "mentions_devices",
     "method_of",
     "move_operand",
     "moves_its_own_tensors",

@@ -35,7 +35,9 @@ from devlint.analysis.terms import (
 )
 
 _LOOKS_INSIDE = word_set("len bool int str isinstance any all getattr hasattr min max list")
-_TEXT_METHODS = word_set("startswith endswith lower upper strip find split count __eq__")
+_TEXT_METHODS = word_set(
+    "startswith endswith lower upper strip find split count __eq__ __contains__"
+)
 _NEGATED = {"==": "!=", "!=": "==", "is": "is not", "is not": "is", "in": "not in", "not in": "in",
             "<": ">=", ">=": "<", ">": "<=", "<=": ">"}  # fmt: skip
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}

@@ -15,7 +15,7 @@ from devlint.analysis.choices import (
     moves_the_work,
     other_gpu_scenario,
 )
-from devlint.analysis.classes import is_module_class, method_runs, owner_of, self_attribute
+from devlint.analysis.classes import is_module_class, lineage, method_runs, owner_of, self_attribute
 from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, is_for_every_rank, proves
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Device, Where
 from devlint.analysis.effects import Does, effects, in_device_block
@@ -122,6 +122,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         for v in found.others
         if v.device.where in CHOSEN | {Where.INDEX}
         if _differs(v.device, target) and not is_foreign(v.device)
+        if not _is_anothers_parameter(v.device, call)
     )
     other = next((found for found in explicit if not _follows(found, later)), None) or tested
     if other is None and not chosen:
@@ -139,6 +140,13 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         (c.term for c in chosen if c.gpu and c.gpu.source is blamed.source), blamed.source
     )
     return Contradiction(other_gpu_scenario(blamed), evidence, blamed, met, chosen)
+
+
+def _is_anothers_parameter(device: Device, place: Term) -> bool:
+    """What the constructor of an unrelated class may be given is no choice of this code's."""
+    owner = owner_of(device.source.run) if isinstance(device.source, Param) else None
+    user = owner_of(place.run)
+    return owner is not None and (user is None or owner not in lineage(user))
 
 
 def _is_beside_the_choice(target: Target, chosen: Device, placement: Placement) -> bool:

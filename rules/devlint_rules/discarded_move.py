@@ -12,6 +12,7 @@ from devlint.rulekit import (
     Call,
     Collection,
     Element,
+    Function,
     Item,
     Kind,
     Module,
@@ -25,6 +26,7 @@ from devlint.rulekit import (
     api,
     before,
     clash_at,
+    definition_of,
     encounters_at,
     is_tensor,
     last_name,
@@ -137,7 +139,8 @@ def _is_used_as_tensor(call: Call) -> bool:
             and not api(user)
             and words(last_name(user.function)) & _TAKES_TENSORS
             and not any(name in call.run.module.syntax.text for name in IN_PLACE_BATCH_LIBRARIES)
-            and not words(read.id) & _MOVES_IN_PLACE
+            and not words(read.id) & (_MOVES_IN_PLACE | NETWORK_WORDS)
+            and not isinstance(definition_of(user.function), Function)
         )
         for read, user in later
     )

@@ -151,9 +151,12 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
             not words(name) & {"scheduler", "scaler", "sampler", "loader"} for name in receivers
         )
     path = call.argument(0, "f")
+    # The folder that a file is in, or the section of the settings, says little of the file.
     named = [
-        last_name(part) or str(getattr(part, "value", "")) * isinstance(part, Const)
+        last_name(part)
+        or str(getattr(part, "value", "")).rpartition("/")[2] * isinstance(part, Const)
         for part in (written_parts(path) if path else ())
+        if not any(isinstance(user, Attribute) for user in users(part))
     ]
     named += [last_name(term.target if isinstance(term, Store) else term) for term in later[:6]]
     said = {word for name in named for word in words(name)}

@@ -130,7 +130,7 @@ def _partial_pin(join: Call) -> Effect | None:
         return None
     (pin,) = pins.values()
     extra = tuple(guard for guard in beyond(pin.guards, join.guards) if not guard.by_exit)
-    if pin.via.run is not join.run or not extra:
+    if pin.via.run is not join.run or not extra or pin.value is None:
         return None
     is_unrelated = (
         pin.site.run is join.run

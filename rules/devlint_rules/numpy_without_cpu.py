@@ -19,6 +19,7 @@ from devlint.rulekit import (
     Repair,
     Report,
     Rule,
+    Run,
     Term,
     Topic,
     Value,
@@ -34,17 +35,21 @@ from devlint.rulekit import (
     is_cpu_script,
     is_host_code,
     is_module_class,
+    is_network_step,
     is_out_of_reach,
+    is_self,
     is_set_up,
     is_tensor,
     last_name,
     leaves,
     local_dependants,
+    mentions_devices,
     numpy_inputs,
     only,
     operands_of,
     owner_of,
     proves,
+    self_attribute,
     values,
     words,
 )
@@ -124,6 +129,13 @@ def _is_tested(guards: Guards) -> bool:
     return bool(guard_topics(guards) & Topic.DEVICE) and not proves(guards, Proof.GPU)
 
 
+def _computes(run: Run) -> bool:
+    """A method that runs no layer only reads weights, as an exporter does on the CPU."""
+    return is_network_step(run) or any(
+        is_self(call.function) or self_attribute(call.function) for call in run.calls
+    )
+
+
 def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     device = value.device
     is_data = value.is_tensor or call.method == "numpy" or _is_moved(held) or _is_computed(held)
@@ -155,6 +167,7 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
             and not is_host_code(call.run)
             and (source.name == "self" or holds_weights(owner))
             and not is_cpu_script(call.run.module)
+            and (mentions_devices(owner) or _computes(call.run))
         )
     return (
         not owner

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from devlint.analysis.callers import Use, ancestry, entries, near_ancestry
+from devlint.analysis.callers import Use, ancestry, entries, near_ancestry, uses_nearby
 from devlint.analysis.classes import method_runs, owner_of, self_attribute
 from devlint.analysis.conditions import (
     Proof,
@@ -31,6 +31,7 @@ from devlint.analysis.devices import (
     devices,
     gpus,
 )
+from devlint.analysis.effects import is_script_only
 from devlint.analysis.flow import local_dependants, users
 from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.options import (
@@ -44,7 +45,7 @@ from devlint.analysis.options import (
 from devlint.analysis.passed import is_foreign, passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import constant, leaves, only
-from devlint.analysis.tables import cuda
+from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.frameworks import CAPTURE_LIBRARIES, PINNING_BASES
 from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
 from devlint.analysis.tensors import values
@@ -404,6 +405,8 @@ def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
     if run.function and furthest >= Reach.MODULE:
         for choice in body_choices(run.module.run):
             is_general = choice.cpu or all(map(is_incidental, choice.term.guards))
+            if is_script_only(choice.term) and not _may_run_as_script(run):
+                continue
             if choice.term not in run.module.run.defaults and is_general and not choice.is_local:
                 yield replace(choice, reach=Reach.MODULE)
         yield from _switch_choices(run.module)
@@ -412,7 +415,10 @@ def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
     on_every_rank = set(ancestry(run, is_for_every_rank))
     near = list(near_ancestry(run))
     for use in near:
-        if _has_gpu_only_users(run, use, near):
+        is_demonstration = use.call.run is run.module.run and is_script_only(use.call)
+        if _has_gpu_only_users(run, use, near) or (
+            is_demonstration and not _may_run_as_script(run)
+        ):
             continue
         for choice in body_choices(use.call.run):
             is_per_rank = choice.gpu is not None and choice.gpu.where in PER_RANK
@@ -424,6 +430,16 @@ def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
                 and compatible(choice.term.guards, use.call.guards)
             ):
                 yield replace(choice, reach=Reach.CALLER)
+
+
+def _may_run_as_script(run: Run) -> bool:
+    """False for library code that the demonstration at the end of its file does not call."""
+    module, function = run.module, run.function
+    if function is None or not module.project.search.importers(module.path):
+        return True
+    is_implicit = function.name in ("__init__", *tensors.NETWORK_STEPS)
+    is_called = is_implicit or bool(function.outer or uses_nearby(function))
+    return is_called and any(use.call.run is module.run for use in ancestry(run))
 
 
 def _has_gpu_only_users(run: Run, use: Use, near: list[Use]) -> bool:

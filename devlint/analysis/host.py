@@ -209,14 +209,17 @@ def packed_lengths(term: Term) -> list[Term]:
 
 
 def is_moved_somewhere(made: Call) -> bool:
-    """Whether any code tries to move what `made` creates, with success or not."""
-    return any(
+    """Whether any code tries to move what `made` creates, or gives it to a module to move."""
+    return any(_moves(term, made) or _registers(term, made) for term in dependants(made))
+
+
+def _moves(term: Term, made: Call) -> bool:
+    return (
         isinstance(term, Call)
         and term.method in tensors.MOVES - {"cpu"}
         and term.receiver is not None
         and any(value.device.source.node is made.node for value in values(term.receiver))
         and not any(value.device.source.node is made.node for value in values(term))
-        for term in dependants(made)
     )
 
 
@@ -344,7 +347,8 @@ def _registers(term: Term, made: Call) -> bool:
         and term.method != "register_buffer"
     ):
         return False
-    return any(v.device.source is made for given in term.arguments for v in values(given.value))
+    held = (value for given in term.arguments for value in values(given.value))
+    return any(value.device.source.node is made.node for value in held)
 
 
 def needs_host(start: Term) -> bool:

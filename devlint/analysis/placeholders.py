@@ -24,7 +24,11 @@ def is_placeholder(found: Encounter) -> bool:
     ]
     if len(skipped) > 1 and any(value.device.where not in ON_HOST for value in found.side.values):
         return True
-    if _is_first_dummy(made) or (_is_empty(made) and len(found.side.values) > 1):
+    if (
+        _starts_a_sum(found)
+        or _is_first_dummy(made)
+        or (_is_empty(made) and len(found.side.values) > 1)
+    ):
         return True
     if not guards or not isinstance(operand, Name | Attribute):
         return False
@@ -41,6 +45,17 @@ def is_placeholder(found: Encounter) -> bool:
         and store.point.loops
         and not compatible(store.guards, meeting.guards)
         for store in meeting.run.stores
+    )
+
+
+def _starts_a_sum(found: Encounter) -> bool:
+    """Whether a scalar gets past a loop that replaces it only if the loop has no rounds."""
+    made, meeting = found.value.device.source, found.meeting.term
+    return found.value.has_dimensions is False and any(
+        store.point.loops > max(made.point.loops, meeting.point.loops)
+        and made.order < store.order < meeting.order
+        and path_of(store.target) == path_of(found.side.term)
+        for store in (meeting.run.stores if meeting.run is made.run else ())
     )
 
 

@@ -1,0 +1,5 @@
+from scorer import build
+
+
+def main(args):
+    return build(args.device)

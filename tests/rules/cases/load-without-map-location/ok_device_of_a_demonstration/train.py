@@ -1,0 +1,3 @@
+from backbone import Backbone
+
+net = Backbone()

@@ -89,6 +89,7 @@ from devlint.analysis.host import (
 )
 from devlint.analysis.inputs import is_network_step
 from devlint.analysis.layers import (
+    builds_no_tensor,
     builds_weights,
     holds_weights,
     mentions_devices,
@@ -290,6 +291,7 @@ __all__ = [
     "before",
     "beyond",
     "body_choices",
+    "builds_no_tensor",
     "builds_weights",
     "callee",
     "choices",

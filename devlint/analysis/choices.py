@@ -162,7 +162,8 @@ def _placement_choice(placement: Placement) -> Choice | None:
     )
     host = next((d for d in found if d.where in ON_HOST), None)
     if host and any(d.where in MAY_BE_GPU for d in found):
-        tests = [g.test for g in beyond(host.guards, call.guards) if topics(g.test) & Topic.DEVICE]
+        deciding = Topic.DEVICE & ~Topic.GPU_FEATURE
+        tests = [g.test for g in beyond(host.guards, call.guards) if topics(g.test) & deciding]
         is_parked = any("offload" in words(last_name(p)) for t in tests for p in written_parts(t))
         cpu = _test_scenario(tests[-1]) if tests and not is_parked else ""
     elif _follows_the_trainer(placement):

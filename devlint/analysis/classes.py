@@ -143,3 +143,7 @@ def attribute_reads(defined: Class, name: str) -> list[Attribute]:
         if isinstance(term, Attribute) and term.name == name
         if is_self(term.base) and term not in run.targets
     ]
+
+
+def is_constructor(run: Run) -> bool:
+    return run.function is not None and run.function.name == "__init__"

@@ -15,7 +15,14 @@ from devlint.analysis.choices import (
     moves_the_work,
     other_gpu_scenario,
 )
-from devlint.analysis.classes import is_module_class, lineage, method_runs, owner_of, self_attribute
+from devlint.analysis.classes import (
+    is_constructor,
+    is_module_class,
+    lineage,
+    method_runs,
+    owner_of,
+    self_attribute,
+)
 from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, is_for_every_rank, proves
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Device, Where
 from devlint.analysis.effects import Does, effects, in_device_block
@@ -30,7 +37,7 @@ from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.resolve import leaves
 from devlint.analysis.steering import is_steered, libraries_steer, program_steers
 from devlint.analysis.tables import cuda
-from devlint.analysis.targets import Target, is_staged_for_collective
+from devlint.analysis.targets import Target, is_staged_for_collective, targets
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import Call, Guards, Param, Run, Store, Term, path_of, written_parts
 from devlint.analysis.workers import backends, gpu_group, is_set_up_elsewhere
@@ -221,16 +228,12 @@ def _bears_on(choice: Choice, call: Term, met: list[Encounter]) -> bool:
         spec = choice.placement.spec if choice.placement else None
         return spec is not None and any(map(self_attribute, written_parts(spec)))
     moved = leaves(call.receiver, 0) if isinstance(call, Call) else []
-    return not _is_constructor(call.run) and any(isinstance(leaf, Param) for leaf in moved)
+    return not is_constructor(call.run) and any(isinstance(leaf, Param) for leaf in moved)
 
 
 def _is_a_layer(run: Run) -> bool:
     owner = owner_of(run)
     return owner is not None and is_module_class(owner)
-
-
-def _is_constructor(run: Run) -> bool:
-    return run.function is not None and run.function.name == "__init__"
 
 
 def _obeys_a_switch(call: Term) -> bool:
@@ -241,7 +244,7 @@ def _obeys_a_switch(call: Term) -> bool:
     return owner is not None and any(
         placement.spec is None and guard_topics(placement.call.guards) & Topic.OPTION
         for run in method_runs(owner, "cuda")
-        if _is_constructor(run)
+        if is_constructor(run)
         for placement in placements(run)
     )
 
@@ -268,10 +271,12 @@ def _tested_operand(call: Term, met: list[Encounter]) -> Device | None:
 
 def _takes_the_network(target: Target) -> bool:
     """Whether a named device is also where the file puts its network, which all else follows."""
-    return len(target.data_uses) > 1 and any(
+    alike = [t for t in targets(target.site.run.module, target.where) if t.index == target.index]
+    return any(
         placement.subject and moves_the_work(placement)
-        for placement, _ in target.data_uses
-        if not (owner := owner_of(placement.call.run)) or not is_module_class(owner)
+        for named in alike
+        if len(named.data_uses) > 1
+        for placement, _ in named.data_uses
     )
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from devlint.analysis.classes import (
     attribute_values,
+    is_constructor,
     is_module_class,
     is_self,
     method_of,
     method_runs,
+    outside_bases,
     self_attribute,
 )
 from devlint.analysis.definitions import Class
@@ -17,7 +19,8 @@ from devlint.analysis.placements import Role, placement_at
 from devlint.analysis.resolve import constant, contents, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
-from devlint.analysis.terms import Attribute, Call, Name, Term, remembered
+from devlint.analysis.tables.words import NETWORK_WORDS, words
+from devlint.analysis.terms import Attribute, Call, Name, Param, Term, remembered
 
 _NESTING = 3
 
@@ -92,6 +95,32 @@ def holds_weights(defined: Class) -> bool:
     init = method_of(defined, "__init__")
     held = (leaf for store in (init.run.stores if init else ()) for leaf in leaves(store.value))
     return any(isinstance(leaf, Call) and builds_weights(leaf) for leaf in held)
+
+
+def builds_no_tensor(built: Term | None) -> bool:
+    """Whether a call builds a module of the project's that has nothing to move."""
+    defined = definition_of(built.function) if isinstance(built, Call) else None
+    if not isinstance(defined, Class) or not set(outside_bases(defined)) <= tensors.MODULE:
+        return False
+    inits = [run for run in method_runs(defined, "__init__") if is_constructor(run)]
+    kept = (leaf for run in inits for store in run.stores for leaf in leaves(store.value, 0))
+    made = (call for run in inits for call in run.calls if call.method != "__init__")
+    return (
+        is_module_class(defined)
+        and all(
+            not isinstance(leaf, Param) or not words(leaf.name) & NETWORK_WORDS for leaf in kept
+        )
+        and all(
+            api(call) in tensors.STATELESS_LAYERS | {"super"}
+            or (api(call) in tensors.LOSS_LAYERS and not call.arguments)
+            or (api(call).startswith("torch.nn.InstanceNorm") and not _tracks_anything(call))
+            for call in made
+        )
+    )
+
+
+def _tracks_anything(norm: Call) -> bool:
+    return any(constant(given.value) is not False for given in norm.arguments[1:])
 
 
 @remembered

@@ -121,9 +121,16 @@ def libraries_steer(run: Run) -> bool:
     """
     module, owner = run.module, owner_of(run)
     module.project.note_search()
-    if is_thread_body(run) or _is_entry(run):
+    if is_thread_body(run):
         return False
-    return _shares_a_program(module, owner is not None and not uses(owner))
+    if _extends_the_path(module):
+        return _shares_a_program(module, True)
+    return not _is_entry(run) and _shares_a_program(module, owner is not None and not uses(owner))
+
+
+def _extends_the_path(module: Module) -> bool:
+    """Whether the file may import parts of the project that we cannot tell."""
+    return any(api(call) in ("sys.path.insert", "sys.path.append") for call in module.run.calls)
 
 
 @remembered

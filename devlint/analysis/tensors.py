@@ -256,6 +256,8 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
         given = placement.devices_within(hops)
         # A device that is None on one path only is set before anything is placed.
         real = [device for device in given if device.where is not Where.NONE]
+        if not real and any(device.source.run.function is None for device in given):
+            real = [Device(Where.UNKNOWN, call)]  # A global that starts as None is set later.
         return [_moved(value, device) for value in moved for device in real] if real else moved
     if name in tensors.FACTORIES | tensors.HOST_FACTORIES or (
         name.startswith("torch.nn.") and is_layer(name)

@@ -178,14 +178,33 @@ def _is_just_saved(call: Call) -> bool:
     run, owner = call.run, owner_of(call.run)
     names = [last_name(other.function) for other in run.calls if other.order < call.order]
     is_stopper = any(words(name) & _STOPPERS for name in (*names, owner.name if owner else ""))
-    return is_stopper or bool(effects(run, Does.SAVE, before=None if call.point.loops else call))
+    paths = _variables(call.argument(0, "f"))
+    is_written = any(
+        other.method == "save"
+        and other.order < call.order
+        and paths & _variables(other.argument(0))
+        for other in run.calls
+    )
+    return (
+        is_stopper
+        or is_written
+        or bool(effects(run, Does.SAVE, before=None if call.point.loops else call))
+    )
+
+
+def _variables(term: Term | None) -> set[Term]:
+    parts = written_parts(term) if term else ()
+    return {part.value for part in parts if isinstance(part, Name) and part.value}
 
 
 def _is_downloaded(call: Call) -> bool:
     """Nothing shows on which device others saved a file that is fetched here."""
     paths = set(leaves(call.argument(0, "f"), 0))
     return any(
-        other in paths or any(not paths.isdisjoint(leaves(a.value, 0)) for a in other.arguments)
+        other in paths
+        or any(not paths.isdisjoint(leaves(a.value, 0)) for a in other.arguments)
+        # The file is a local copy of what the other branch downloads.
+        or any(isinstance(user, Either) and other in user.parts for user in users(call))
         for other in call.run.calls
         if words(last_name(other.function)) & _FETCHES
     )

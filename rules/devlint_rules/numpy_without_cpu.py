@@ -144,6 +144,9 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     if is_out_of_reach(device, call):
         return False
     if device.where in MAY_BE_GPU:
+        is_far = device.source.run.module is not call.run.module
+        if is_far and call.method != "numpy" and not is_tensor(held):
+            return False  # A helper in another file may give arrays for arrays.
         # `if t.is_cuda: t = t.cpu()` leaves the GPU value only on a path that it never takes.
         return not proves(device.guards, Proof.CPU) and not (
             guard_topics(device.guards) & Topic.PLACEMENT and not device.is_gpu

@@ -8,15 +8,7 @@ from devlint.analysis.callers import (
     is_set_from_outside,
 )
 from devlint.analysis.checkpoints import saves_from_host
-from devlint.analysis.choices import (
-    Choice,
-    Reach,
-    body_choices,
-    choices,
-    cpu_scenario,
-    is_guarded,
-    visible_options,
-)
+from devlint.analysis.choices import Choice, Reach, body_choices, cpu_scenario
 from devlint.analysis.classes import (
     attribute_reads,
     attribute_stores,
@@ -42,13 +34,12 @@ from devlint.analysis.conditions import (
     topics,
 )
 from devlint.analysis.contradictions import (
-    cpu_choices,
     is_cuda_method,
     meets_an_input,
     only_under,
-    with_cpu_path,
     with_other_gpu,
 )
+from devlint.analysis.cpu_paths import cpu_choices, with_cpu_path
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.device_objects import is_device_object
 from devlint.analysis.devices import (
@@ -84,8 +75,6 @@ from devlint.analysis.host import (
     is_moved_somewhere,
     may_be_moved_elsewhere,
     needs_host,
-    numpy_inputs,
-    packed_lengths,
 )
 from devlint.analysis.inputs import is_network_step
 from devlint.analysis.layers import (
@@ -108,6 +97,7 @@ from devlint.analysis.options import (
     option_reads,
     parser_modules,
 )
+from devlint.analysis.origins import numpy_inputs, packed_lengths
 from devlint.analysis.passed import is_out_of_reach
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
 from devlint.analysis.purpose import (
@@ -117,6 +107,7 @@ from devlint.analysis.purpose import (
     is_host_code,
     is_set_up,
 )
+from devlint.analysis.reach import choices, is_guarded, visible_options
 from devlint.analysis.resolve import (
     callee,
     class_of,

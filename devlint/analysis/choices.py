@@ -1,26 +1,21 @@
-"""The device choices that a program offers its user, as seen from one place in it."""
+"""The device choices that one body offers its user."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 
-from devlint.analysis.callers import Use, ancestry, entries, near_ancestry, uses_nearby
-from devlint.analysis.classes import method_runs, owner_of, self_attribute
+from devlint.analysis.classes import owner_of, self_attribute
 from devlint.analysis.conditions import (
     Proof,
     Topic,
     beyond,
-    compatible,
     facts,
-    guard_topics,
-    is_for_every_rank,
-    is_incidental,
     topics,
 )
-from devlint.analysis.definitions import Class, Module
+from devlint.analysis.definitions import Module
 from devlint.analysis.devices import (
     CHOSEN,
     MAY_BE_GPU,
@@ -31,32 +26,26 @@ from devlint.analysis.devices import (
     devices,
     gpus,
 )
-from devlint.analysis.effects import is_script_only
-from devlint.analysis.flow import local_dependants, users
-from devlint.analysis.names import api, definition_of, last_name
+from devlint.analysis.flow import users
+from devlint.analysis.names import api, last_name
 from devlint.analysis.options import (
     Option,
-    fields,
     flags,
     option_at,
     option_reads,
-    table_options,
 )
-from devlint.analysis.passed import is_foreign, passed_devices
+from devlint.analysis.passed import is_foreign
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
-from devlint.analysis.resolve import constant, leaves, only
-from devlint.analysis.tables import cuda, tensors
+from devlint.analysis.resolve import constant, leaves
 from devlint.analysis.tables.frameworks import CAPTURE_LIBRARIES, PINNING_BASES
 from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
     Call,
-    Const,
     Either,
     Guard,
     Name,
     Operation,
-    Param,
     Run,
     Store,
     Term,
@@ -68,7 +57,6 @@ from devlint.analysis.value import Kind
 # Each place is checked against every choice, and more of the same say nothing new.
 _ALIKE_KEPT = 24
 NO_GPU = "on a host without a GPU"
-_CHOOSES = r"cuda|device|gpu|\.to\("
 _SIDE_DEVICES = frozenset(
     {"offload", "storage", "store", "cache", "output", "map", "meta", "cpu", "data"}
 )
@@ -272,52 +260,6 @@ def _is_a_switch(name: str, module: Module) -> bool:
     )
 
 
-@remembered
-def _class_choices(defined: Class) -> list[Choice]:
-    return [
-        replace(choice, reach=Reach.CLASS)
-        for run in method_runs(defined, _CHOOSES)
-        for choice in body_choices(run)
-        if _concerns_the_object(choice, run)
-    ]
-
-
-@remembered
-def _switch_choices(module: Module) -> list[Choice]:
-    """The moves that obey a global such as `USE_CUDA`, which speaks for the whole file."""
-    switches = [
-        store
-        for store in module.run.stores
-        if isinstance(store.target, Name)
-        and isinstance(store.value, Call)
-        and api(store.value) in cuda.AVAILABLE
-    ]
-    return [
-        Choice(choice.term, Reach.MODULE, cpu=choice.cpu)
-        for switch in switches
-        for run in module.runs(rf"\b{last_name(switch.target)}\b", r"\.cuda\(")
-        for choice in body_choices(run)
-        if choice.cpu and any(only(guard.test) is switch.value for guard in choice.term.guards)
-    ][:1]
-
-
-def _concerns_the_object(choice: Choice, run: Run) -> bool:
-    """A parameter of some other method says nothing of where the object works."""
-    name = run.function.name if run.function else ""
-    if name in ("to", "cuda", "cpu", "_apply") or (
-        run.function and run.function.is_decorated("staticmethod", "classmethod")
-    ):
-        return False
-    source = choice.gpu.source if choice.gpu else None
-    if isinstance(source, Param) and not choice.follows_a_value:
-        return (
-            source.run.function is not None
-            and source.run.function.name == "__init__"
-            and choice.placement is not None
-        )
-    return True
-
-
 def flag_choices(run: Run) -> Iterator[Choice]:
     """The flags that this body declares or reads, and that no placement may ever use."""
     read = {option for _, option in option_reads(run)}
@@ -349,135 +291,3 @@ def _names_no_gpu(flag: Option, run: Run) -> bool:
         )
         for term in reads
     )
-
-
-def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
-    """The choices that bear on `term`, nearest first."""
-    for choice in _in_reach(term, furthest):
-        if choice.gpu and not compatible(choice.gpu.guards, term.guards):
-            # On this path the variable holds another device.
-            yield from [replace(choice, gpu=None)] * bool(choice.cpu)
-            continue
-        passed = passed_devices(choice.gpu) if choice.gpu else []
-        if (choice.gpu and _only_keeps_results(term, choice.gpu.source)) or (
-            passed and all(map(_is_other_text, passed))
-        ):
-            continue
-        if not passed or not all(
-            device.where in ON_HOST | {Where.CURRENT, Where.OTHER} for device in passed
-        ):
-            yield choice
-        elif any(device.where in ON_HOST for device in passed):
-            yield replace(
-                choice,
-                gpu=None,
-                cpu=choice.cpu or f"when `{choice.gpu and choice.gpu.source.text}` is the CPU",
-            )
-
-
-def _is_other_text(device: Device) -> bool:
-    return device.where is Where.UNKNOWN and isinstance(device.source, Const)
-
-
-@remembered
-def _only_keeps_results(term: Term, param: Term) -> bool:
-    """Whether a parameter only says where to put what a network computes from `term`."""
-    if not isinstance(param, Param) or param.run is not term.run or len(users(param)) > _ALIKE_KEPT:
-        return False
-    computed = {
-        later
-        for user in local_dependants(term)
-        if isinstance(user, Call) and not api(user) and user.method is None
-        for later in local_dependants(user)
-    }
-    moves = [p for p in placements(term.run) if any(d.source is param for d in p.devices)]
-    return len(moves) == len(users(param)) > 0 and all(p.subject in computed for p in moves)
-
-
-def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
-    run = term.run
-    for choice in (*body_choices(run), *flag_choices(run)):
-        if choice.term is not term and compatible(choice.term.guards, term.guards):
-            yield choice
-    if run.function and run.function.outer:
-        yield from body_choices(run.function.home)
-    if (owner := owner_of(run)) and furthest >= Reach.CLASS:
-        yield from (choice for choice in _class_choices(owner) if choice.term.run is not run)
-    if run.function and furthest >= Reach.MODULE:
-        for choice in body_choices(run.module.run):
-            is_general = choice.cpu or all(map(is_incidental, choice.term.guards))
-            if is_script_only(choice.term) and not _may_run_as_script(run):
-                continue
-            if choice.term not in run.module.run.defaults and is_general and not choice.is_local:
-                yield replace(choice, reach=Reach.MODULE)
-        yield from _switch_choices(run.module)
-    if furthest < Reach.CALLER:
-        return
-    on_every_rank = set(ancestry(run, is_for_every_rank))
-    near = list(near_ancestry(run))
-    for use in near:
-        is_demonstration = use.call.run is run.module.run and is_script_only(use.call)
-        if _has_gpu_only_users(run, use, near) or (
-            is_demonstration and not _may_run_as_script(run)
-        ):
-            continue
-        for choice in body_choices(use.call.run):
-            is_per_rank = choice.gpu is not None and choice.gpu.where in PER_RANK
-            if (
-                choice.placement
-                and (use in on_every_rank or not is_per_rank)
-                and (not choice.gpu or compatible(choice.gpu.guards, use.call.guards))
-                and not (choice.follows_a_value or choice.is_local)
-                and compatible(choice.term.guards, use.call.guards)
-            ):
-                yield replace(choice, reach=Reach.CALLER)
-
-
-def _may_run_as_script(run: Run) -> bool:
-    """False for library code that the demonstration at the end of its file does not call."""
-    module, function = run.module, run.function
-    if function is None or not module.project.search.importers(module.path):
-        return True
-    is_implicit = function.name in ("__init__", *tensors.NETWORK_STEPS)
-    is_called = is_implicit or bool(function.outer or uses_nearby(function))
-    return is_called and any(use.call.run is module.run for use in ancestry(run))
-
-
-def _has_gpu_only_users(run: Run, use: Use, near: list[Use]) -> bool:
-    """Whether another file only builds the class, and this method may be for a different user."""
-    if use.call.run.module is run.module or not run.function or run.function.name == "__init__":
-        return False
-    built = definition_of(use.call.function)
-    return isinstance(built, Class) and any(
-        definition_of(other.call.function) is built
-        and any(p.spec is None and not p.call.guards for p in placements(other.call.run))
-        and not any(choice.cpu for choice in body_choices(other.call.run))
-        for other in near
-    )
-
-
-def is_guarded(term: Term, about: Topic = Topic.DEVICE, budget: int = 3) -> bool:
-    """Whether a test on the device decides if `term` runs, here or in some caller."""
-    return bool(guard_topics(term.guards) & about) or is_entered_guarded(term.run, about, budget)
-
-
-def is_entered_guarded(run: Run, about: Topic, budget: int = 3) -> bool:
-    if run.function and guard_topics(run.function.defined_under) & about:
-        return True
-    return bool(budget) and any(is_guarded(use.call, about, budget - 1) for use in entries(run))
-
-
-def visible_options(run: Run) -> Iterator[tuple[Term | None, Option]]:
-    """The device options within reach of a body, each with a place where the body can read it."""
-    yield from option_reads(run)
-    yield from ((None, option) for option in table_options(run))
-    for param in run.params.values():
-        defined = definition_of(param.annotation) if isinstance(param, Param) else None
-        if isinstance(defined, Class):
-            yield from ((None, option) for option in fields(defined))
-    if owner := owner_of(run):
-        for method in method_runs(owner, r"(?i:cuda|gpu|cpu|device)"):
-            is_init = method.function is not None and method.function.name == "__init__"
-            for _, option in option_reads(method) if method is not run else ():
-                if is_init or not isinstance(option.term, Param) or option.term.run is not method:
-                    yield None, option

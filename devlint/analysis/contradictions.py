@@ -1,20 +1,12 @@
-"""Where a place that names a GPU contradicts a choice that the program offers."""
+"""Where a place that names a GPU contradicts a choice of another GPU."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from dataclasses import dataclass
 
 from devlint.analysis.callers import entries
-from devlint.analysis.choices import (
-    NO_GPU,
-    Choice,
-    Reach,
-    choices,
-    is_entered_guarded,
-    moves_the_work,
-    other_gpu_scenario,
-)
+from devlint.analysis.choices import Choice, Reach, moves_the_work, other_gpu_scenario
 from devlint.analysis.classes import (
     is_constructor,
     is_module_class,
@@ -25,22 +17,23 @@ from devlint.analysis.classes import (
 )
 from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, is_for_every_rank, proves
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Device, Where
-from devlint.analysis.effects import Does, effects, in_device_block
+from devlint.analysis.effects import in_device_block
 from devlint.analysis.flow import encounters, local_dependants
-from devlint.analysis.host import may_be_on_gpu
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api, last_name
 from devlint.analysis.options import holder_of, is_configuration
+from devlint.analysis.origins import may_be_on_gpu
 from devlint.analysis.passed import is_foreign, is_out_of_reach, passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.purpose import is_gpu_by_name
+from devlint.analysis.reach import choices
 from devlint.analysis.resolve import leaves
 from devlint.analysis.steering import is_steered, libraries_steer, program_steers
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, is_staged_for_collective, targets
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Guards, Param, Run, Store, Term, path_of, written_parts
-from devlint.analysis.workers import backends, gpu_group, is_set_up_elsewhere
+from devlint.analysis.terms import Call, Param, Run, Store, Term, written_parts
+from devlint.analysis.workers import gpu_group, is_set_up_elsewhere
 
 _NO_OTHER_GPU = ON_HOST | {Where.CURRENT}
 
@@ -299,55 +292,4 @@ def meets_an_input(target: Target) -> Contradiction | None:
             )
             if other:
                 return Contradiction(other_gpu_scenario(other), met[0].meeting.term, other, met, [])
-    return None
-
-
-def excusing(guards: Guards, term: Term) -> Guards:
-    """The guards, less any that only spares a value a move to where it already is."""
-    moved = path_of(term.receiver) if isinstance(term, Call) and term.receiver else None
-    return tuple(
-        guard
-        for guard in guards
-        if proves((guard,), Proof.GPU)
-        or not any(
-            path_of(part) in (f"{moved}.device", f"{moved}.is_cuda")
-            for part in written_parts(guard.test)
-        )
-    )
-
-
-def cpu_choices(term: Term) -> Iterator[Choice]:
-    """The CPU paths of the program that reach `term` with no test of the device in between."""
-    if guard_topics(excusing(term.guards, term)) & Topic.DEVICE or is_gpu_by_name(term.run):
-        return
-    # Who reads a property, and under which tests, is not known.
-    is_property = term.run.function is not None and term.run.function.is_decorated("property")
-    found = [c for c in choices(term, Reach.BODY if is_property else Reach.CALLER) if c.cpu]
-    if not found or guard_topics(term.guards) & Topic.DISTRIBUTED:
-        return
-    if is_entered_guarded(term.run, Topic.DEVICE | Topic.DISTRIBUTED):
-        return
-    # A program that always starts NCCL has no use for a host without a GPU.
-    joins = [e.site for e in effects(term.run, Does.JOIN) if not guard_topics(e.guards) & Topic.ANY]
-    needs_nccl = any(isinstance(join, Call) and backends(join) == {"nccl"} for join in joins)
-    yield from (choice for choice in found if not needs_nccl or choice.cpu != NO_GPU)
-
-
-def with_cpu_path(target: Target) -> Contradiction | None:
-    """A scenario in which the work is on the CPU, and `target` still asks for a GPU."""
-    if target.is_default or is_cuda_method(target.site):
-        return None
-    for placement, device in target.data_uses:
-        call = placement.call
-        if guard_topics(excusing(device.guards, call)) & Topic.DEVICE or is_staged_for_collective(
-            call
-        ):
-            continue
-        if chosen := list(cpu_choices(call)):
-            met = [
-                found
-                for found in encounters(call, device)
-                if any(v.device.where is not Where.CURRENT for v in found.others)
-            ]
-            return Contradiction(chosen[0].cpu, chosen[0].term, None, met, chosen)
     return None

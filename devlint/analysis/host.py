@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devlint.analysis.callers import arguments_for, entries
+from devlint.analysis.callers import entries
 from devlint.analysis.classes import (
-    is_module_class,
     is_self,
-    outside_bases,
-    owner_of,
     self_attribute,
 )
 from devlint.analysis.conditions import (
@@ -20,192 +17,32 @@ from devlint.analysis.conditions import (
     guard_topics,
     proves,
 )
-from devlint.analysis.definitions import Module
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
 from devlint.analysis.factories import samples_on_host
-from devlint.analysis.flow import dependants, encounters, local_dependants, users
-from devlint.analysis.inputs import is_network_step
+from devlint.analysis.flow import dependants, encounters, local_dependants
 from devlint.analysis.meetings import Encounter, encounters_at
 from devlint.analysis.names import api, last_name
+from devlint.analysis.origins import (
+    is_asked_for_its_device,
+    may_be_on_gpu,
+    numpy_inputs,
+    packed_lengths,
+)
 from devlint.analysis.passed import is_out_of_reach
 from devlint.analysis.placeholders import is_placeholder
-from devlint.analysis.placements import placements
-from devlint.analysis.purpose import is_host_code, is_named_for_host, is_set_up
-from devlint.analysis.resolve import constant, is_none, leaves
+from devlint.analysis.purpose import is_named_for_host
+from devlint.analysis.resolve import is_none, leaves
 from devlint.analysis.tables import tensors
-from devlint.analysis.tables.frameworks import HOST_LIBRARIES, READS_ARRAYS
-from devlint.analysis.tables.words import HOST_WORDS, SIZE_WORDS, words
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
     Attribute,
     Call,
     Collection,
-    Imported,
-    Item,
     Name,
-    Param,
-    Run,
     Store,
     Term,
 )
 from devlint.analysis.value import Kind, Value
-
-_CALLER_LEVELS = 3
-_PLAIN_BASES = frozenset({"object", "abc.ABC", "typing.Generic"})
-
-
-def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
-    """Whether the program offers a scenario in which this tensor or module is on a GPU."""
-    device = value.device
-    if device.where in MAY_BE_GPU:
-        return value.kind is not Kind.NUMBER
-    source = device.source
-    if device.where is not Where.SAME_AS or not isinstance(source, Param):
-        is_followed = device.where is Where.SAME_AS and value.is_tensor
-        return is_followed and source.run.caller is None and _runs_in_a_model(source.run)
-    if value.kind is Kind.MAYBE or _holds_data(source):
-        return (
-            budget > 0
-            and not owner_of(source.run)
-            and not is_host_code(source.run, 0)
-            and any(
-                v.is_tensor and v.device.where in MAY_BE_GPU
-                for given in arguments_for(source)
-                for v in values(given)
-            )
-        )
-    return _input_may_be_on_gpu(source, budget)
-
-
-def _holds_data(param: Param) -> bool:
-    """A dict of tensors or a loader is often on the CPU, unless it is given to a network."""
-    if is_network_step(param.run) or _is_asked_for_its_device(param):
-        return False
-    return "loader" in param.name.lower() or any(
-        isinstance(user, Item) and user.base is read and isinstance(constant(user.key), str)
-        for read in users(param)
-        for user in users(read)
-    )
-
-
-def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
-    run = param.run
-    owner = owner_of(run)
-    if _is_asked_for_its_device(param):
-        return True
-    if words(param.name) & SIZE_WORDS or is_named_for_host(run) or _gives_a_size(param):
-        return False
-    if owner and is_module_class(owner) and is_set_up(run):
-        return False
-    if last_name(param) == "self" or is_network_step(run):
-        return not _is_taken_to_numpy(param)
-    given = [value for argument in arguments_for(param) for value in values(argument)]
-    if any(value.device.where in MAY_BE_GPU for value in given):
-        return True
-    if is_host_code(run) or _is_taken_to_numpy(param):
-        return False
-    if not given and owner and set(outside_bases(owner)) <= _PLAIN_BASES:
-        return False  # Such a class has no device, and nothing shows where its inputs are.
-    if not given:
-        return not _is_given_host_data(param) and not _imports_image_tools(run.module)
-    return budget > 0 and any(
-        (
-            value.device.where is Where.SAME_AS
-            and may_be_on_gpu(Value(Kind.TENSOR, value.device), budget - 1)
-        )
-        or (value.device.where is Where.UNKNOWN and _comes_from_a_model(value.device.source))
-        for value in given
-    )
-
-
-def _gives_a_size(param: Param) -> bool:
-    """Whether the parameter itself is a dimension of a new tensor."""
-    sizes = [
-        size
-        for call in param.run.calls
-        if api(call) in tensors.SHAPED_FACTORIES - {"torch.full"}
-        for given in call.positional
-        for size in (given.items if isinstance(given, Collection) else (given,))
-    ]
-    return any(isinstance(size, Name) and size.value is param for size in sizes)
-
-
-def _is_asked_for_its_device(source: Term) -> bool:
-    """A body that places something beside its input is written for inputs on a GPU."""
-    return isinstance(source, Param) and any(
-        placement.follows_a_tensor and any(device.source is source for device in placement.devices)
-        for placement in placements(source.run)
-    )
-
-
-def _is_given_host_data(param: Param) -> bool:
-    """Whether the file calls a method of this name, on whatever object, with a CPU tensor."""
-    function = param.run.function
-    if function is None or function.owner is None or param.name not in param.run.params:
-        return False
-    position = list(param.run.params).index(param.name) - 1
-    return any(
-        value.device.where is Where.CPU
-        for run in function.module.runs(rf"\.{function.name}\(")
-        for call in run.calls
-        if call.method == function.name and (given := call.argument(position, param.name))
-        for value in values(given)
-    )
-
-
-def _comes_from_a_model(source: Term) -> bool:
-    names = [source.run.function.name if source.run.function else ""]
-    names += [last_name(source.function)] if isinstance(source, Call) else []
-    is_prepared = any(words(name) & HOST_WORDS for name in names)
-    return _runs_in_a_model(source.run) and not is_prepared
-
-
-def _imports_image_tools(module: Module) -> bool:
-    """Helpers beside OpenCV or Pillow code, which nobody is seen to call, prepare data."""
-    return any(
-        isinstance(term, Imported) and term.module.partition(".")[0] in HOST_LIBRARIES
-        for term in module.run.terms
-    )
-
-
-def _runs_in_a_model(run: Run) -> bool:
-    owner = owner_of(run)
-    is_static = run.function is not None and run.function.is_decorated("staticmethod")
-    return owner is not None and not is_static and is_module_class(owner) and not is_set_up(run)
-
-
-def _is_taken_to_numpy(param: Param) -> bool:
-    """An input that goes straight to NumPy, or is the lengths for packing, is on the CPU."""
-    is_lengths = any(
-        api(call) == tensors.PACKS and last_name(call.argument(1, "lengths")) == param.name
-        for run in param.run.module.runs("pack_padded_sequence")
-        for call in run.calls
-    )
-    return is_lengths or (
-        last_name(param) != "self"
-        and any(
-            value.device.source is param
-            for term in local_dependants(param)
-            for converted in numpy_inputs(term)
-            for value in values(converted)
-        )
-    )
-
-
-def numpy_inputs(term: Term) -> list[Term]:
-    """What a call converts to NumPy arrays."""
-    if not isinstance(term, Call):
-        return []
-    name = api(term)
-    if term.method == "numpy" and term.receiver and not term.arguments and not name:
-        return [term.receiver]
-    positions = (0,) if name in tensors.TO_NUMPY else READS_ARRAYS.get(name, ())
-    return list(filter(None, map(term.argument, positions)))
-
-
-def packed_lengths(term: Term) -> list[Term]:
-    given = term.argument(1, "lengths") if isinstance(term, Call) else None
-    return [given] if given and isinstance(term, Call) and api(term) == tensors.PACKS else []
 
 
 def is_moved_somewhere(made: Call) -> bool:
@@ -275,7 +112,7 @@ def _is_certainly_an_input(found: Encounter) -> bool:
     meeting = found.meeting.term
     runs = [found.value.device.source.run, *[meeting.run] * (meeting.run.caller is None)]
     if any(map(is_named_for_host, runs)) and not any(
-        _is_asked_for_its_device(value.device.source) for value in found.others
+        is_asked_for_its_device(value.device.source) for value in found.others
     ):
         return False
     kinds = {

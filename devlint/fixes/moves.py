@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from devlint.analysis.choices import Reach, choices
+from devlint.analysis.choices import Reach
 from devlint.analysis.factories import is_encoding
 from devlint.analysis.flow import local_dependants
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api
+from devlint.analysis.reach import choices
 from devlint.analysis.resolve import leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tensors import values

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from devlint.analysis.choices import Reach, choices
+from devlint.analysis.choices import Reach
 from devlint.analysis.conditions import Topic, guard_topics
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import Where
@@ -10,6 +10,7 @@ from devlint.analysis.effects import Does, own_effects
 from devlint.analysis.flow import users
 from devlint.analysis.names import api, qualified
 from devlint.analysis.placements import Placement, Role
+from devlint.analysis.reach import choices
 from devlint.analysis.steering import is_steered
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, targets

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from devlint.analysis.callers import arguments_for
-from devlint.analysis.choices import Choice, Reach, choices
+from devlint.analysis.choices import Choice, Reach
 from devlint.analysis.classes import (
     attribute_stores,
     method_runs,
@@ -19,6 +19,7 @@ from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import definition_of, last_name
 from devlint.analysis.options import Option, fields, option_at, option_reads
 from devlint.analysis.placements import Role
+from devlint.analysis.reach import choices
 from devlint.analysis.resolve import alternatives, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.words import Meaning

@@ -1,0 +1,68 @@
+"""Where a call that needs a GPU lies on a path that the program offers for the CPU."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.analysis.choices import NO_GPU, Choice, Reach
+from devlint.analysis.conditions import Proof, Topic, guard_topics, proves
+from devlint.analysis.contradictions import Contradiction, is_cuda_method
+from devlint.analysis.devices import Where
+from devlint.analysis.effects import Does, effects
+from devlint.analysis.flow import encounters
+from devlint.analysis.purpose import is_gpu_by_name
+from devlint.analysis.reach import choices, is_entered_guarded
+from devlint.analysis.targets import Target, is_staged_for_collective
+from devlint.analysis.terms import Call, Guards, Term, path_of, written_parts
+from devlint.analysis.workers import backends
+
+
+def excusing(guards: Guards, term: Term) -> Guards:
+    """The guards, less any that only spares a value a move to where it already is."""
+    moved = path_of(term.receiver) if isinstance(term, Call) and term.receiver else None
+    return tuple(
+        guard
+        for guard in guards
+        if proves((guard,), Proof.GPU)
+        or not any(
+            path_of(part) in (f"{moved}.device", f"{moved}.is_cuda")
+            for part in written_parts(guard.test)
+        )
+    )
+
+
+def cpu_choices(term: Term) -> Iterator[Choice]:
+    """The CPU paths of the program that reach `term` with no test of the device in between."""
+    if guard_topics(excusing(term.guards, term)) & Topic.DEVICE or is_gpu_by_name(term.run):
+        return
+    # Who reads a property, and under which tests, is not known.
+    is_property = term.run.function is not None and term.run.function.is_decorated("property")
+    found = [c for c in choices(term, Reach.BODY if is_property else Reach.CALLER) if c.cpu]
+    if not found or guard_topics(term.guards) & Topic.DISTRIBUTED:
+        return
+    if is_entered_guarded(term.run, Topic.DEVICE | Topic.DISTRIBUTED):
+        return
+    # A program that always starts NCCL has no use for a host without a GPU.
+    joins = [e.site for e in effects(term.run, Does.JOIN) if not guard_topics(e.guards) & Topic.ANY]
+    needs_nccl = any(isinstance(join, Call) and backends(join) == {"nccl"} for join in joins)
+    yield from (choice for choice in found if not needs_nccl or choice.cpu != NO_GPU)
+
+
+def with_cpu_path(target: Target) -> Contradiction | None:
+    """A scenario in which the work is on the CPU, and `target` still asks for a GPU."""
+    if target.is_default or is_cuda_method(target.site):
+        return None
+    for placement, device in target.data_uses:
+        call = placement.call
+        if guard_topics(excusing(device.guards, call)) & Topic.DEVICE or is_staged_for_collective(
+            call
+        ):
+            continue
+        if chosen := list(cpu_choices(call)):
+            met = [
+                found
+                for found in encounters(call, device)
+                if any(v.device.where is not Where.CURRENT for v in found.others)
+            ]
+            return Contradiction(chosen[0].cpu, chosen[0].term, None, met, chosen)
+    return None

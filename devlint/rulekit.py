@@ -6,6 +6,7 @@ from devlint.analysis.callers import (
     entries,
     is_imposed,
     is_set_from_outside,
+    uses,
 )
 from devlint.analysis.checkpoints import saves_from_host
 from devlint.analysis.choices import Choice, Reach, body_choices, cpu_scenario
@@ -412,6 +413,7 @@ __all__ = [
     "tensors",
     "topics",
     "users",
+    "uses",
     "uses_current_gpu",
     "uses_torch",
     "values",

@@ -381,4 +381,6 @@ def is_switched_off(term: Term) -> bool:
 def _never_holds(test: Term) -> bool:
     if isinstance(test, Operation) and test.operator == "in":
         return isinstance(test.operands[1], Collection) and not test.operands[1].items
+    if isinstance(test, Name) and test.run.function and isinstance(test.value, Const):
+        return test.value.value is False
     return isinstance(test, Const) and not test.value

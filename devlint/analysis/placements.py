@@ -8,7 +8,7 @@ from functools import cached_property
 
 from devlint.analysis.classes import is_self
 from devlint.analysis.devices import Device, Where, devices, gpus, index_inside, is_spawn_index
-from devlint.analysis.names import api, last_name, qualified
+from devlint.analysis.names import api, last_name, outer_value, qualified
 from devlint.analysis.options import is_configuration
 from devlint.analysis.resolve import HOPS, apis, constant, leaves, only
 from devlint.analysis.tables import cuda, tensors
@@ -20,6 +20,8 @@ from devlint.analysis.terms import (
     Const,
     Format,
     Guards,
+    Imported,
+    Name,
     Run,
     Term,
     remembered,
@@ -134,7 +136,7 @@ def _method_placement(call: Call) -> Placement | None:
     first = call.argument(0, "device")
     if call.method == "from_pretrained" and (whole := _whole_model_device(call)):
         return Placement(call, Role.LOAD, whole)
-    if call.method == "cuda" and _holds_no_tensor(call.receiver):
+    if call.method == "cuda" and (_is_library(call.receiver) or _holds_no_tensor(call.receiver)):
         return None
     if call.method == "cuda":
         return None if call.has_stars else Placement(call, Role.MOVE, first, gpu_only=True)
@@ -152,6 +154,14 @@ def _method_placement(call: Call) -> Placement | None:
     return (
         _typed(call, call.function, Role.CREATE) if "Tensor" in last_name(call.function) else None
     )
+
+
+def _is_library(receiver: Term | None) -> bool:
+    """`cuda()` is then a function of that library, and moves nothing."""
+    found = only(receiver, 0)
+    if isinstance(found, Name):
+        found = outer_value(found)
+    return isinstance(found, Imported) and not found.member
 
 
 def _holds_no_tensor(layer: Term | None) -> bool:

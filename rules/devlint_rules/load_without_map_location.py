@@ -22,6 +22,7 @@ from devlint.rulekit import (
     Report,
     Role,
     Rule,
+    Run,
     Store,
     Term,
     Topic,
@@ -45,9 +46,11 @@ from devlint.rulekit import (
     leaves,
     local_dependants,
     owner_of,
+    path_of,
     placement_at,
     saves_from_host,
     users,
+    uses,
     words,
     written_parts,
 )
@@ -55,6 +58,7 @@ from devlint.rulekit import (
 _WEIGHT_KEYS = frozenset({"model", "weights", "model_state", "model_state_dict", "net"})
 _FETCHES = frozenset({"download", "url", "urlopen", "urlretrieve"})
 _STOPPERS = frozenset({"stopper", "stopping", "earlystopping"})
+_ROLLBACKS = frozenset({"reload", "reset", "rollback", "rewind", "revert"})
 _COUNTERS = frozenset({"epoch", "epochs", "step", "steps", "iteration", "iter"})
 _MODULE_USES = frozenset({"load_state_dict", "eval", "to", "cuda", "cpu", "state_dict"})
 
@@ -186,9 +190,29 @@ def _is_just_saved(call: Call) -> bool:
         for other in run.calls
     )
     return (
-        is_stopper
-        or is_written
-        or bool(effects(run, Does.SAVE, before=None if call.point.loops else call))
+        is_stopper or is_written or bool(_earlier_saves(call)) or _is_only_called_after_saving(run)
+    )
+
+
+def _earlier_saves(call: Call) -> list[Term]:
+    return [e.via for e in effects(call.run, Does.SAVE, before=None if call.point.loops else call)]
+
+
+def _is_only_called_after_saving(run: Run) -> bool:
+    if not run.function:
+        return False
+    if words(run.function.name) & _ROLLBACKS and "torch.save(" in run.module.syntax.text:
+        return True
+    callers = uses(run.function)
+    return bool(callers) and all(_follows_its_own_save(use.call) for use in callers)
+
+
+def _follows_its_own_save(call: Call) -> bool:
+    """As `trainer.predict()` follows `trainer.fit()`."""
+    trainer = path_of(call.receiver) if call.receiver else None
+    return bool(trainer) and any(
+        isinstance(save, Call) and save.receiver and path_of(save.receiver) == trainer
+        for save in _earlier_saves(call)
     )
 
 

@@ -178,9 +178,15 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
         and any(
             v.device.where in MAY_BE_GPU and not guard_topics(v.device.guards) & Topic.PLACEMENT
             for given in arguments_for(source)
+            if not _may_be_brought_back(given)
             for v in values(given)
         )
     )
+
+
+def _may_be_brought_back(given: Term) -> bool:
+    """A caller that copies it to the CPU on some paths has thought of those that need it."""
+    return any(isinstance(leaf, Call) and leaf.method == "cpu" for leaf in leaves(given, 0))
 
 
 RULE = Rule(

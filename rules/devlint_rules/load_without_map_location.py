@@ -311,8 +311,8 @@ and loaded tensors clash with those on the chosen device.
 
 It is an error in per-rank code and in code that chooses a device. In a script that never uses a
 GPU it is a warning, or an error if what is loaded goes to NumPy. Files that look like caches of
-prepared data, downloads or weights from a model zoo are not reported, nor any in a project that
-saves its weights from the CPU.
+prepared data, downloads or weights from a model zoo are not reported, nor any that the same run
+has just written, nor any in a project that saves its weights from the CPU.
 """,
     fix="""\
 Adds `map_location="cpu"`, which is safe where all that is loaded goes into `load_state_dict` or

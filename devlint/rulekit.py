@@ -6,7 +6,6 @@ from devlint.analysis.callers import (
     entries,
     is_imposed,
     is_set_from_outside,
-    uses,
 )
 from devlint.analysis.checkpoints import saves_from_host
 from devlint.analysis.choices import Choice, Reach, body_choices, cpu_scenario
@@ -73,6 +72,7 @@ from devlint.analysis.host import (
     clashes,
     gpu_scenario,
     is_left_on_default_device,
+    is_moved,
     is_moved_somewhere,
     may_be_moved_elsewhere,
     needs_host,
@@ -101,6 +101,12 @@ from devlint.analysis.options import (
 from devlint.analysis.origins import numpy_inputs, packed_lengths
 from devlint.analysis.passed import is_out_of_reach
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
+from devlint.analysis.provenance import (
+    is_downloaded,
+    is_from_a_model_zoo,
+    is_just_saved,
+    is_released_with_the_code,
+)
 from devlint.analysis.purpose import (
     is_cpu_script,
     is_for_tracing,
@@ -137,7 +143,6 @@ from devlint.analysis.tables.words import (
     CONFIG_PARAMETERS,
     DEVICE_WORDS,
     NETWORK_WORDS,
-    PUBLISHED_NETWORK,
     Meaning,
     words,
 )
@@ -226,7 +231,6 @@ __all__ = [
     "PER_RANK",
     "PLACES_DATA",
     "PLACING",
-    "PUBLISHED_NETWORK",
     "Attribute",
     "Call",
     "Changed",
@@ -329,21 +333,26 @@ __all__ = [
     "is_cpu_script",
     "is_cuda_method",
     "is_device_object",
+    "is_downloaded",
     "is_for_every_rank",
     "is_for_tracing",
+    "is_from_a_model_zoo",
     "is_gpu_by_name",
     "is_guarded",
     "is_host_code",
     "is_imposed",
     "is_incidental",
+    "is_just_saved",
     "is_left_on_default_device",
     "is_module_class",
+    "is_moved",
     "is_moved_somewhere",
     "is_network_step",
     "is_none",
     "is_out_of_reach",
     "is_plain_assignment",
     "is_reachable",
+    "is_released_with_the_code",
     "is_script_only",
     "is_self",
     "is_set_from_outside",
@@ -413,7 +422,6 @@ __all__ = [
     "tensors",
     "topics",
     "users",
-    "uses",
     "uses_current_gpu",
     "uses_torch",
     "values",

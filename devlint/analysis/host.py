@@ -99,12 +99,29 @@ def clash_at(found: Encounter) -> Clash | None:
         return None
     if other.device.where is Where.SAME_AS and not _is_certainly_an_input(found):
         return None
+    if _is_from_a_later_method(other.device, found.meeting.term):
+        return None
     made = found.value.device.source.run
     if is_out_of_reach(other.device, found.value.device.source, found.meeting.term):
         return None
     if is_named_for_host(made) and other.device.source.run.module is not made.module:
         return None  # A test or a tool does not use every device that its library offers.
     return Clash(found, other.device)
+
+
+def _is_from_a_later_method(device: Device, meeting: Term) -> bool:
+    """A constructor cannot meet what the object's other methods will be given."""
+    run, origin = meeting.run, device.source.run
+    return (
+        device.where is Where.SAME_AS
+        and run.function is not None
+        and run.function.name == "__init__"
+        and origin.function is not None
+        and origin.function.name != "__init__"
+        and origin.function.owner is run.function.owner
+        and not origin.caller
+        and not run.caller
+    )
 
 
 def _is_certainly_an_input(found: Encounter) -> bool:
@@ -243,3 +260,8 @@ def may_be_moved_elsewhere(built: Call) -> bool:
             if is_handed or is_moved:
                 return True
     return False
+
+
+def is_moved(term: Term) -> bool:
+    """Whether it is the result of a move on every path, and so no list or number."""
+    return all(isinstance(leaf, Call) and leaf.method in ("to", "cuda") for leaf in leaves(term))

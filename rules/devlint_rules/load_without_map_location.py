@@ -7,12 +7,10 @@ from collections.abc import Iterator
 from devlint.rulekit import (
     CHECKPOINT_WORDS,
     PER_RANK,
-    PUBLISHED_NETWORK,
     Attribute,
     Call,
     Choice,
     Const,
-    Does,
     Either,
     Item,
     Module,
@@ -22,7 +20,6 @@ from devlint.rulekit import (
     Report,
     Role,
     Rule,
-    Run,
     Store,
     Term,
     Topic,
@@ -33,32 +30,28 @@ from devlint.rulekit import (
     callee,
     choices,
     class_of,
-    constant,
-    effects,
     from_choice,
     gpu_group,
+    is_downloaded,
     is_for_every_rank,
+    is_from_a_model_zoo,
     is_guarded,
     is_host_code,
+    is_just_saved,
     is_module_class,
+    is_released_with_the_code,
     is_script_only,
     last_name,
     leaves,
     local_dependants,
-    owner_of,
-    path_of,
     placement_at,
     saves_from_host,
     users,
-    uses,
     words,
     written_parts,
 )
 
 _WEIGHT_KEYS = frozenset({"model", "weights", "model_state", "model_state_dict", "net"})
-_FETCHES = frozenset({"download", "url", "urlopen", "urlretrieve"})
-_STOPPERS = frozenset({"stopper", "stopping", "earlystopping"})
-_ROLLBACKS = frozenset({"reload", "reset", "rollback", "rewind", "revert"})
 _COUNTERS = frozenset({"epoch", "epochs", "step", "steps", "iteration", "iter"})
 _MODULE_USES = frozenset({"load_state_dict", "eval", "to", "cuda", "cpu", "state_dict"})
 
@@ -74,16 +67,16 @@ def check(module: Module) -> Iterator[Report]:
                 continue
             if (
                 not _may_hold_gpu_tensors(call)
-                or _is_downloaded(call)
-                or _is_from_a_model_zoo(call)
+                or is_downloaded(call)
+                or is_from_a_model_zoo(call)
                 or call.point.in_try
                 or is_guarded(call, Topic.DEVICE, budget=0)
             ):
                 continue
             report = _judge(call)
-            if not report or (_is_just_saved(call) and not gpu_group(call)):
+            if not report or (is_just_saved(call) and not gpu_group(call)):
                 continue
-            if not saves_from_host(module):
+            if not saves_from_host(module) and not is_released_with_the_code(call):
                 yield report
 
 
@@ -177,78 +170,6 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
     )
 
 
-def _is_just_saved(call: Call) -> bool:
-    """What one process has saved itself, as for early stopping, is on the device it works on."""
-    run, owner = call.run, owner_of(call.run)
-    names = [last_name(other.function) for other in run.calls if other.order < call.order]
-    is_stopper = any(words(name) & _STOPPERS for name in (*names, owner.name if owner else ""))
-    paths = _variables(call.argument(0, "f"))
-    is_written = any(
-        other.method == "save"
-        and other.order < call.order
-        and paths & _variables(other.argument(0))
-        for other in run.calls
-    )
-    return (
-        is_stopper or is_written or bool(_earlier_saves(call)) or _is_only_called_after_saving(run)
-    )
-
-
-def _earlier_saves(call: Call) -> list[Term]:
-    return [e.via for e in effects(call.run, Does.SAVE, before=None if call.point.loops else call)]
-
-
-def _is_only_called_after_saving(run: Run) -> bool:
-    if not run.function:
-        return False
-    if words(run.function.name) & _ROLLBACKS and "torch.save(" in run.module.syntax.text:
-        return True
-    callers = uses(run.function)
-    return bool(callers) and all(_follows_its_own_save(use.call) for use in callers)
-
-
-def _follows_its_own_save(call: Call) -> bool:
-    """As `trainer.predict()` follows `trainer.fit()`."""
-    trainer = path_of(call.receiver) if call.receiver else None
-    return bool(trainer) and any(
-        isinstance(save, Call) and save.receiver and path_of(save.receiver) == trainer
-        for save in _earlier_saves(call)
-    )
-
-
-def _variables(term: Term | None) -> set[Term]:
-    parts = written_parts(term) if term else ()
-    return {part.value for part in parts if isinstance(part, Name) and part.value}
-
-
-def _is_downloaded(call: Call) -> bool:
-    """Nothing shows on which device others saved a file that is fetched here."""
-    paths = set(leaves(call.argument(0, "f"), 0))
-    return any(
-        other in paths
-        or any(not paths.isdisjoint(leaves(a.value, 0)) for a in other.arguments)
-        # The file is a local copy of what the other branch downloads.
-        or any(isinstance(user, Either) and other in user.parts for user in users(call))
-        for other in call.run.calls
-        if words(last_name(other.function)) & _FETCHES
-    )
-
-
-def _is_from_a_model_zoo(call: Call) -> bool:
-    """A file named for a published network, or a pretrained one that only fills part of ours."""
-    path = call.argument(0, "f")
-    parts = [part for leaf in leaves(path) for part in written_parts(leaf)]
-    texts = [str(part.value) for part in parts if isinstance(part, Const)]
-    if any(
-        PUBLISHED_NETWORK.fullmatch(w) for text in texts for w in words(text.rpartition("/")[2])
-    ):
-        return True
-    return bool(words(last_name(path)) & {"pretrain", "pretrained"}) and any(
-        isinstance(term, Call) and constant(term.argument(1, "strict")) is False
-        for term in local_dependants(call)
-    )
-
-
 def _is_cpu_tool(module: Module) -> bool:
     """A script that never asks for a GPU, nor imports project code that could."""
     is_script = any(is_script_only(call) or api(call) == "torch.load" for call in module.run.calls)
@@ -311,8 +232,9 @@ and loaded tensors clash with those on the chosen device.
 
 It is an error in per-rank code and in code that chooses a device. In a script that never uses a
 GPU it is a warning, or an error if what is loaded goes to NumPy. Files that look like caches of
-prepared data, downloads or weights from a model zoo are not reported, nor any that the same run
-has just written, nor any in a project that saves its weights from the CPU.
+prepared data, downloads, a model zoo's weights or those released with the code are not reported,
+nor any that the same run has just written, nor any in a project that saves its weights from the
+CPU.
 """,
     fix="""\
 Adds `map_location="cpu"`, which is safe where all that is loaded goes into `load_state_dict` or

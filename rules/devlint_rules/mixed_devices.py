@@ -37,6 +37,7 @@ from devlint.rulekit import (
     encounters_at,
     gpu_scenario,
     guard_topics,
+    is_moved,
     may_be_moved_elsewhere,
     move_operand,
     packed_lengths,
@@ -81,7 +82,9 @@ def check(module: Module) -> Iterator[Report]:
 
 def _lengths_on_gpu(call: Call) -> Report | None:
     for lengths in packed_lengths(call):
-        device = next((v.device for v in values(lengths) if v.device.where in MAY_BE_GPU), None)
+        # One of a network's several results may as well be a list.
+        held = [v for v in values(lengths) if v.is_tensor or is_moved(lengths)]
+        device = next((v.device for v in held if v.device.where in MAY_BE_GPU), None)
         if device and not guard_topics(device.guards) & Topic.PLACEMENT:
             message = (
                 f"the lengths for packing must be on the CPU, so this raises {gpu_scenario(device)}"

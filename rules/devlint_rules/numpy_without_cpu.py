@@ -18,6 +18,7 @@ from devlint.rulekit import (
     Proof,
     Repair,
     Report,
+    Role,
     Rule,
     Run,
     Term,
@@ -35,6 +36,7 @@ from devlint.rulekit import (
     is_cpu_script,
     is_host_code,
     is_module_class,
+    is_moved,
     is_network_step,
     is_out_of_reach,
     is_self,
@@ -48,10 +50,12 @@ from devlint.rulekit import (
     only,
     operands_of,
     owner_of,
+    placements,
     proves,
     self_attribute,
     values,
     words,
+    written_parts,
 )
 
 _METHOD = r"\.numpy\(\)(?<!\.cpu\(\)\.numpy\(\))(?<!\.cpu\(\)\.detach\(\)\.numpy\(\))"
@@ -81,7 +85,7 @@ def _converted(call: Call) -> Report | None:
     message = f"NumPy cannot read GPU memory, so this raises {gpu_scenario(device)}"
     splices = tuple(splice for held in found for splice in append(held, ".cpu()"))
     repair = Repair("copy it to the CPU first", splices, safe=not _is_written_to(call))
-    can_fix = call.method == "numpy" or all(is_tensor(held) or _is_moved(held) for held in found)
+    can_fix = call.method == "numpy" or all(is_tensor(held) or is_moved(held) for held in found)
     note = (device.source, "the device comes from here")
     return Report(call, "error", message, (note,), repair if can_fix else None)
 
@@ -119,10 +123,6 @@ def _is_written_to(array: Call) -> bool:
     )
 
 
-def _is_moved(term: Term) -> bool:
-    return all(isinstance(leaf, Call) and leaf.method in ("to", "cuda") for leaf in leaves(term))
-
-
 def _is_tested(guards: Guards) -> bool:
     if any(guard.holds and {"is", "numpy"} <= words(last_name(guard.test)) for guard in guards):
         return True  # It came as an array, and goes back as one.
@@ -138,7 +138,7 @@ def _computes(run: Run) -> bool:
 
 def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     device = value.device
-    is_data = value.is_tensor or call.method == "numpy" or _is_moved(held) or _is_computed(held)
+    is_data = value.is_tensor or call.method == "numpy" or is_moved(held) or _is_computed(held)
     if value.kind in (Kind.NUMBER, Kind.MODULE) or not is_data:
         return False
     if is_out_of_reach(device, call):
@@ -157,6 +157,8 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
         or not isinstance(source, Param)
         or guard_topics(device.guards) & Topic.DEVICE
     ):
+        return False
+    if _is_moved_piecemeal(source):
         return False
     function = source.run.function
     if (
@@ -181,6 +183,17 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
             if not _may_be_brought_back(given)
             for v in values(given)
         )
+    )
+
+
+def _is_moved_piecemeal(batch: Param) -> bool:
+    """A body that sends some fields of its input to the GPU expects all of them on the CPU."""
+    return any(
+        isinstance(part, Item) and only(part.base, 0) is batch
+        for placement in placements(batch.run)
+        if placement.role is Role.MOVE and placement.subject and not placement.follows_a_tensor
+        if any(device.where in MAY_BE_GPU for device in placement.devices)
+        for part in written_parts(placement.subject)
     )
 
 

@@ -1,0 +1,125 @@
+"""Who wrote the file that a call loads: this run, or someone outside the project."""
+
+from __future__ import annotations
+
+from devlint.analysis.callers import uses
+from devlint.analysis.classes import owner_of
+from devlint.analysis.effects import Does, effects
+from devlint.analysis.flow import local_dependants, users
+from devlint.analysis.names import api, imported_paths, last_name
+from devlint.analysis.resolve import constant, leaves
+from devlint.analysis.tables.words import PUBLISHED_NETWORK, words
+from devlint.analysis.terms import (
+    Call,
+    Const,
+    Either,
+    Name,
+    Operation,
+    Run,
+    Term,
+    path_of,
+    written_parts,
+)
+
+_FETCHES = frozenset({"download", "url", "urlopen", "urlretrieve"})
+
+
+_STOPPERS = frozenset({"stopper", "stopping", "earlystopping"})
+
+
+_ROLLBACKS = frozenset({"reload", "reset", "rollback", "rewind", "revert"})
+
+
+def is_just_saved(call: Call) -> bool:
+    """What one process has saved itself, as for early stopping, is on the device it works on."""
+    run, owner = call.run, owner_of(call.run)
+    names = [last_name(other.function) for other in run.calls if other.order < call.order]
+    is_stopper = any(words(name) & _STOPPERS for name in (*names, owner.name if owner else ""))
+    paths = _variables(call.argument(0, "f"))
+    is_written = any(
+        other.method == "save"
+        and other.order < call.order
+        and paths & _variables(other.argument(0))
+        for other in run.calls
+    )
+    return (
+        is_stopper or is_written or bool(_earlier_saves(call)) or _is_only_called_after_saving(run)
+    )
+
+
+def _earlier_saves(call: Call) -> list[Term]:
+    return [e.via for e in effects(call.run, Does.SAVE, before=None if call.point.loops else call)]
+
+
+def _is_only_called_after_saving(run: Run) -> bool:
+    if not run.function:
+        return False
+    if words(run.function.name) & _ROLLBACKS and "torch.save(" in run.module.syntax.text:
+        return True
+    callers = uses(run.function)
+    return bool(callers) and all(_follows_its_own_save(use.call) for use in callers)
+
+
+def _follows_its_own_save(call: Call) -> bool:
+    """As `trainer.predict()` follows `trainer.fit()`."""
+    trainer = path_of(call.receiver) if call.receiver else None
+    return bool(trainer) and any(
+        isinstance(save, Call) and save.receiver and path_of(save.receiver) == trainer
+        for save in _earlier_saves(call)
+    )
+
+
+def _variables(term: Term | None) -> set[Term]:
+    parts = written_parts(term) if term else ()
+    return {part.value for part in parts if isinstance(part, Name) and part.value}
+
+
+def is_downloaded(call: Call) -> bool:
+    """Nothing shows on which device others saved a file that is fetched here."""
+    paths = set(leaves(call.argument(0, "f"), 0))
+    return any(
+        other in paths
+        or any(not paths.isdisjoint(leaves(a.value, 0)) for a in other.arguments)
+        # The file is a local copy of what the other branch downloads.
+        or any(isinstance(user, Either) and other in user.parts for user in users(call))
+        for other in call.run.calls
+        if words(last_name(other.function)) & _FETCHES
+    )
+
+
+def is_from_a_model_zoo(call: Call) -> bool:
+    """A file named for a published network, or a pretrained one that only fills part of ours."""
+    path = call.argument(0, "f")
+    parts = [part for leaf in leaves(path) for part in written_parts(leaf)]
+    texts = [str(part.value) for part in parts if isinstance(part, Const)]
+    if any(
+        PUBLISHED_NETWORK.fullmatch(w) for text in texts for w in words(text.rpartition("/")[2])
+    ):
+        return True
+    return bool(words(last_name(path)) & {"pretrain", "pretrained"}) and any(
+        isinstance(term, Call) and constant(term.argument(1, "strict")) is False
+        for term in local_dependants(call)
+    )
+
+
+def is_released_with_the_code(call: Call) -> bool:
+    """A fixed file for a network of a project that trains none: nothing shows who saved it."""
+    module = call.run.module
+    module.project.note_search()
+    return (
+        _is_spelt_out(call.argument(0, "f"))
+        and any(imported_paths(module))
+        and not module.project.search.containing("torch.save(")
+    )
+
+
+def _is_spelt_out(path: Term | None, budget: int = 6) -> bool:
+    def is_fixed(leaf: Term) -> bool:
+        is_join = isinstance(leaf, Call) and api(leaf) in ("os.path.join", "pathlib.Path")
+        if isinstance(leaf, Call):
+            return is_join and all(_is_spelt_out(part, budget - 1) for part in leaf.positional)
+        if isinstance(leaf, Operation):
+            return all(_is_spelt_out(part, budget - 1) for part in leaf.operands)
+        return isinstance(leaf, Const)
+
+    return budget > 0 and path is not None and all(map(is_fixed, leaves(path)))

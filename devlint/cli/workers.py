@@ -34,8 +34,9 @@ def check_in_workers(
         while waiting or any(worker.batch for worker in workers.values()):
             try:
                 while waiting and len(workers) < jobs:
-                    worker = _Worker(cache, [each.connection for each in workers.values()])
-                    workers[worker.connection] = worker
+                    with _interrupts_held():
+                        worker = _Worker(cache, [each.connection for each in workers.values()])
+                        workers[worker.connection] = worker
             except OSError:
                 # The system gives no more processes: make do with those there are.
                 jobs = len(workers)
@@ -59,6 +60,19 @@ def check_in_workers(
     finally:
         for worker in workers.values():
             worker.stop()
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A new process inherits this, so Ctrl-C cannot strike before it is ready to ignore it."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class _Worker:

@@ -72,6 +72,18 @@ def test_ctrl_c_is_quiet_and_stops_the_workers(many):
         os.kill(worker, 0)
 
 
+def test_a_worker_that_is_still_starting_ignores_ctrl_c(many):
+    interrupted_at_birth = [
+        sys.executable,
+        "-c",
+        "import os, runpy, signal\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "os.register_at_fork(after_in_child=lambda: signal.raise_signal(signal.SIGINT))\n"
+        f"runpy.run_path({scripted.__file__!r}, run_name='__main__')",
+    ]
+    assert len(findings("--no-cache", "-j2", command=interrupted_at_birth)) == 80
+
+
 @pytest.mark.parametrize("flags", [[], ["--diff"], ["rule"], ["--help"]])
 def test_a_closed_pipe_is_quiet(many, flags):
     reader, writer = os.pipe()

@@ -48,6 +48,11 @@ def cpu_choices(term: Term) -> Iterator[Choice]:
     yield from (choice for choice in found if not needs_nccl or choice.cpu != NO_GPU)
 
 
+def _is_fallback_for(site: Term, choice: Choice) -> bool:
+    """A handler runs when the choice that was attempted could not be made."""
+    return site.point.in_handler and choice.term.run is site.run and choice.term.point.in_try
+
+
 def with_cpu_path(target: Target) -> Contradiction | None:
     """A scenario in which the work is on the CPU, and `target` still asks for a GPU."""
     if target.is_default or is_cuda_method(target.site):
@@ -58,7 +63,7 @@ def with_cpu_path(target: Target) -> Contradiction | None:
             call
         ):
             continue
-        if chosen := list(cpu_choices(call)):
+        if chosen := [c for c in cpu_choices(call) if not _is_fallback_for(target.site, c)]:
             met = [
                 found
                 for found in encounters(call, device)

@@ -62,7 +62,14 @@ class Evaluator:
     def move(self, **changes: Any) -> None:
         old = self.point
         self.point = Point(
-            old.run, old.guards, old.contexts, old.bindings, old.statement, old.loops, old.in_try
+            old.run,
+            old.guards,
+            old.contexts,
+            old.bindings,
+            old.statement,
+            old.loops,
+            old.in_try,
+            old.in_handler,
         )
         for name, value in changes.items():
             setattr(self.point, name, value)

@@ -335,7 +335,8 @@ class _Interpreter(Evaluator):
                     self.assign(handler.name.name, Term(handler.name, self.point), handler.name)
                 return self.suite(handler.body)
 
-            outcome = self._merge(node, outcome, self._branch(self.point, recover, in_try=True))
+            recovered = self._branch(self.point, recover, in_try=True, in_handler=True)
+            outcome = self._merge(node, outcome, recovered)
         ends = self._join(node, None, outcome, None)
         return (node.finalbody is None or self.suite(node.finalbody.body)) and ends
 

@@ -24,6 +24,7 @@ from devlint.analysis.terms import (
 _FETCHES = frozenset({"download", "url", "urlopen", "urlretrieve"})
 
 
+_PRETRAINED = frozenset({"pretrain", "pretrained"})
 _STOPPERS = frozenset({"stopper", "stopping", "earlystopping"})
 
 
@@ -96,9 +97,24 @@ def is_from_a_model_zoo(call: Call) -> bool:
         PUBLISHED_NETWORK.fullmatch(w) for text in texts for w in words(text.rpartition("/")[2])
     ):
         return True
-    return bool(words(last_name(path)) & {"pretrain", "pretrained"}) and any(
+    if _fills_a_pretrained_part(call):
+        return True
+    return bool(words(last_name(path)) & _PRETRAINED) and any(
         isinstance(term, Call) and constant(term.argument(1, "strict")) is False
         for term in local_dependants(call)
+    )
+
+
+def _fills_a_pretrained_part(call: Call) -> bool:
+    """`if pretrained:` in a constructor is how networks offer the weights of their authors."""
+    function, path = call.run.function, last_name(call.argument(0, "f"))
+    return (
+        function is not None
+        and function.name == "__init__"
+        and any(
+            holds and last_name(test) in _PRETRAINED and last_name(test) != path
+            for test, holds, _ in call.guards
+        )
     )
 
 

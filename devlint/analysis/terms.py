@@ -52,6 +52,7 @@ class Point:
     """The enclosing statement, if a line can be put before or after it."""
     loops: int = 0
     in_try: bool = False
+    in_handler: bool = False
 
     def lookup(self, path: str) -> Term | None:
         binding = self.bindings

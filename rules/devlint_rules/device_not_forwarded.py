@@ -11,6 +11,7 @@ from devlint.rulekit import (
     PLACES_DATA,
     Attribute,
     Call,
+    Const,
     Meaning,
     Module,
     Name,
@@ -196,7 +197,14 @@ def _keeps_the_same_default(mine: Term, theirs: Option) -> bool:
         return False
     is_same = "".join(mine.default.text.split()) == "".join(theirs.default.text.split())
     outside = [use for use in entries(mine.run) if use.call.run is not mine.run] if is_same else []
-    return bool(outside) and not arguments_for(mine) and not any(u.call.has_stars for u in outside)
+    return (
+        bool(outside)
+        and not any(use.call.has_stars for use in outside)
+        and all(
+            isinstance(given, Const) and given.value == constant(mine.default)
+            for given in arguments_for(mine)
+        )
+    )
 
 
 def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:

@@ -71,6 +71,7 @@ def check(module: Module) -> Iterator[Report]:
                 or not (is_tensor(held) or _is_used_as_tensor(call))
                 or not _is_used_later(call)
                 or _is_already_there(call, held)
+                or _is_of_another_class(call, held)
             ):
                 continue
             message = f"`Tensor.{call.method}` returns a copy, so `{held.text}` stays where it was"
@@ -98,6 +99,19 @@ def check(module: Module) -> Iterator[Report]:
                     ),
                 ),
             )
+
+
+def _is_of_another_class(call: Call, held: Term) -> bool:
+    """In a dispatch on types, other branches say nothing of what it is in this one."""
+    return any(
+        holds
+        and isinstance(test, Call)
+        and api(test) == "isinstance"
+        and len(test.positional) == 2
+        and test.positional[0].text == held.text
+        and not words(last_name(test.positional[1])) & {"tensor", "parameter", "variable"}
+        for test, holds, _ in call.guards
+    )
 
 
 def _expects_failure(call: Call) -> bool:

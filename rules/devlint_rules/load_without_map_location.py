@@ -12,6 +12,7 @@ from devlint.rulekit import (
     Choice,
     Const,
     Either,
+    Element,
     Item,
     Module,
     Name,
@@ -119,7 +120,9 @@ def _judge(call: Call) -> Report | None:
     if not _is_cpu_tool(call.run.module):
         return None
     if any(
-        term.method == "numpy" for term in local_dependants(call) if isinstance(term, Call)
+        term.method == "numpy" and _is_part_of(term, call)
+        for term in local_dependants(call)
+        if isinstance(term, Call)
     ) and not any(getattr(t, "method", "") == "cpu" for t in local_dependants(call)):
         return Report(call, "error", f"{start}, where `.numpy()` raises", (), _repair(call, []))
     return Report(
@@ -129,6 +132,17 @@ def _judge(call: Call) -> Report | None:
         (),
         _repair(call, []),
     )
+
+
+def _is_part_of(term: Term | None, loaded: Call, budget: int = 12) -> bool:
+    """Whether it is taken out of what was loaded, and not computed by something it went into."""
+    for leaf in leaves(term, 0) if budget else ():
+        whole = leaf.receiver if isinstance(leaf, Call) else None
+        if isinstance(leaf, Attribute | Item | Element):
+            whole = leaf.parts[0]
+        if leaf is loaded or (whole and _is_part_of(whole, loaded, budget - 1)):
+            return True
+    return False
 
 
 def _may_hold_gpu_tensors(call: Call) -> bool:

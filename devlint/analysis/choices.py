@@ -137,7 +137,9 @@ def _placement_choice(placement: Placement) -> Choice | None:
     if placement.role is Role.NAME and _is_never_read(call):
         return None
     gpu = next((d for d in found if d.where in CHOSEN and not _is_beside_the_point(d)), None)
-    gpu = gpu or next((d for d in found if d.where is Where.SAME_AS or d.index), None)
+    # A wrapper keeps its network, and gathers its results, on the first GPU of its list.
+    main = found[:1] if placement.role is Role.PARALLEL else found
+    gpu = gpu or next((d for d in main if d.where is Where.SAME_AS or d.index), None)
     if (
         gpu
         and gpu.option

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devlint.analysis.choices import NO_GPU, Choice, Reach
-from devlint.analysis.conditions import Proof, Topic, guard_topics, proves
+from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
 from devlint.analysis.contradictions import Contradiction, is_cuda_method
 from devlint.analysis.devices import Where
 from devlint.analysis.effects import Does, effects
 from devlint.analysis.flow import encounters
+from devlint.analysis.names import api
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.reach import choices, is_entered_guarded
+from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, is_staged_for_collective
 from devlint.analysis.terms import Call, Guards, Term, path_of, written_parts
-from devlint.analysis.workers import backends
+from devlint.analysis.workers import backends, only_nccl
 
 
 def excusing(guards: Guards, term: Term) -> Guards:
@@ -42,10 +44,21 @@ def cpu_choices(term: Term) -> Iterator[Choice]:
         return
     if is_entered_guarded(term.run, Topic.DEVICE | Topic.DISTRIBUTED):
         return
-    # A program that always starts NCCL has no use for a host without a GPU.
+    yield from (choice for choice in found if choice.cpu != NO_GPU or not _needs_nccl(term))
+
+
+def _needs_nccl(term: Term) -> bool:
+    """A body that always starts NCCL, or works in its group, cannot do without a GPU."""
     joins = [e.site for e in effects(term.run, Does.JOIN) if not guard_topics(e.guards) & Topic.ANY]
-    needs_nccl = any(isinstance(join, Call) and backends(join) == {"nccl"} for join in joins)
-    yield from (choice for choice in found if not needs_nccl or choice.cpu != NO_GPU)
+    if any(isinstance(join, Call) and backends(join) == {"nccl"} for join in joins):
+        return True
+    needs_a_group = any(
+        api(call) in cuda.TENSOR_COLLECTIVES | cuda.GLOBAL_RANK_CALLS - cuda.MPI_RANK_CALLS
+        and not call.point.in_try
+        and not beyond(call.guards, term.guards)
+        for call in term.run.calls
+    )
+    return needs_a_group and only_nccl(term)
 
 
 def _is_fallback_for(site: Term, choice: Choice) -> bool:

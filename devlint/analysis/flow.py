@@ -144,6 +144,13 @@ def encounters(start: Term, device: Device | None = None) -> Iterator[Encounter]
     """Where what `start` made or moved meets something, while still where `device` put it."""
     origin = (device.source if device else start).node
     for term in dependants(start):
+        # What is written into meets the new value in the assignment, which is not made from it.
+        operation = _item_stores(term.run).get(term, term)
         yield from (
-            found for found in encounters_at(term) if found.value.device.source.node is origin
+            found for found in encounters_at(operation) if found.value.device.source.node is origin
         )
+
+
+@remembered
+def _item_stores(run: Run) -> dict[Term, Store]:
+    return {store.target: store for store in run.stores if isinstance(store.target, Item)}

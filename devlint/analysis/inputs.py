@@ -6,11 +6,14 @@ from devlint.analysis.classes import is_module_class, self_class
 from devlint.analysis.devices import Device, Where
 from devlint.analysis.names import api, last_name, qualified
 from devlint.analysis.operations import operands_of
+from devlint.analysis.resolve import leaves
 from devlint.analysis.tables import tensors, word_set
 from devlint.analysis.tables.words import SCALAR_WORDS, words
 from devlint.analysis.terms import (
     Attribute,
+    Call,
     Const,
+    Guards,
     Item,
     Name,
     Operation,
@@ -118,3 +121,19 @@ def _forward_inputs(run: Run) -> set[Term]:
     return per_sample | (
         {first} if in_arithmetic and not words(last_name(first)) & SCALAR_WORDS else set()
     )
+
+
+def is_tested_as_no_tensor(leaf: Term, guards: Guards) -> bool:
+    """Whether a value gets past the guards only if it is not a tensor."""
+    for test, holds, _ in guards:
+        while isinstance(test, Operation) and test.operator == "not":
+            test, holds = test.operands[0], not holds
+        if holds or not isinstance(test, Call) or not test.positional:
+            continue
+        asks = api(test) == "torch.is_tensor" or (
+            api(test) == "isinstance"
+            and "torch.Tensor" in map(qualified, written_parts(test.positional[-1]))
+        )
+        if asks and leaf in leaves(test.positional[0]):
+            return True
+    return False

@@ -126,15 +126,10 @@ def meeting_at(term: Term) -> Meeting | None:
         sides = tuple(Side(*pair) for pair in operand_values(operands))
         sides = tuple(map(_as_tensors, sides)) if operands.joins else sides
         return Meeting(term, sides, operands.strict)
-    if isinstance(term, Item) and not term.unpacked and (indices := _tensor_indices(term)):
-        table = Side(term.base, values(term.base))
-        return Meeting(term, (table, *indices), False, first_decides=True)
-    if isinstance(term, Store) and isinstance(term.target, Item):
-        # Assigning to a slice copies across devices. Assigning at tensor indices does not.
-        if not any(is_tensor(side.term) for side in _tensor_indices(term.target)):
-            return None
-        both = (term.target.base, term.value)
-        return Meeting(term, tuple(Side(part, values(part)) for part in both), False)
+    if isinstance(term, Item):
+        return _indexed_read(term)
+    if isinstance(term, Store):
+        return _indexed_write(term)
     if isinstance(term, Call) and is_triton_launch(term):
         return Meeting(
             term, tuple(Side(given, values(given)) for given in term.positional), strict=False
@@ -144,6 +139,24 @@ def meeting_at(term: Term) -> Meeting | None:
         if isinstance(term, Call) and not api(term) and term.arguments
         else None
     )
+
+
+def _indexed_read(item: Item) -> Meeting | None:
+    # An assignment fetches its indices from any device.
+    indices = [] if item.unpacked or item in item.run.targets else _tensor_indices(item)
+    if not indices:
+        return None
+    return Meeting(item, (Side(item.base, values(item.base)), *indices), False, first_decides=True)
+
+
+def _indexed_write(store: Store) -> Meeting | None:
+    """An assignment copies across devices, unless it puts several items at tensor indices."""
+    target = store.target
+    if not isinstance(target, Item) or not any(is_tensor(i.term) for i in _tensor_indices(target)):
+        return None
+    if _may_be_one_item(store.value):
+        return None
+    return Meeting(store, tuple(Side(t, values(t)) for t in (target.base, store.value)), False)
 
 
 def _tensor_indices(item: Item) -> list[Side]:

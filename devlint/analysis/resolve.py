@@ -211,7 +211,7 @@ def _attribute(term: Attribute, hops: int) -> list[Alternative] | None:
         found = member_of(base, term.name, term.run.module)
         return _plain([found], hops - 1) if isinstance(found, Term) else None
     defined = class_of(term.base, hops)
-    if defined is None or not hops:
+    if defined is None or not hops or _follows_a_move(term, defined, hops):
         return None
     member = class_member(defined, term.name) if term.name in defined.members else None
     stored = [] if isinstance(member, Defined) else attribute_values(defined, term.name)
@@ -224,6 +224,18 @@ def _attribute(term: Attribute, hops: int) -> list[Alternative] | None:
     if is_field or (member and meaning_of(term.name) and not term.name.isupper()):
         return _plain([term, *stored], hops - 1)
     return [found for value in (member, *stored) for found in bound(value, hops - 1)]
+
+
+def _follows_a_move(term: Attribute, defined: Class, hops: int) -> bool:
+    """Whether it is the `device` of a moved object, whose class keeps that up to date."""
+    if term.name != "device" or not (method_of(defined, "to") or method_of(defined, "_apply")):
+        return False
+    for leaf in leaves(term.base, hops):
+        while isinstance(leaf, Changed) and getattr(leaf.change, "method", None) not in MOVES:
+            leaf = only(leaf.before, 0) or leaf.before
+        if getattr(leaf.change if isinstance(leaf, Changed) else leaf, "method", None) in MOVES:
+            return True
+    return False
 
 
 def _item(term: Item, hops: int) -> list[Alternative] | None:

@@ -10,7 +10,7 @@ from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, prov
 from devlint.analysis.devices import CHOSEN, Where, devices
 from devlint.analysis.flow import dependants, local_dependants
 from devlint.analysis.names import api, last_name
-from devlint.analysis.options import Option, holder_of, is_configuration
+from devlint.analysis.options import Option, holder_of, is_configuration, option_reads
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements_at
 from devlint.analysis.resolve import leaves
 from devlint.analysis.tables import cuda
@@ -60,12 +60,22 @@ class Selection:
         """Whether the file computes this option itself, so that it is not the user's."""
         if option.is_flag:
             return False
-        return any(
+        return self._fills_in(option) or any(
             last_name(store.target) == option.name
             and not isinstance(store.target, Name)
             and _is_from_hardware(store.value)
             for run in self.test.run.module.runs(option.name)
             for store in run.stores
+        )
+
+    def _fills_in(self, option: Option) -> bool:
+        """Whether the outcome is passed under the option's name, to build what holds the option."""
+        outcome = {term for site in self.gpu_sites for term in local_dependants(site)[:12]}
+        reads = {read for read, other in option_reads(self.test.run) if other.name == option.name}
+        return any(
+            not reads.isdisjoint(local_dependants(call))
+            for call in outcome
+            if isinstance(call, Call) and call.argument(None, option.name) in outcome
         )
 
     def has_other_gpu_work(self) -> bool:

@@ -17,7 +17,12 @@ from devlint.analysis.factories import (
     made_on_host,
     samples_on_host,
 )
-from devlint.analysis.inputs import is_network_step, parameter_value, used_as_tensors
+from devlint.analysis.inputs import (
+    is_network_step,
+    is_tested_as_no_tensor,
+    parameter_value,
+    used_as_tensors,
+)
 from devlint.analysis.layers import (
     builds_weights,
     leaves_device,
@@ -71,9 +76,12 @@ def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
     found: dict[object, Value] = {}
     for leaf, guards, left in bound(term, hops):
         for value in _leaf_values(leaf, left):
+            if value.is_tensor and is_tested_as_no_tensor(leaf, guards):
+                continue
             value = _as_member(term, leaf, value, hops) if left < hops else value
             device = value.device.under(guards)
-            key = value.kind, device.where, device.source, value.has_dimensions
+            layer = value.made_by if value.kind is Kind.MODULE else None
+            key = value.kind, device.where, device.source, value.has_dimensions, layer
             if key in found:
                 device = replace(
                     device, guards=tuple(g for g in device.guards if g in found[key].device.guards)

@@ -86,6 +86,9 @@ def _needs_the_pin(use: Effect) -> bool:
     site = use.site
     if not isinstance(site, Call) or api(site) not in cuda.OBJECT_COLLECTIVES | {cuda.BARRIER}:
         return not proves(use.guards, Proof.UNSET, Proof.CPU)
+    own = effects(use.via.run, Does.JOIN)
+    if own and all(join.via.order > use.via.order for join in own):
+        return False  # There is no group yet.
     joins = list(groups_joined(use.via))
     is_bound = api(site) == cuda.BARRIER and any(join.argument(None, "device_id") for join in joins)
     return not is_bound and any(map(may_span_gpus, joins))

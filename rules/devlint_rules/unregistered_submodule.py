@@ -33,6 +33,7 @@ from devlint.rulekit import (
     contents,
     is_module_class,
     is_none,
+    is_set_up,
     last_name,
     leaves,
     local_dependants,
@@ -103,7 +104,7 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
         return None
     if (
         any(_is_registered(built, store.run) for built in (*layers, *_as_written(held)))
-        or _is_handled(owner, name, store)
+        or _is_handled(owner, name)
         or len(attribute_stores(owner, name)) > 1
     ):
         return None
@@ -150,14 +151,14 @@ def _is_registered(layer: Term, run: Run) -> bool:
     )
 
 
-def _is_handled(owner: Class, name: str, store: Store) -> bool:
+def _is_handled(owner: Class, name: str) -> bool:
     if moves_its_own_tensors(owner) or method_of(owner, "parameters"):
         return True
     later = [term for read in attribute_reads(owner, name) for term in local_dependants(read)[:12]]
     calls = [term for term in later if isinstance(term, Call)]
     if any(api(call).startswith("torch.optim.") for call in calls):
         return True  # It trains them itself.
-    is_used = any(call.run is not store.run for call in later)
+    is_used = any(not is_set_up(term.run) for term in later)
     return not is_used or any(
         api(c) in tensors.MODULE_CONTAINERS | {"setattr"}
         or c.method == "add_module"

@@ -7,6 +7,8 @@ def relabel(keep: torch.Tensor, count):
     new = torch.zeros(count, dtype=torch.long, device=keep.device)
     new[:2] = torch.arange(2)
     new[keep] = torch.arange(keep.size(0))  # expect: GPU501 error safe
-    seen = torch.zeros(count, dtype=torch.bool)  # expect: GPU501 error safe
-    seen[keep] = True
-    return new, seen
+    places = torch.zeros(count, dtype=torch.long)  # expect: GPU501 error safe
+    places[keep] = keep.flatten()
+    largest = torch.zeros(count, dtype=torch.long)
+    largest[keep] = keep.max()
+    return new, places, largest

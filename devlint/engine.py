@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from devlint.analysis.conditions import is_switched_off
 from devlint.analysis.definitions import Module
 from devlint.analysis.files import ProjectFiles
+from devlint.analysis.leftovers import is_left_over
 from devlint.analysis.project import Project
 from devlint.analysis.search import ProjectSearch
 from devlint.catalogue import Rule, all_rules
@@ -159,7 +160,9 @@ def _most_specific(module: Module) -> Iterator[tuple[Rule, Report]]:
                     continue
                 for term in (report.term, *report.claims):
                     claimed.setdefault(term.node, rule)
-            yield rule, report
+            # An error states a scenario, and there is none for code that nothing reaches.
+            if report.severity != "error" or not is_left_over(report.term.run):
+                yield rule, report
 
 
 def _finding(rule: Rule, report: Report, module: Module, fix: Fix | None) -> Finding:

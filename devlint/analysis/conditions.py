@@ -152,6 +152,7 @@ class Proof(Enum):
     GPU = "a GPU is there, or the subject is on one or asks for one"
     CPU = "there is no GPU, or the subject is on the CPU or asks for it"
     SOME_COUNT = "the GPUs are of a certain number, so the other outcome may have some too"
+    ONE_GPU = "the host has just one GPU"
     UNSET = "the subject leaves the choice open"
     EXACT = "the subject is one given device"
     LEADER = "this is rank 0"
@@ -292,6 +293,8 @@ def _number_facts(left: Term, operator: str, value: int) -> Iterator[tuple[Proof
         yield Proof.GPU, subject
         if operator != "!=" and (operator == "==" or value + (operator == ">") > 1):
             yield Proof.SOME_COUNT, subject
+        if subject is None and (operator, value) == ("==", 1):
+            yield Proof.ONE_GPU, None
     elif about & Topic.OPTION and negative:
         yield Proof.UNSET, left
     elif about & Topic.OPTION and operator == "==":

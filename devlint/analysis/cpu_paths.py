@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from devlint.analysis.callers import MAX_LEVELS, entries
 from devlint.analysis.choices import NO_GPU, Choice, Reach
 from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
 from devlint.analysis.contradictions import Contradiction, is_cuda_method
@@ -44,7 +45,15 @@ def cpu_choices(term: Term) -> Iterator[Choice]:
         return
     if is_entered_guarded(term.run, Topic.DEVICE | Topic.DISTRIBUTED):
         return
-    yield from (choice for choice in found if choice.cpu != NO_GPU or not _needs_nccl(term))
+    yield from (choice for choice in found if choice.cpu != NO_GPU or not _is_behind_nccl(term))
+
+
+def _is_behind_nccl(term: Term, budget: int = MAX_LEVELS) -> bool:
+    """Whether every known way to the term needs NCCL, whatever fallbacks lie along it."""
+    if _needs_nccl(term):
+        return True
+    ways = dict.fromkeys(use.call for use in entries(term.run)) if budget else {}
+    return bool(ways) and all(_is_behind_nccl(call, budget - 1) for call in ways)
 
 
 def _needs_nccl(term: Term) -> bool:

@@ -13,16 +13,13 @@ from devlint.analysis.placements import placements
 from devlint.analysis.purpose import is_host_code, is_named_for_host, is_set_up
 from devlint.analysis.resolve import constant
 from devlint.analysis.tables import tensors
-from devlint.analysis.tables.frameworks import HOST_LIBRARIES, READS_ARRAYS
+from devlint.analysis.tables.frameworks import ARRAY_LIBRARIES, HOST_LIBRARIES, READS_ARRAYS
 from devlint.analysis.tables.words import HOST_WORDS, SIZE_WORDS, words
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import Call, Collection, Imported, Item, Name, Param, Run, Term
 from devlint.analysis.value import Kind, Value
 
 _CALLER_LEVELS = 3
-
-
-_PLAIN_BASES = frozenset({"object", "abc.ABC", "typing.Generic"})
 
 
 def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
@@ -63,7 +60,7 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     run = param.run
     owner = owner_of(run)
     if is_asked_for_its_device(param):
-        return True
+        return is_named_for_host(run) or not is_host_code(run)
     if words(param.name) & SIZE_WORDS or is_named_for_host(run) or _gives_a_size(param):
         return False
     if owner and is_module_class(owner) and is_set_up(run):
@@ -75,7 +72,7 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
         return True
     if is_host_code(run) or _is_taken_to_numpy(param):
         return False
-    if not given and owner and set(outside_bases(owner)) <= _PLAIN_BASES:
+    if not given and owner and set(outside_bases(owner)) <= tensors.PLAIN_BASES:
         return False  # Such a class has no device, and nothing shows where its inputs are.
     if not given:
         return not _is_given_host_data(param) and not _imports_image_tools(run.module)
@@ -157,10 +154,15 @@ def _is_taken_to_numpy(param: Param) -> bool:
         and any(
             value.device.source is param
             for term in local_dependants(param)
-            for converted in numpy_inputs(term)
+            for converted in numpy_inputs(term) or _host_library_inputs(term)
             for value in values(converted)
         )
     )
+
+
+def _host_library_inputs(term: Term) -> list[Term]:
+    is_host_call = isinstance(term, Call) and api(term).partition(".")[0] in ARRAY_LIBRARIES
+    return term.positional[:1] if isinstance(term, Call) and is_host_call else []
 
 
 def numpy_inputs(term: Term) -> list[Term]:

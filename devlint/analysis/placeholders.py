@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from devlint.analysis.conditions import beyond, compatible
 from devlint.analysis.devices import ON_HOST
-from devlint.analysis.flow import local_dependants
+from devlint.analysis.flow import local_dependants, users
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api
 from devlint.analysis.resolve import constant, is_none, leaves
 from devlint.analysis.tables import tensors
-from devlint.analysis.terms import Attribute, Call, Name, Term, path_of, written_parts
+from devlint.analysis.terms import Attribute, Call, Name, Store, Term, path_of, written_parts
 
 
 def is_placeholder(found: Encounter) -> bool:
@@ -27,6 +27,7 @@ def is_placeholder(found: Encounter) -> bool:
     if (
         _starts_a_sum(found)
         or _is_first_dummy(made)
+        or _only_declares(made)
         or (_is_empty(made) and len(found.side.values) > 1)
     ):
         return True
@@ -76,6 +77,25 @@ def _is_first_dummy(made: Term) -> bool:
         path_of(store.target) == reads[0].id
         and store.point.loops > made.point.loops
         and not any(compatible(store.guards, read.guards) for read in reads)
+        for store in made.run.stores
+    )
+
+
+def _only_declares(made: Term) -> bool:
+    """Whether a loop replaces the value before anything reads it, unless it has no rounds."""
+    held = [user.target for user in users(made) if isinstance(user, Store)]
+    reads = [t for t in local_dependants(made) if isinstance(t, Name) and t not in made.run.targets]
+    return any(
+        store.point.loops > made.point.loops
+        and store.order > made.order
+        and path_of(store.target) == variable.id
+        and all(
+            read.order > store.order and read.point.loops <= made.point.loops
+            for read in reads
+            if made in leaves(read, 0)
+        )
+        for variable in held
+        if isinstance(variable, Name)
         for store in made.run.stores
     )
 

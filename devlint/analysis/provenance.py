@@ -22,12 +22,8 @@ from devlint.analysis.terms import (
 )
 
 _FETCHES = frozenset({"download", "url", "urlopen", "urlretrieve"})
-
-
 _PRETRAINED = frozenset({"pretrain", "pretrained"})
 _STOPPERS = frozenset({"stopper", "stopping", "earlystopping"})
-
-
 _ROLLBACKS = frozenset({"reload", "reset", "rollback", "rewind", "revert"})
 
 
@@ -77,9 +73,10 @@ def _variables(term: Term | None) -> set[Term]:
 
 def is_downloaded(call: Call) -> bool:
     """Nothing shows on which device others saved a file that is fetched here."""
-    paths = set(leaves(call.argument(0, "f"), 0))
+    path = call.argument(0, "f")
+    paths = set(leaves(path, 0))
     return any(
-        other in paths
+        path in local_dependants(other)
         or any(not paths.isdisjoint(leaves(a.value, 0)) for a in other.arguments)
         # The file is a local copy of what the other branch downloads.
         or any(isinstance(user, Either) and other in user.parts for user in users(call))
@@ -112,8 +109,10 @@ def _fills_a_pretrained_part(call: Call) -> bool:
         function is not None
         and function.name == "__init__"
         and any(
-            holds and last_name(test) in _PRETRAINED and last_name(test) != path
+            words(last_name(switch)) & _PRETRAINED and last_name(switch) != path
             for test, holds, _ in call.guards
+            if holds
+            for switch in (test.parts if getattr(test, "operator", "") == "and" else (test,))
         )
     )
 

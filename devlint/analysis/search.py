@@ -22,15 +22,26 @@ _OWN_PACKAGE = ". import"
 
 
 class _Disk:
-    """The project as it is saved. Tests use code, so they are left out."""
+    """The project as it is saved. Tests use code in ways of their own, so they are kept apart."""
 
     def __init__(self, root: Path) -> None:
         self._files = ProjectFiles(root)
 
     @cached_property
     def texts(self) -> Corpus:
+        return self._read(of_tests=False)
+
+    @cached_property
+    def tests(self) -> Corpus:
+        return self._read(of_tests=True)
+
+    def _read(self, *, of_tests: bool) -> Corpus:
         start = len(self._files.root.as_posix())
-        paths = (p for p in self._files.paths if not _TEST_FILE.search(p.as_posix()[start:]))
+        paths = (
+            path
+            for path in self._files.paths
+            if bool(_TEST_FILE.search(path.as_posix()[start:])) == of_tests
+        )
         return Corpus(paths, lambda path: self._files.data(path).removeprefix(codecs.BOM_UTF8))
 
     @cached_property
@@ -82,6 +93,23 @@ class ProjectSearch:
             return found
         edited = (path for path in overlaid if path in saved and wanted in read(path))
         return sorted([*(path for path in found if path not in overlaid), *edited], key=str)
+
+    def mentions(self, name: str, home: Path) -> bool:
+        """Whether some line that is no comment may use a function of `home`, if only in a test."""
+        word = name.encode(errors="replace")
+        if any(
+            _may_use(self._bytes(path), word, path == home)
+            for path in (home, *self.containing(name))
+        ):
+            return True
+        tests = self._disk.tests
+        return any(
+            _may_use(tests.text(path), word, is_home=False) for path in tests.containing(word)
+        )
+
+    def is_imported_by_tests(self, path: Path) -> bool:
+        tests = self._disk.tests.containing(path.stem.encode(errors="replace"))
+        return bool(self._importers_among(path, tests))
 
     def definitions_reaching(self, words: tuple[str, ...], levels: int) -> frozenset[str]:
         """The names of the definitions that have one of `words`, or call one that does."""
@@ -193,6 +221,21 @@ class ProjectSearch:
                     yield importer
                     if through(importer):
                         queue.append(importer)
+
+
+def _may_use(data: bytes, name: bytes, is_home: bool) -> bool:
+    leads = [
+        data[data.rfind(b"\n", 0, found.start()) + 1 : found.start()]
+        for found in re.finditer(rb"%s\b(?<!\w%s)" % ((re.escape(name),) * 2), data)
+    ]
+    # Where another file has a function of its own by that name, the bare name means that one.
+    has_namesake = not is_home and b"def " in leads
+    return any(
+        not lead.lstrip().startswith(b"#")
+        and not lead.endswith(b"def ")
+        and (not has_namesake or lead.endswith(b".") or b"import " in lead)
+        for lead in leads
+    )
 
 
 def _indent_at(data: bytes, offset: int) -> int:

@@ -74,13 +74,16 @@ def check(module: Module) -> Iterator[Report]:
 
 
 def _is_right_here(target: Target) -> bool:
-    """Under a mask the index is a position in it, and on rank 0 GPU 0 is the rank's own."""
+    """Under a mask the index is a position in it, and GPU 0 may be rank 0's or the only one."""
     return all(
         is_steered(placement.call, Does.MASK)
         or program_steers(placement.call.run, Does.MASK)
         or (
             target.index == 0
-            and (proves(device.guards, Proof.LEADER) or only_under(placement.call, Proof.LEADER))
+            and (
+                proves(device.guards, Proof.LEADER, Proof.ONE_GPU)
+                or only_under(placement.call, Proof.LEADER)
+            )
         )
         for placement, device in target.data_uses or target.uses
     )
@@ -128,7 +131,7 @@ rank, a layer's input, a CPU path. Otherwise it is a warning. A CPU fallback, as
 is_available() else "cpu"`, does not excuse the index.
 
 Defaults that a user can override are not reported. Nor is an index under a `CUDA_VISIBLE_DEVICES`
-mask that the program sets, or GPU 0 in code that only rank 0 runs.
+mask that the program sets, or GPU 0 in code that runs only on rank 0 or on a host with one GPU.
 """,
     fix="""\
 Uses the device that the program chose. That is safe where the value meets one that is on that

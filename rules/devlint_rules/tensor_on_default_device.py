@@ -91,10 +91,11 @@ def check(module: Module) -> Iterator[Report]:
 
 
 def _is_left_there(made: Call, clash: Clash) -> bool:
-    if clash.other.where is Where.SAME_AS and _converts_either_kind(made):
+    is_elsewhere = clash.encounter.meeting.term.run is not made.run
+    if (is_elsewhere or clash.other.where is Where.SAME_AS) and _converts_either_kind(made):
         return False
     owner = owner_of(made.run)
-    is_kept = owner and clash.encounter.meeting.term.run is not made.run
+    is_kept = owner and is_elsewhere
     is_handed_over = clash.encounter.meeting.term.run.caller is not None
     if owner and is_kept and not is_handed_over and moves_its_own_tensors(owner):
         return False

@@ -193,3 +193,7 @@ def test_a_method_returns_the_module(name):
 def test_a_reduction_leaves_no_dimensions(name):
     arguments = [(0, 1)] * (name == "logsumexp")
     assert getattr(torch.ones(2, 2), name)(*arguments).dim() == 0
+
+
+def test_module_hooks_are_methods_of_a_module():
+    assert tensors.MODULE_HOOKS - set(dir(torch.nn.Module)) == set()

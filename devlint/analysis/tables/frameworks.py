@@ -77,6 +77,8 @@ NETWORK_BUILDERS = re.compile(
 """Calls that give a module with weights on the CPU, which does not move its input."""
 PLACING_KEYWORDS = word_set("device device_map load_in_4bit load_in_8bit quantization_config")
 """With one of these, such a call places the module itself."""
+ARRAY_LIBRARIES = word_set("scipy skimage cv2")
+"""Their functions take a NumPy array first, so a tensor that they are given is on the CPU."""
 READS_ARRAYS = {
     **dict.fromkeys(
         names(

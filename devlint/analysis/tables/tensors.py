@@ -133,6 +133,13 @@ NETWORK_STEPS = word_set(
     "forward training_step validation_step test_step predict_step compute_loss"
 )
 """The methods of a module whose inputs are wherever the module is."""
+MODULE_HOOKS = word_set(
+    "forward train extra_repr _apply state_dict get_extra_state set_extra_state "
+    "_load_from_state_dict _save_to_state_dict _replicate_for_data_parallel"
+)
+"""The methods that `Module` itself calls."""
+PLAIN_BASES = frozenset({"object", "abc.ABC", "typing.Generic"})
+"""Bases that give a class no device, and call none of its methods."""
 MODULE_CONTAINERS = names("torch.nn", "Sequential ModuleList ModuleDict")
 RETURNS_THE_MODULE = word_set("eval train float double half bfloat16 requires_grad_ apply")
 GROWS = word_set("append insert add extend update")

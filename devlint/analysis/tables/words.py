@@ -83,6 +83,10 @@ HOST_WORDS = word_set(
     "visualization vis viz draw test tests testing conftest"
 )
 """Code named with one of these works on the CPU by design."""
+LEFTOVER_WORDS = word_set(
+    "old copy backup backups bak draft drafts deprecated obsolete archive archived unused trash"
+)
+"""A file that nothing imports, with one of these in its path, has been set aside."""
 SETUP_WORDS = word_set("init initialize initialise reset load build setup weights register")
 """A module's method named with one of these runs before the module is moved."""
 CHECKPOINT_WORDS = word_set(

@@ -1,0 +1,126 @@
+"""Code that nothing can reach gets no error; the slightest sign of a use brings the error back."""
+
+import pytest
+
+from devlint import lint_paths
+from tests.rules.programs import write
+
+HELPERS = """\
+import torch
+
+
+def count(rows):
+    return len(rows)
+
+
+def shift(net, rows, device):
+    net.to(device)
+    return net(rows.cuda())
+"""
+LAYERS = """\
+import torch
+
+
+class Shift({base}):
+    {decorator}
+    def {name}(self, net, rows, device):
+        net.to(device)
+        return net(rows.cuda())
+"""
+USES_COUNT = "import helpers\n\nprint(helpers.count([]))\n"
+USES_BOTH = USES_COUNT + "print(helpers.shift)\n"
+
+
+@pytest.fixture
+def with_errors(tmp_path):
+    def lint(files):
+        write(tmp_path, {"pyproject.toml": "", **files})
+        found = (each for each in lint_paths([tmp_path]) if each.severity == "error")
+        return [each.path.relative_to(tmp_path).as_posix() for each in found]
+
+    return lint
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {},
+        {"main.py": USES_COUNT + "# helpers.shift(net, rows, device)\n"},
+        {"main.py": USES_COUNT + "print(helpers.shifted, unshift)\n"},
+        {"other.py": "def shift(rows):\n    return rows\n\n\nshift([])\n"},
+    ],
+    ids=["unnamed", "in a comment", "longer names", "a namesake"],
+)
+def test_function_that_the_project_never_names_gets_no_error(with_errors, others):
+    assert with_errors({"helpers.py": HELPERS, "main.py": USES_COUNT, **others}) == []
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"main.py": USES_BOTH},
+        {"main.py": USES_COUNT + "getattr(helpers, 'shift')\n"},
+        {"main.py": USES_COUNT + "def shift(*given):\n    return helpers.shift(*given)\n"},
+        {"main.py": ""},
+        {"tests/test_helpers.py": "from helpers import shift\n"},
+        {"pack/__init__.py": "from helpers import *\n"},
+        {"helpers.py": HELPERS + "\n\n__all__ = ['shift']\n"},
+        {"helpers.py": HELPERS.replace("def shift", "@register\ndef shift")},
+    ],
+    ids=[
+        "named",
+        "in a string",
+        "wrapped",
+        "file not in use",
+        "tested",
+        "star",
+        "listed",
+        "decorated",
+    ],
+)
+def test_function_that_may_be_used_keeps_its_error(with_errors, others):
+    assert with_errors({"helpers.py": HELPERS, "main.py": USES_COUNT, **others}) == ["helpers.py"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "importer", "is_reported"),
+    [
+        ({}, "main.py", False),
+        ({"base": ""}, "main.py", False),
+        ({"decorator": "@classmethod"}, "main.py", False),
+        ({}, "pack/__init__.py", True),
+        ({"name": "forward"}, "main.py", True),
+        ({"name": "__call__"}, "main.py", True),
+        ({"base": "torch.optim.Optimizer"}, "main.py", True),
+    ],
+)
+def test_method_that_nothing_names(with_errors, changes, importer, is_reported):
+    layers = LAYERS.format(**{"base": "torch.nn.Module", "decorator": "", "name": "go", **changes})
+    found = with_errors({"layers.py": layers, importer: "from layers import Shift\n"})
+    assert found == ["layers.py"] * is_reported
+
+
+@pytest.mark.parametrize(
+    ("name", "tail", "others", "is_reported"),
+    [
+        ("helpers_v1.py", "", {}, False),
+        ("helpers_v1.py", "", {"more.py": "from helpers_v1 import shift\n"}, True),
+        ("helpers_v1.py", "", {"test_old.py": "import helpers_v1\n"}, True),
+        ("helpers_v1.py", "if __name__ == '__main__':\n    count([])\n", {}, True),
+        ("helpers_v1.py", "count([])\n", {}, True),
+        ("helpers_v1.py", "def a(): ...\ndef b(): ...\n", {}, True),
+        ("drafts/idea.py", "def a(): ...\ndef b(): ...\n", {}, False),
+    ],
+    ids=["copy", "imported", "tested", "script", "plain script", "mostly new", "draft"],
+)
+def test_file_that_may_be_abandoned(with_errors, name, tail, others, is_reported):
+    files = {"helpers.py": HELPERS, "main.py": USES_BOTH, name: HELPERS + tail, **others}
+    assert with_errors(files) == ["helpers.py", name][: 1 + is_reported]
+
+
+def test_warning_stays_in_unused_code(tmp_path):
+    helpers = HELPERS + "\n\ndef spare(rows):\n    return rows.to('cuda:1')\n"
+    write(tmp_path, {"pyproject.toml": "", "helpers.py": helpers, "main.py": USES_COUNT})
+    assert [(f.line, f.code, f.severity) for f in lint_paths([tmp_path])] == [
+        (14, "GPU101", "warning")
+    ]

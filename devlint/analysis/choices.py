@@ -239,7 +239,7 @@ def body_choices(run: Run) -> list[Choice]:
         found += [choice] * (alike[key] <= _ALIKE_KEPT)
     for param in run.params.values():
         option = option_at(param)
-        if option and option.picks_a_gpu and not _is_a_switch(option.name, run.module):
+        if option and option.picks_a_gpu and not _is_a_switch(run.module, option.name):
             cpu = cpu_scenario(option) if option.offers_cpu else ""
             found.append(Choice(param, gpu=devices(param)[0], cpu=cpu))
     for term in run.terms if run.function else ():
@@ -250,7 +250,8 @@ def body_choices(run: Run) -> list[Choice]:
     return found
 
 
-def _is_a_switch(name: str, module: Module) -> bool:
+@remembered
+def _is_a_switch(module: Module, name: str) -> bool:
     """Whether the file compares a setting with "gpu", which is no name of a device to torch."""
     return any(
         isinstance(term, Operation)

@@ -30,6 +30,7 @@ from devlint.analysis.origins import (
 )
 from devlint.analysis.passed import is_out_of_reach
 from devlint.analysis.placeholders import is_placeholder
+from devlint.analysis.placements import placements
 from devlint.analysis.purpose import is_named_for_host
 from devlint.analysis.resolve import is_none, leaves
 from devlint.analysis.tables import tensors
@@ -41,6 +42,7 @@ from devlint.analysis.terms import (
     Name,
     Store,
     Term,
+    written_parts,
 )
 from devlint.analysis.value import Kind, Value
 
@@ -93,11 +95,13 @@ def clash_at(found: Encounter) -> Clash | None:
         others = [value for value in others if value.is_tensor]
     others = [value for value in others if not _follows_this_value(value, found)]
     other = next((value for value in others if may_be_on_gpu(value)), None)
-    if other is None or (
-        other.device.where is Where.SAME_AS and _only_runs_on_cpu(found.meeting.term)
-    ):
+    if other is None:
         return None
-    if other.device.where is Where.SAME_AS and not _is_certainly_an_input(found):
+    if other.device.where is Where.SAME_AS and (
+        _only_runs_on_cpu(found.meeting.term)
+        or not _is_certainly_an_input(found)
+        or _is_sent_to_another_input(found.meeting.term, other.device)
+    ):
         return None
     if _is_from_a_later_method(other.device, found.meeting.term):
         return None
@@ -107,6 +111,17 @@ def clash_at(found: Encounter) -> Clash | None:
     if is_named_for_host(made) and other.device.source.run.module is not made.module:
         return None  # A test or a tool does not use every device that its library offers.
     return Clash(found, other.device)
+
+
+def _is_sent_to_another_input(meeting: Term, met: Device) -> bool:
+    """Moving the result at once beside a different input shows that this one stays on the CPU."""
+    return any(
+        placement.follows_a_tensor
+        and placement.subject is not None
+        and meeting in written_parts(placement.subject)
+        and all(device.source is not met.source for device in placement.devices)
+        for placement in placements(meeting.run)
+    )
 
 
 def _is_from_a_later_method(device: Device, meeting: Term) -> bool:

@@ -77,9 +77,9 @@ def _is_unused(function: Function) -> bool:
     """Whether the project uses the file, but neither names the function nor offers it to others."""
     module, name = function.module, function.name
     search = module.project.search
-    if _may_be_called_unnamed(function) or search.mentions(name, module.path):
-        return False
     if not search.importers(module.path) or module.path.name == "__init__.py":
+        return False
+    if _may_be_called_unnamed(function) or search.mentions(name, module.path):
         return False
     return not _is_exported(function.owner.name if function.owner else name, module)
 

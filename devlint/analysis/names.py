@@ -23,6 +23,7 @@ from devlint.analysis.terms import (
 )
 
 _MAX_REEXPORTS = 8
+_MAX_STARS_OPENED = 64
 # Loops, notebooks and star imports leave these unbound in the text that we see.
 _CONVENTIONAL = {"torch": "torch"}
 _KNOWN_PACKAGES = frozenset({"torch", "numpy", "os", "multiprocessing", "concurrent", "accelerate"})
@@ -53,12 +54,16 @@ def _stars(module: Module) -> list[Imported]:
 
 @remembered
 def _starred(module: Module, name: str, budget: int) -> Term | None:
-    for star in reversed(_stars(module) if budget else ()):
+    stars = _stars(module) if budget else []
+    # Behind hundreds of stars lies a whole library, and one name is not worth parsing it.
+    if len(stars) > _MAX_STARS_OPENED:
+        budget = 1
+    for star in reversed(stars):
         path = source_path(star)
         if path is None:
             continue
         text = module.project.text(path, module)
-        if name in text or "import *" in text:
+        if name in text or (budget > 1 and "import *" in text):
             source = module.project.module(path, module)
             if found := source.run.final.get(name) or _starred(source, name, budget - 1):
                 return found

@@ -12,6 +12,7 @@ from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, SETUP_WORDS, wo
 from devlint.analysis.terms import Call, Run, Term, remembered, written_parts
 
 _CALLER_LEVELS = 3
+_TRAINING_WORDS = frozenset({"backward", "autograd"})
 _PLACING_WORDS = GPU_WORDS | {"device", "to", "trainer", "fabric"}
 _HOLDS_HOST_LAYERS = frozenset({"test", "tests", "testing", "transforms", "onnx", "onnxexport"})
 _TRACING_WORDS = frozenset({"fx", "tracing", "onnx"})
@@ -90,14 +91,14 @@ def _is_a_transform(built: Call) -> bool:
 @remembered
 def is_cpu_script(module: Module) -> bool:
     """Whether a file trains its own network, is imported by nothing, and never names a device."""
-    if not module.may_mention(("backward",)):
+    if not module.may_mention(tuple(_TRAINING_WORDS)):
         return False
     bodies = module.runs() if any(map(is_script_only, module.run.calls)) else [module.run]
     built = (definition_of(call.function) for run in bodies for call in run.calls)
     if not any(isinstance(defined, Class) and is_module_class(defined) for defined in built):
         return False
     said = {word for run in module.runs() for term in run.terms for word in words(last_name(term))}
-    is_plain = "backward" in said and not said & _PLACING_WORDS
+    is_plain = bool(said & _TRAINING_WORDS) and not said & _PLACING_WORDS
     return is_plain and not module.project.search.importers(module.path)
 
 

@@ -99,7 +99,7 @@ class ProjectSearch:
         word = name.encode(errors="replace")
         if any(
             _may_use(self._bytes(path), word, path == home)
-            for path in (home, *self.containing(name))
+            for path in dict.fromkeys((home, *self.containing(name)))
         ):
             return True
         tests = self._disk.tests

@@ -102,12 +102,19 @@ def all_placements(module: Module) -> list[Placement]:
 
 def targets(module: Module, where: Where) -> list[Target]:
     """The file's targets of one kind: INDEX, CURRENT or INVALID."""
+    if _exported_literals(module):
+        module.project.note_search()
+    return _targets(module, where)
+
+
+@remembered
+def _targets(module: Module, where: Where) -> list[Target]:
     found = {
         site: Target(t.site, t.where, t.index, list(t.uses))
         for site, t in _own_targets(module).items()
         if t.where is where
     }
-    for name in _exported_literals(module) if module.may_mention(("cuda:",)) else ():
+    for name in _exported_literals(module):
         for other in modules_naming(module, name)[1:]:
             elsewhere = [p for run in other.runs(rf"\b{name}\b") for p in placements(run)]
             _collect(module, elsewhere, found)
@@ -122,10 +129,11 @@ def _own_targets(module: Module) -> dict[object, Target]:
     return found
 
 
+@remembered
 def _exported_literals(module: Module) -> list[str]:
     return [
         store.target.id
-        for store in module.run.stores
+        for store in (module.run.stores if module.may_mention(("cuda:",)) else ())
         if isinstance(store.target, Name) and isinstance(store.value, Const)
         if str(store.value.value).startswith("cuda:") and store not in module.run.defaults
     ]

@@ -213,6 +213,8 @@ def _part(term: Item | Element, hops: int) -> Iterator[Value]:
             yield replace(value, made_by=None)
         elif isinstance(constant(key), str) and value.is_tensor:
             yield unplaced(term)
+        elif value.is_tensor and _is_a_further_output(term, hops):
+            yield Value(Kind.MAYBE, value.device)
         else:
             is_whole = isinstance(term, Item) and _lists_tensors(term, value)
             kind = (
@@ -222,6 +224,14 @@ def _part(term: Item | Element, hops: int) -> Iterator[Value]:
             )
             dimensions = keeps or picks_by_tensor or (is_whole and value.has_dimensions)
             yield Value(kind, value.device, dimensions or None)
+
+
+def _is_a_further_output(term: Term, hops: int) -> bool:
+    """After its prediction, a network of the project's own may return anything, such as a time."""
+    if not isinstance(term, Item) or not term.unpacked or not constant(term.key):
+        return False
+    made = only(term.base, 0)
+    return isinstance(made, Call) and class_of(made.function, hops) is not None
 
 
 def _lists_tensors(item: Item, whole: Value) -> bool:

@@ -8,7 +8,7 @@ from devlint.analysis.callers import arguments_for
 from devlint.analysis.choices import Choice, Reach
 from devlint.analysis.classes import is_module_class, method_of, outside_bases, self_attribute
 from devlint.analysis.conditions import beyond
-from devlint.analysis.definitions import Class
+from devlint.analysis.definitions import Class, Module
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Where
 from devlint.analysis.flow import encounters, local_dependants
 from devlint.analysis.meetings import Encounter
@@ -25,6 +25,7 @@ from devlint.analysis.terms import (
     Param,
     Store,
     Term,
+    remembered,
     written_parts,
 )
 from devlint.analysis.value import Kind
@@ -87,7 +88,12 @@ def _has_to_method(receiver: Term | None) -> bool:
         return True
     if defined := class_of(receiver):
         return _has_to(defined)
-    module = receiver.run.module
+    receiver.run.module.project.note_search()
+    return _every_class_with_cuda_has_to(receiver.run.module)
+
+
+@remembered
+def _every_class_with_cuda_has_to(module: Module) -> bool:
     paths = dict.fromkeys([module.path, *module.project.search.containing("def cuda(")])
     return all(
         _has_to(function.owner)

@@ -8,15 +8,19 @@ from devlint.analysis.callers import MAX_LEVELS, entries
 from devlint.analysis.choices import NO_GPU, Choice, Reach
 from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
 from devlint.analysis.contradictions import Contradiction, is_cuda_method
+from devlint.analysis.definitions import Module
 from devlint.analysis.devices import Where
 from devlint.analysis.effects import Does, effects
+from devlint.analysis.extensions import imports_cuda_kernels
 from devlint.analysis.flow import encounters
-from devlint.analysis.names import api
+from devlint.analysis.names import api, last_name
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.reach import choices, is_entered_guarded
+from devlint.analysis.resolve import constant
 from devlint.analysis.tables import cuda
+from devlint.analysis.tables.words import words
 from devlint.analysis.targets import Target, is_staged_for_collective
-from devlint.analysis.terms import Call, Guards, Term, path_of, written_parts
+from devlint.analysis.terms import Call, Const, Guards, Term, path_of, remembered, written_parts
 from devlint.analysis.workers import backends, only_nccl
 
 
@@ -45,7 +49,42 @@ def cpu_choices(term: Term) -> Iterator[Choice]:
         return
     if is_entered_guarded(term.run, Topic.DEVICE | Topic.DISTRIBUTED):
         return
-    yield from (choice for choice in found if choice.cpu != NO_GPU or not _is_behind_nccl(term))
+    yield from (choice for choice in found if _is_on_offer(choice, term))
+
+
+def _is_on_offer(choice: Choice, term: Term) -> bool:
+    """False for a fallback that is only a habit, in a program that needs a GPU anyway."""
+    if choice.cpu != NO_GPU:
+        return not _only_picks_the_gpu_to_measure(choice)
+    modules = dict.fromkeys((term.run.module, choice.term.run.module))
+    return not (_is_behind_nccl(term) or any(map(imports_cuda_kernels, modules)))
+
+
+def _only_picks_the_gpu_to_measure(choice: Choice) -> bool:
+    """A flag that defaults to a GPU, in a benchmark of GPU memory that never speaks of the CPU."""
+    option = choice.gpu.option if choice.gpu else None
+    if option is None or not str(constant(option.default)).startswith("cuda"):
+        return False
+    module = option.term.run.module
+    return not _allows_for_the_cpu(module) and any(
+        api(call) in cuda.PEAK_RESETS and not guard_topics(call.guards) & Topic.DEVICE
+        for run in module.runs("reset_")
+        for call in run.calls
+    )
+
+
+@remembered
+def _allows_for_the_cpu(module: Module) -> bool:
+    return any(
+        (isinstance(term, Const) and "cpu" in words(str(term.value)))
+        or (term in run.tests and any(map(_asks_for_cuda, written_parts(term))))
+        for run in module.runs()
+        for term in run.terms
+    )
+
+
+def _asks_for_cuda(part: Term) -> bool:
+    return constant(part) == "cuda" or last_name(part) in ("is_cuda", "is_available")
 
 
 def _is_behind_nccl(term: Term, budget: int = MAX_LEVELS) -> bool:

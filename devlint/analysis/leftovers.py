@@ -37,14 +37,14 @@ def _is_abandoned(module: Module) -> bool:
     root = project.files.root
     if path.name == "__init__.py" or not path.is_relative_to(root):
         return False
-    if project.search.importers(path) or _runs_its_definitions(module):
+    if project.search.importers(path) or runs_its_definitions(module):
         return False
     place = path.relative_to(root).with_suffix("").parts
     is_set_aside = any(words(part) & LEFTOVER_WORDS for part in place)
     return (is_set_aside or _is_a_copy(module)) and not project.search.is_imported_by_tests(path)
 
 
-def _runs_its_definitions(module: Module) -> bool:
+def runs_its_definitions(module: Module) -> bool:
     return any(
         isinstance(term, Name)
         and term not in module.run.targets

@@ -297,8 +297,19 @@ def option_reads(run: Run) -> list[tuple[Term, Option]]:
             continue
         name = last_name(term)
         if name and named_meaning(name, run.module):
-            found += [(term, option) for leaf in leaves(term) if (option := option_at(leaf))]
+            own = (leaf for leaf in leaves(term) if not _is_where_an_object_is(term, leaf))
+            found += [(term, option) for leaf in own if (option := option_at(leaf))]
     return found
+
+
+def _is_where_an_object_is(read: Term, leaf: Term) -> bool:
+    """`matrix.device` reports where some data is, whatever its class once made that from."""
+    holder = read.base if isinstance(read, Attribute) and read.name == "device" else None
+    if holder is None or last_name(holder) == "self" or is_configuration(holder):
+        return False
+    return last_name(holder_of(leaf)) == "self" or (
+        isinstance(leaf, Param) and leaf.run is not read.run
+    )
 
 
 def table_options(run: Run) -> Iterator[Option]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 
-from devlint.analysis.callers import ancestry, arguments_for
+from devlint.analysis.callers import ancestry, arguments_for, uses
 from devlint.analysis.classes import is_self, lineage, owner_of, self_attribute
-from devlint.analysis.devices import ON_HOST, Device, Where, devices
+from devlint.analysis.devices import ON_HOST, PER_RANK, Device, Where, devices
 from devlint.analysis.names import last_name
 from devlint.analysis.options import holder_of, is_configuration, own_flags, parser_modules
 from devlint.analysis.purpose import is_named_for_host
@@ -29,6 +29,17 @@ def passed_devices(device: Device, budget: int = 3) -> list[Device]:
         or isinstance(source, Param)
         for inner in passed_devices(found, budget - 1) or [found]
     ]
+
+
+def is_rank_never_given(device: Device) -> bool:
+    """Whether a rank is a parameter that every known caller leaves at its default."""
+    param = device.source
+    function = param.run.function
+    if device.where not in PER_RANK or not isinstance(param, Param) or function is None:
+        return False
+    found = uses(function)
+    is_plain = all(use.how == "call" and not use.call.has_stars for use in found)
+    return bool(found and param.default) and is_plain and not arguments_for(param)
 
 
 def _assigned(setting: Term) -> list[Term]:

@@ -5,15 +5,20 @@ from __future__ import annotations
 from devlint.analysis.callers import uses, uses_nearby
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.definitions import Class, Module
+from devlint.analysis.devices import ON_HOST, Where
 from devlint.analysis.effects import is_script_only
+from devlint.analysis.leftovers import runs_its_definitions
 from devlint.analysis.names import definition_of, last_name
+from devlint.analysis.placements import placements
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, SETUP_WORDS, words
 from devlint.analysis.terms import Call, Run, Term, remembered, written_parts
 
 _CALLER_LEVELS = 3
 _TRAINING_WORDS = frozenset({"backward", "autograd"})
-_PLACING_WORDS = GPU_WORDS | {"device", "to", "trainer", "fabric"}
+_FRAMEWORK_WORDS = frozenset({"trainer", "fabric"})
+_PLACING_WORDS = GPU_WORDS | _FRAMEWORK_WORDS | {"device", "to"}
+_EXAMPLE_WORDS = frozenset({"example", "examples", "tutorial", "tutorials", "demo", "demos"})
 _HOLDS_HOST_LAYERS = frozenset({"test", "tests", "testing", "transforms", "onnx", "onnxexport"})
 _TRACING_WORDS = frozenset({"fx", "tracing", "onnx"})
 _RUNS_ON_HOST = frozenset({"export", "onnx", "trace", "dummy", "example", "flops"})
@@ -90,14 +95,42 @@ def _is_a_transform(built: Call) -> bool:
 
 @remembered
 def is_cpu_script(module: Module) -> bool:
-    """Whether a file trains its own network, is imported by nothing, and never names a device."""
+    """Whether a file is a whole program, imported by nothing, that keeps to the CPU."""
+    return _trains_without_devices(module) or _is_an_example_on_the_cpu(module)
+
+
+def _is_an_example_on_the_cpu(module: Module) -> bool:
+    """An example is run as it is, so its functions get no inputs but its own."""
+    path, root = module.path, module.project.files.root
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    if not any(words(folder) & _EXAMPLE_WORDS for folder in folders):
+        return False
+    runs = module.runs()
+    return (
+        runs_its_definitions(module)
+        and not _said(module) & (GPU_WORDS | _FRAMEWORK_WORDS)
+        and all(
+            device.where in ON_HOST | {Where.SAME_AS}
+            for run in runs
+            for placement in placements(run)
+            for device in placement.devices
+        )
+        and not module.project.search.importers(path)
+    )
+
+
+def _said(module: Module) -> set[str]:
+    return {word for run in module.runs() for term in run.terms for word in words(last_name(term))}
+
+
+def _trains_without_devices(module: Module) -> bool:
     if not module.may_mention(tuple(_TRAINING_WORDS)):
         return False
     bodies = module.runs() if any(map(is_script_only, module.run.calls)) else [module.run]
     built = (definition_of(call.function) for run in bodies for call in run.calls)
     if not any(isinstance(defined, Class) and is_module_class(defined) for defined in built):
         return False
-    said = {word for run in module.runs() for term in run.terms for word in words(last_name(term))}
+    said = _said(module)
     is_plain = bool(said & _TRAINING_WORDS) and not said & _PLACING_WORDS
     return is_plain and not module.project.search.importers(module.path)
 

@@ -21,7 +21,7 @@ from devlint.analysis.effects import is_script_only
 from devlint.analysis.flow import local_dependants, users
 from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.options import Option, fields, option_reads, table_options
-from devlint.analysis.passed import passed_devices
+from devlint.analysis.passed import is_rank_never_given, passed_devices
 from devlint.analysis.placements import placements
 from devlint.analysis.resolve import only
 from devlint.analysis.tables import cuda, tensors
@@ -80,7 +80,9 @@ def _concerns_the_object(choice: Choice, run: Run) -> bool:
 def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
     """The choices that bear on `term`, nearest first."""
     for choice in _in_reach(term, furthest):
-        if choice.gpu and not compatible(choice.gpu.guards, term.guards):
+        if choice.gpu and (
+            not compatible(choice.gpu.guards, term.guards) or is_rank_never_given(choice.gpu)
+        ):
             # On this path the variable holds another device.
             yield from [replace(choice, gpu=None)] * bool(choice.cpu)
             continue

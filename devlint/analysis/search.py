@@ -16,6 +16,7 @@ from devlint.analysis.import_text import Import, import_statements, imported_nam
 
 _DEFINED = re.compile(rb"(?:def|class) +([^\s(:\[]+)")
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
+_IN_PRINTED_TEXT = re.compile(rb"""\bprint\(f?["'][^"'{]*$""")
 _MAX_USERS = 40
 # `from . import x` names a package without spelling it.
 _OWN_PACKAGE = ". import"
@@ -168,14 +169,15 @@ class ProjectSearch:
             for importer in candidates
             if importer != path
             and any(
-                self._may_name(name, importer, path)
+                self.may_name(name, importer, path)
                 for word in (stem, *(others if str(importer).startswith(folder) else ()))
                 for name in imported_names(self._statements(importer), word)
                 if name[0].rpartition(".")[2] in (stem, "")
             )
         ]
 
-    def _may_name(self, imported: Import, importer: Path, path: Path) -> bool:
+    def may_name(self, imported: Import, importer: Path, path: Path) -> bool:
+        """Whether an import in `importer` may mean the file at `path`."""
         name, level = imported
         key = (name, min(level, 1), str(importer).rsplit(os.sep, level or 1)[0])
         if key not in self._found:
@@ -228,6 +230,7 @@ def _may_use(data: bytes, name: bytes, is_home: bool) -> bool:
         data[data.rfind(b"\n", 0, found.start()) + 1 : found.start()]
         for found in re.finditer(rb"%s\b(?<!\w%s)" % ((re.escape(name),) * 2), data)
     ]
+    leads = [lead for lead in leads if not _IN_PRINTED_TEXT.search(lead)]
     # Where another file has a function of its own by that name, the bare name means that one.
     has_namesake = not is_home and b"def " in leads
     return any(

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
 
 from devlint.analysis.callers import ancestry, entries, uses
 from devlint.analysis.classes import lineage, method_runs, owner_of
@@ -160,13 +161,37 @@ def _program_effects(module: Module) -> frozenset[Does]:
     project, search = module.project, module.project.search
     words = (*STEERING_WORDS, *(name.rpartition(".")[2] for name in project.settings.pin_functions))
     nearest = islice(search.dependants(module.path), _MAX_FILES_SCANNED)
-    related = (path for path in nearest if search.has(path, *words))
+    related = (path for path in chain(nearest, _loaders(module)) if search.has(path, *words))
     found = _module_steering(module)
     for path in islice(related, _MAX_PROGRAM_FILES):
         if Does.PIN in found and not search.has(path, cuda.VISIBLE_DEVICES):
             continue
         found |= _module_steering(project.module(path, module))
     return found
+
+
+def _loaders(module: Module) -> Iterator[Path]:
+    """The files that import, by a name in a string, this module or one that depends on it."""
+    project, search = module.project, module.project.search
+    loaders = [
+        path for path in search.containing("import_module(") if search.has(path, "set_device")
+    ]
+    if not loaders:
+        return
+    program = {module.path, *islice(search.dependants(module.path), _MAX_FILES_SCANNED)}
+    for path in loaders[:_MAX_PROGRAM_FILES]:
+        names = (
+            constant(call.argument(0, "name"))
+            for run in project.module(path, module).runs("import_module")
+            for call in run.calls
+            if api(call) == "importlib.import_module"
+        )
+        if any(
+            isinstance(name, str) and search.may_name((name, 0), path, part)
+            for name in names
+            for part in program
+        ):
+            yield path
 
 
 @remembered

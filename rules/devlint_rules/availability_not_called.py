@@ -33,8 +33,8 @@ def check(module: Module) -> Iterator[Report]:
                 and _is_taken_as_answer(term)
             ):
                 message = (
-                    f"`{term.text}` is a function, which is always true, so a host without a GPU "
-                    "takes this path too"
+                    f"`{term.text}` is a function, which is always true, so this test cannot "
+                    "notice a host without a GPU"
                 )
                 yield Report(
                     term, "error", message, (), Repair("call it", append(term, "()"), safe=True)

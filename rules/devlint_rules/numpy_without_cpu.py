@@ -180,7 +180,9 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
         and any(
             v.device.where in MAY_BE_GPU and not guard_topics(v.device.guards) & Topic.PLACEMENT
             for given in arguments_for(source)
-            if not _may_be_brought_back(given)
+            # What other files give to a shared constructor is in other objects than this one.
+            if call.run.module in (source.run.module, given.run.module)
+            if not _may_be_brought_back(given) and not _is_tested(given.guards)
             for v in values(given)
         )
     )

@@ -48,8 +48,9 @@ def with_errors(tmp_path):
         {"main.py": USES_COUNT + "# helpers.shift(net, rows, device)\n"},
         {"main.py": USES_COUNT + "print(helpers.shifted, unshift)\n"},
         {"other.py": "def shift(rows):\n    return rows\n\n\nshift([])\n"},
+        {"main.py": USES_COUNT + "print(f'shift: {helpers}')\n"},
     ],
-    ids=["unnamed", "in a comment", "longer names", "a namesake"],
+    ids=["unnamed", "in a comment", "longer names", "a namesake", "in a message"],
 )
 def test_function_that_the_project_never_names_gets_no_error(with_errors, others):
     assert with_errors({"helpers.py": HELPERS, "main.py": USES_COUNT, **others}) == []
@@ -61,6 +62,7 @@ def test_function_that_the_project_never_names_gets_no_error(with_errors, others
         {"main.py": USES_BOTH},
         {"main.py": USES_COUNT + "getattr(helpers, 'shift')\n"},
         {"main.py": USES_COUNT + "def shift(*given):\n    return helpers.shift(*given)\n"},
+        {"main.py": USES_COUNT + "print(f'got {helpers.shift()}')\n"},
         {"main.py": ""},
         {"tests/test_helpers.py": "from helpers import shift\n"},
         {"pack/__init__.py": "from helpers import *\n"},
@@ -71,6 +73,7 @@ def test_function_that_the_project_never_names_gets_no_error(with_errors, others
         "named",
         "in a string",
         "wrapped",
+        "called in a message",
         "file not in use",
         "tested",
         "star",

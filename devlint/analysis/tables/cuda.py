@@ -47,6 +47,7 @@ DEVICE_ARGUMENT = {
 OPENS_CONTEXT = names("torch.cuda", "synchronize Stream mem_get_info") | names(
     "torch.accelerator", "synchronize get_memory_info"
 )
+PEAK_RESETS = names("torch.cuda", "reset_peak_memory_stats reset_max_memory_allocated")
 NEEDS_GPU = (
     (frozenset(DEVICE_ARGUMENT) - HARMLESS_MEMORY_CALLS - {"torch.cuda.set_rng_state"})
     | CURRENT_INDEX

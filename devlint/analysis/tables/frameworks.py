@@ -122,6 +122,11 @@ HOST_LIBRARIES = frozenset(
     {"cv2", "PIL", "skimage", "scipy", "librosa", "matplotlib", "sklearn", "pandas"}
 )
 """Libraries that work on host memory."""
+CUDA_EXTENSION = "torch.utils.cpp_extension.CUDAExtension"
+CUDA_ONLY_LIBRARIES = word_set(
+    "tinycudann diff_gaussian_rasterization simple_knn pointnet2_ops knn_cuda nvdiffrast"
+)
+"""Compiled libraries whose operations have no CPU version."""
 IN_PLACE_BATCH_LIBRARIES = ("torch_geometric",)
 """Their loaders give objects whose `to` works in place."""
 CAPTURE_LIBRARIES = ("cv2.", "sounddevice.", "pyaudio.", "serial.")

@@ -1,0 +1,53 @@
+"""Programs that import compiled CUDA kernels, and so need a GPU whatever fallbacks they have."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from devlint.analysis.conditions import Topic, guard_topics
+from devlint.analysis.definitions import Module
+from devlint.analysis.names import api, imported_paths
+from devlint.analysis.tables.frameworks import CUDA_EXTENSION, CUDA_ONLY_LIBRARIES
+from devlint.analysis.terms import Imported, Term
+
+_SIGNS_OF_CPU_CODE = ("CppExtension", "cpu")
+
+
+def imports_cuda_kernels(module: Module) -> bool:
+    """Whether a file always imports them, itself or through a file that it always imports."""
+    nearby = (module.project.module(path, module) for path in _always_imported(module))
+    return _imports_directly(module, module) or any(_imports_directly(m, module) for m in nearby)
+
+
+def _always_imported(module: Module) -> list[Path]:
+    return [path for term, path in imported_paths(module) if _is_certain(term)]
+
+
+def _is_certain(term: Term) -> bool:
+    return not (term.guards or term.point.in_try or term.point.in_handler)
+
+
+def _imports_directly(module: Module, asker: Module) -> bool:
+    return any(
+        isinstance(term, Imported)
+        and not term.level
+        and term.module.partition(".")[0] in CUDA_ONLY_LIBRARIES
+        and _is_certain(term)
+        for term in module.run.terms
+    ) or any(
+        _builds_only_for_cuda(path.with_name("setup.py"), asker)
+        for path in _always_imported(module)
+        # The script at the top of a project builds an extension that most of its files never use.
+        if path.suffix == ".py" and not module.path.is_relative_to(path.parent)
+    )
+
+
+def _builds_only_for_cuda(script: Path, asker: Module) -> bool:
+    text = asker.project.text(script, asker)
+    if "CUDAExtension" not in text or any(sign in text for sign in _SIGNS_OF_CPU_CODE):
+        return False
+    calls = asker.project.module(script, asker).run.calls
+    return any(
+        api(call) == CUDA_EXTENSION and not guard_topics(call.guards) & Topic.DEVICE
+        for call in calls
+    )

@@ -1,0 +1,5 @@
+from criterion import Overlap
+
+
+def run():
+    return Overlap()

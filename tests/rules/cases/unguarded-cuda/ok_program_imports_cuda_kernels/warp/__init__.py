@@ -1,0 +1,3 @@
+from ._warp import bend
+
+__all__ = ["bend"]

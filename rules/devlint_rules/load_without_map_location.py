@@ -70,6 +70,7 @@ def check(module: Module) -> Iterator[Report]:
                 not _may_hold_gpu_tensors(call)
                 or is_downloaded(call)
                 or is_from_a_model_zoo(call)
+                or _is_quantized(call)
                 or call.point.in_try
                 or is_guarded(call, Topic.DEVICE, budget=0)
             ):
@@ -143,6 +144,17 @@ def _is_part_of(term: Term | None, loaded: Call, budget: int = 12) -> bool:
         if leaf is loaded or (whole and _is_part_of(whole, loaded, budget - 1)):
             return True
     return False
+
+
+def _is_quantized(call: Call) -> bool:
+    """Dynamic quantization only works on the CPU, so that is where such weights were saved."""
+    kept = [user.target for user in users(call) if isinstance(user, Store)]
+    named = (*kept, *written_parts(call))
+    return any("quantized" in words(last_name(term)) for term in named) and any(
+        api(other).endswith("quantization.quantize_dynamic")
+        for run in call.run.module.runs("quantize_dynamic")
+        for other in run.calls
+    )
 
 
 def _may_hold_gpu_tensors(call: Call) -> bool:

@@ -39,7 +39,7 @@ from devlint.analysis.contradictions import (
     only_under,
     with_other_gpu,
 )
-from devlint.analysis.cpu_paths import cpu_choices, with_cpu_path
+from devlint.analysis.cpu_paths import cpu_choices, cpu_path_remark, with_cpu_path
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.device_objects import is_device_object
 from devlint.analysis.devices import (
@@ -300,6 +300,7 @@ __all__ = [
     "contents",
     "counts_across_nodes",
     "cpu_choices",
+    "cpu_path_remark",
     "cpu_scenario",
     "cuda",
     "current_gpu_users",

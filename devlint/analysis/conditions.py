@@ -377,8 +377,15 @@ def is_for_every_rank(term: Term) -> bool:
 
 
 def is_switched_off(term: Term) -> bool:
-    """Whether a test on the way is spelt so that it never holds, as `if False:` is."""
-    return any(guard.holds and _never_holds(guard.test) for guard in term.guards)
+    """Whether a test on the way is spelt so that it never leads here, as `if False:` is."""
+    return any(
+        _never_holds(guard.test) if guard.holds else _always_holds(guard.test)
+        for guard in term.guards
+    )
+
+
+def _always_holds(test: Term) -> bool:
+    return isinstance(test, Const) and bool(test.value)
 
 
 def _never_holds(test: Term) -> bool:

@@ -132,3 +132,9 @@ def with_cpu_path(target: Target) -> Contradiction | None:
             ]
             return Contradiction(chosen[0].cpu, chosen[0].term, None, met, chosen)
     return None
+
+
+def cpu_path_remark(target: Target) -> str:
+    """What to add to a message about another GPU, for the many users who only have one."""
+    clash = with_cpu_path(target)
+    return f"; and {clash.scenario} it still needs a GPU" if clash else ""

@@ -57,10 +57,27 @@ class Option:
         return not all(str(constant(item) or "").isalpha() for item in listed.items)
 
     @property
+    def is_always_on(self) -> bool:
+        """Whether it is a switch that starts on, and that no flag can turn off."""
+        flag = self.term
+        if not isinstance(flag, Call) or constant(flag.argument(None, "action")) != "store_true":
+            return False
+        module = flag.run.module
+        later = [
+            call.argument(None, self.name)
+            for run in module.runs("set_defaults")
+            for call in run.calls
+            if call.method == "set_defaults"
+        ]
+        defaults: list[Term | None] = [given for given in later if given] or [self.default]
+        is_alone = sum(other.name == self.name for other in own_flags(module)) == 1
+        return is_alone and all(constant(default) is True for default in defaults)
+
+    @property
     def offers_cpu(self) -> bool:
         """Whether some value of it is shown to ask for the CPU."""
         if self.meaning in (Meaning.USE_GPU, Meaning.USE_CPU):
-            return True
+            return self.meaning is Meaning.USE_CPU or not self.is_always_on
         if self.meaning is Meaning.DEVICE and (self.is_flag or isinstance(self.term, Const)):
             return self.type != "int" and not str(constant(self.default))[:1].isdigit()
         spoken = list(written_parts(self.term)) if self.is_flag else []

@@ -10,6 +10,7 @@ from devlint.rulekit import (
     Rule,
     Where,
     asks_for_current_gpu,
+    cpu_path_remark,
     repair_with_chosen,
     targets,
     with_other_gpu,
@@ -27,7 +28,7 @@ def check(module: Module) -> Iterator[Report]:
         assert clash.device is not None
         message = (
             f"{target.spelling} means the current GPU: {clash.scenario}, this goes to cuda:0 "
-            f"and not to {clash.device.describe()}"
+            f"and not to {clash.device.describe()}{cpu_path_remark(target)}"
         )
         note = (clash.evidence, "this chooses the device, and nothing makes it current")
         yield Report(

@@ -16,6 +16,7 @@ from devlint.rulekit import (
     Target,
     Where,
     api,
+    cpu_path_remark,
     cuda,
     is_cuda_method,
     is_script_only,
@@ -54,11 +55,12 @@ def check(module: Module) -> Iterator[Report]:
                 (note,),
             )
             continue
-        clash = with_other_gpu(target) or meets_an_input(target) or with_cpu_path(target)
+        on_gpus = with_other_gpu(target) or meets_an_input(target)
+        clash = on_gpus or with_cpu_path(target)
         if clash and not _only_describes(target):
             message = (
                 f"{place}: {clash.scenario}, this stays on cuda:{target.index}, apart from the rest"
-            )
+            ) + (cpu_path_remark(target) if on_gpus else "")
             note = (clash.evidence, "the device is chosen here")
             yield Report(
                 target.site,

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from devlint import Settings, lint_paths
+from devlint import Settings, lint_paths, lint_source
 from devlint.analysis.files import ProjectFiles
 from devlint.catalogue import all_rules
 from devlint.engine import Analyser
@@ -63,3 +63,17 @@ def test_no_marker_is_misspelt():
     for program in PROGRAMS:
         for text in program.texts.values():
             assert not re.search(r"#\s*(expect|allow)\b", MARKER.sub("", text)), program.name
+
+
+@pytest.mark.parametrize("move", ["cuda()", "to('cuda:0')"])
+@pytest.mark.parametrize("offers_cpu", [True, False])
+def test_message_about_another_gpu_also_gives_the_cpu_path(move, offers_cpu):
+    fallback = " if torch.cuda.is_available() else 'cpu'" * offers_cpu
+    (finding,) = lint_source(
+        "import torch\n"
+        "def predict(net, rows, gpu: int):\n"
+        f"    net.to(f'cuda:{{gpu}}'{fallback})\n"
+        f"    return net(rows.{move})\n"
+    )
+    assert "when `gpu` is 1" in finding.message
+    assert finding.message.endswith("on a host without a GPU it still needs a GPU") == offers_cpu

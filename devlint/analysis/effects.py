@@ -103,16 +103,21 @@ def effects(run: Run, *kinds: Does, before: Term | None = None) -> list[Effect]:
     if only_set_up:
         run.module.project.note_search()
     end = before.order if before else len(run.terms)
-    return [
-        effect for effect in _summary(run, CALL_DEPTH, only_set_up, end) if effect.does in kinds
-    ]
+    found = _summary(run, CALL_DEPTH, only_set_up, end, only_set_up)
+    return [effect for effect in found if effect.does in kinds]
+
+
+def first_pin(run: Run) -> Effect | None:
+    """Reads the callees, which for a few bodies costs less than indexing the project."""
+    found = _summary(run, CALL_DEPTH, True, len(run.terms), False)
+    return next((effect for effect in found if effect.does is Does.PIN), None)
 
 
 @remembered
-def _summary(run: Run, depth: int, only_set_up: bool, end: int) -> list[Effect]:
+def _summary(run: Run, depth: int, only_set_up: bool, end: int, by_index: bool) -> list[Effect]:
     found = [effect for effect in _own(run, only_set_up) if effect.via.order < end]
     for call in run.calls if depth else ():
-        if call.order >= end or (only_set_up and not _may_set_up(call)):
+        if call.order >= end or (by_index and not _may_set_up(call)):
             continue
         target = callee(call)
         if target is None:
@@ -120,7 +125,7 @@ def _summary(run: Run, depth: int, only_set_up: bool, end: int) -> list[Effect]:
             continue
         body = target.function.run
         kept: Counter[Does] = Counter()
-        for inner in _summary(body, depth - 1, only_set_up, len(body.terms)):
+        for inner in _summary(body, depth - 1, only_set_up, len(body.terms), by_index):
             kept[inner.does] += 1
             if kept[inner.does] <= _KEPT_OF_A_KIND:
                 found.append(

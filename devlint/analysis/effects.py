@@ -15,7 +15,6 @@ from devlint.analysis.names import (
     definition_of,
     imported_paths,
     last_name,
-    outer_value,
     qualified,
 )
 from devlint.analysis.options import environment_key
@@ -28,7 +27,6 @@ from devlint.analysis.terms import (
     Format,
     Guards,
     Item,
-    Name,
     Run,
     Term,
     remembered,
@@ -62,11 +60,6 @@ class Effect(NamedTuple):
 
 
 _SETS_UP = frozenset({Does.PIN, Does.MASK, Does.JOIN})
-_SET_UP_WORDS = (
-    "set_device", "VISIBLE_DEVICES", "init_process_group", "init_device_mesh", "Accelerator(",
-    "PartialState(", "AcceleratorState(", "deepspeed.init", "Fabric(", "select_device(",
-    "init_dist",
-)  # fmt: skip
 
 
 def own_effects(run: Run, *kinds: Does) -> list[Effect]:
@@ -100,24 +93,17 @@ def _when(does: Does, call: Call) -> Guards:
 def effects(run: Run, *kinds: Does, before: Term | None = None) -> list[Effect]:
     """What the body and its callees do, in order, up to the term `before`."""
     only_set_up = _SETS_UP.issuperset(kinds)
-    if only_set_up:
-        run.module.project.note_search()
     end = before.order if before else len(run.terms)
-    found = _summary(run, CALL_DEPTH, only_set_up, end, only_set_up)
-    return [effect for effect in found if effect.does in kinds]
-
-
-def first_pin(run: Run) -> Effect | None:
-    """Reads the callees, which for a few bodies costs less than indexing the project."""
-    found = _summary(run, CALL_DEPTH, True, len(run.terms), False)
-    return next((effect for effect in found if effect.does is Does.PIN), None)
+    return [
+        effect for effect in _summary(run, CALL_DEPTH, only_set_up, end) if effect.does in kinds
+    ]
 
 
 @remembered
-def _summary(run: Run, depth: int, only_set_up: bool, end: int, by_index: bool) -> list[Effect]:
+def _summary(run: Run, depth: int, only_set_up: bool, end: int) -> list[Effect]:
     found = [effect for effect in _own(run, only_set_up) if effect.via.order < end]
     for call in run.calls if depth else ():
-        if call.order >= end or (by_index and not _may_set_up(call)):
+        if call.order >= end:
             continue
         target = callee(call)
         if target is None:
@@ -125,29 +111,13 @@ def _summary(run: Run, depth: int, only_set_up: bool, end: int, by_index: bool) 
             continue
         body = target.function.run
         kept: Counter[Does] = Counter()
-        for inner in _summary(body, depth - 1, only_set_up, len(body.terms), by_index):
+        for inner in _summary(body, depth - 1, only_set_up, len(body.terms)):
             kept[inner.does] += 1
             if kept[inner.does] <= _KEPT_OF_A_KIND:
                 found.append(
                     inner._replace(via=call, guards=merge_guards(call.guards, inner.guards))
                 )
     return sorted(found, key=lambda effect: effect.via.order)
-
-
-def _may_set_up(call: Call) -> bool:
-    """Triage: whether the callee's name is that of some definition near a pin, mask or group."""
-    project = call.run.module.project
-    name = _called_name(call)
-    if not project.triage or frameworks.PINNING_NAME.fullmatch(name) or name == "__init__":
-        return True
-    imported = (
-        (call.function.value or outer_value(call.function))
-        if isinstance(call.function, Name)
-        else None
-    )
-    configured = (dotted.rpartition(".")[2] for dotted in project.settings.pin_functions)
-    reaching = project.search.definitions_reaching((*_SET_UP_WORDS, *configured), CALL_DEPTH)
-    return name in reaching or getattr(imported, "member", None) in reaching
 
 
 def _called_name(call: Call) -> str:

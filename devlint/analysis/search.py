@@ -7,17 +7,14 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 from devlint.analysis.corpus import Corpus
 from devlint.analysis.files import NEVER_IN_PROJECT, ProjectFiles
 from devlint.analysis.import_text import Import, import_statements, imported_names
 
-_DEFINED = re.compile(rb"(?:def|class) +([^\s(:\[]+)")
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
 _IN_PRINTED_TEXT = re.compile(rb"""\bprint\(f?["'][^"'{]*$""")
-_MAX_USERS = 40
 # `from . import x` names a package without spelling it.
 _OWN_PACKAGE = ". import"
 
@@ -57,7 +54,6 @@ class ProjectSearch:
         self._files = files
         self._disk = disk or _Disk(files.root)
         self._importers: dict[Path, list[Path]] = {}
-        self._reaching: dict[tuple[str, ...], frozenset[str]] = {}
         self._containing: dict[str, list[Path]] = {}
         self._found: dict[tuple[str, int, str], Path | None] = {}
 
@@ -112,44 +108,6 @@ class ProjectSearch:
         tests = self._disk.tests.containing(path.stem.encode(errors="replace"))
         return bool(self._importers_among(path, tests))
 
-    def definitions_reaching(self, words: tuple[str, ...], levels: int) -> frozenset[str]:
-        """The names of the definitions that have one of `words`, or call one that does."""
-        if words not in self._reaching:
-            seen: set[tuple[str, Path]] = set()
-            level = [(word, path) for word in words for path in self.containing(word)]
-            for remaining in reversed(range(levels)):
-                named = {
-                    (name, path)
-                    for word, path in level
-                    for name in self._definitions_with(word, path)
-                } - seen
-                seen |= named
-                level = [
-                    (f"{name}(", user)
-                    for name, path in (named if remaining else ())
-                    if not name.startswith("__")
-                    for user in (path, *islice(self.importers_of_name(path, name), _MAX_USERS))
-                ]
-            found = {name for name, _ in seen}
-            self._reaching[words] = frozenset(found)
-        return self._reaching[words]
-
-    def _definitions_with(self, word: str, path: Path) -> Iterator[str]:
-        data = self._bytes(path)
-        at = -1
-        while (at := data.find(word.encode(), at + 1)) >= 0:
-            start, indent = at, _indent_at(data, at)
-            while indent and (start := data.rfind(b"def ", 0, start)) >= 0:
-                if (outer := _indent_at(data, start)) < indent and (
-                    name := _DEFINED.match(data, start)
-                ):
-                    indent = outer
-                    yield name[1].decode(errors="replace")
-                    if name[1] == b"__init__" and (
-                        owner := _DEFINED.match(data, data.rfind(b"\nclass ", 0, start) + 1)
-                    ):
-                        yield owner[1].decode(errors="replace")
-
     def importers(self, path: Path) -> list[Path]:
         """The files with an import statement that names `path`."""
         if path not in self._importers:
@@ -192,12 +150,6 @@ class ProjectSearch:
             place.parents[len(parts) - 1]
         )
 
-    def importers_of_name(self, path: Path, name: str) -> Iterator[Path]:
-        """The files that import `path`, or a file that may pass `name` on from it."""
-        return self.dependants(
-            path, lambda other: other.name == "__init__.py" and self.has(other, name, "import *")
-        )
-
     def users_of_name(self, path: Path, name: str) -> Iterator[Path]:
         """The files that have `name` in their text and may import it from `path`, nearest first."""
         users = self.containing(name)
@@ -213,16 +165,15 @@ class ProjectSearch:
                 if importer in wanted:
                     yield importer
 
-    def dependants(self, path: Path, through: Callable[[Path], bool] = bool) -> Iterator[Path]:
-        """The files that import `path`, nearest first, also via those that `through` accepts."""
+    def dependants(self, path: Path) -> Iterator[Path]:
+        """The files that import `path`, also through others, nearest first."""
         seen, queue = {path}, [path]
         for current in queue:
             for importer in self.importers(current):
                 if importer not in seen:
                     seen.add(importer)
                     yield importer
-                    if through(importer):
-                        queue.append(importer)
+                    queue.append(importer)
 
 
 def _may_use(data: bytes, name: bytes, is_home: bool) -> bool:
@@ -239,11 +190,6 @@ def _may_use(data: bytes, name: bytes, is_home: bool) -> bool:
         and (not has_namesake or lead.endswith(b".") or b"import " in lead)
         for lead in leads
     )
-
-
-def _indent_at(data: bytes, offset: int) -> int:
-    line = data[data.rfind(b"\n", 0, offset) + 1 : offset + 1]
-    return len(line) - len(line.lstrip())
 
 
 def _spellings(path: Path) -> tuple[str, ...]:

@@ -24,7 +24,6 @@ from devlint.rulekit import (
     cuda,
     devices,
     effects,
-    first_pin,
     groups_joined,
     insert_before,
     is_simple_statement,
@@ -41,7 +40,7 @@ from devlint.rulekit import (
 def check(module: Module) -> Iterator[Report]:
     for run in module.runs(r"set_device|init_process_group|barrier|_object|cuda"):
         sets_up = own_effects(run, Does.PIN, Does.JOIN) or own_effects(run, Does.USE_CURRENT)
-        pin = first_pin(run) if sets_up else None
+        pin = next(iter(effects(run, Does.PIN)), None) if sets_up else None
         if pin is None or pin.value is None or pin.via.point.loops:
             continue
         if not any(d.where in CHOSEN or d.index for d in devices(pin.value)):

@@ -49,15 +49,16 @@ def cpu_choices(term: Term) -> Iterator[Choice]:
         return
     if is_entered_guarded(term.run, Topic.DEVICE | Topic.DISTRIBUTED):
         return
-    yield from (choice for choice in found if _is_on_offer(choice, term))
+    needs_nccl = any(choice.cpu == NO_GPU for choice in found) and _is_behind_nccl(term)
+    yield from (choice for choice in found if _is_on_offer(choice, term, needs_nccl))
 
 
-def _is_on_offer(choice: Choice, term: Term) -> bool:
+def _is_on_offer(choice: Choice, term: Term, needs_nccl: bool) -> bool:
     """False for a fallback that is only a habit, in a program that needs a GPU anyway."""
     if choice.cpu != NO_GPU:
         return not _only_picks_the_gpu_to_measure(choice)
-    modules = dict.fromkeys((term.run.module, choice.term.run.module))
-    return not (_is_behind_nccl(term) or any(map(imports_cuda_kernels, modules)))
+    modules = (term.run.module, choice.term.run.module)
+    return not (needs_nccl or any(map(imports_cuda_kernels, modules)))
 
 
 def _only_picks_the_gpu_to_measure(choice: Choice) -> bool:

@@ -8,11 +8,12 @@ from devlint.analysis.conditions import Topic, guard_topics
 from devlint.analysis.definitions import Module
 from devlint.analysis.names import api, imported_paths
 from devlint.analysis.tables.frameworks import CUDA_EXTENSION, CUDA_ONLY_LIBRARIES
-from devlint.analysis.terms import Imported, Term
+from devlint.analysis.terms import Imported, Term, remembered
 
 _SIGNS_OF_CPU_CODE = ("CppExtension", "cpu")
 
 
+@remembered
 def imports_cuda_kernels(module: Module) -> bool:
     """Whether a file always imports them, itself or through a file that it always imports."""
     nearby = (module.project.module(path, module) for path in _always_imported(module))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
+from collections import Counter
 
 from devlint.analysis.classes import outside_bases
 from devlint.analysis.definitions import Function, Module
@@ -62,10 +62,7 @@ def _is_a_copy(module: Module) -> bool:
     """Whether an imported file defines most of the same names."""
     search = module.project.search
     heads = set(_DEFINITION.findall(module.syntax.code))
-    shared: dict[Path, int] = {}
-    for head in heads:
-        for path in search.containing(f"\n{head}("):
-            shared[path] = shared.get(path, 0) + 1
+    shared = Counter(path for head in heads for path in search.containing(f"\n{head}("))
     return any(
         path != module.path and count > max(len(heads) / 2, 1) and search.importers(path)
         for path, count in shared.items()

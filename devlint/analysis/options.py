@@ -58,9 +58,11 @@ class Option:
 
     @property
     def is_always_on(self) -> bool:
-        """Whether it is a switch that starts on, and that no flag can turn off."""
+        """Whether it is a switch for the GPU that starts on, and that no flag can turn off."""
         flag = self.term
-        if not isinstance(flag, Call) or constant(flag.argument(None, "action")) != "store_true":
+        if self.meaning is not Meaning.USE_GPU or not isinstance(flag, Call):
+            return False
+        if constant(flag.argument(None, "action")) != "store_true":
             return False
         module = flag.run.module
         later = [
@@ -77,7 +79,7 @@ class Option:
     def offers_cpu(self) -> bool:
         """Whether some value of it is shown to ask for the CPU."""
         if self.meaning in (Meaning.USE_GPU, Meaning.USE_CPU):
-            return self.meaning is Meaning.USE_CPU or not self.is_always_on
+            return not self.is_always_on
         if self.meaning is Meaning.DEVICE and (self.is_flag or isinstance(self.term, Const)):
             return self.type != "int" and not str(constant(self.default))[:1].isdigit()
         spoken = list(written_parts(self.term)) if self.is_flag else []

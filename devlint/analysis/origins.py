@@ -161,8 +161,9 @@ def _is_taken_to_numpy(param: Param) -> bool:
 
 
 def _host_library_inputs(term: Term) -> list[Term]:
-    is_host_call = isinstance(term, Call) and api(term).partition(".")[0] in ARRAY_LIBRARIES
-    return term.positional[:1] if isinstance(term, Call) and is_host_call else []
+    if isinstance(term, Call) and api(term).partition(".")[0] in ARRAY_LIBRARIES:
+        return term.positional[:1]
+    return []
 
 
 def numpy_inputs(term: Term) -> list[Term]:

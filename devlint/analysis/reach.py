@@ -83,7 +83,7 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
         if choice.gpu and (
             not compatible(choice.gpu.guards, term.guards) or is_rank_never_given(choice.gpu)
         ):
-            # On this path the variable holds another device.
+            # That GPU is not on offer here, but the CPU still may be.
             yield from [replace(choice, gpu=None)] * bool(choice.cpu)
             continue
         passed = passed_devices(choice.gpu) if choice.gpu else []

@@ -86,7 +86,7 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
         )
         # A number cannot say "cpu", and may as well be that of a camera.
         is_number = option.meaning is Meaning.DEVICE and option.type == "int"
-        if option.meaning is Meaning.USE_GPU and option.is_always_on:
+        if option.is_always_on:
             continue
         if is_switch and not is_number and not selection.is_derived(option):
             yield read, option

@@ -64,7 +64,7 @@ from devlint.analysis.effects import (
     own_effects,
     uses_current_gpu,
 )
-from devlint.analysis.flow import dependants, local_dependants, users
+from devlint.analysis.flow import dependants, local_dependants, stored_in, users
 from devlint.analysis.forks import forks
 from devlint.analysis.host import (
     Clash,
@@ -419,6 +419,7 @@ __all__ = [
     "spell",
     "statement_lines",
     "steering",
+    "stored_in",
     "targets",
     "tensors",
     "topics",

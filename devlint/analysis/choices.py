@@ -26,7 +26,7 @@ from devlint.analysis.devices import (
     devices,
     gpus,
 )
-from devlint.analysis.flow import users
+from devlint.analysis.flow import stored_in, users
 from devlint.analysis.names import api, last_name
 from devlint.analysis.options import (
     Option,
@@ -47,7 +47,6 @@ from devlint.analysis.terms import (
     Name,
     Operation,
     Run,
-    Store,
     Term,
     remembered,
     written_parts,
@@ -187,7 +186,7 @@ def _placement_choice(placement: Placement) -> Choice | None:
 def _is_never_read(named: Call) -> bool:
     """Whether a device is put in a variable that nothing in its file uses."""
     run = named.run
-    kept = [user.target for user in users(named) if isinstance(user, Store)]
+    kept = stored_in(named)
     if len(kept) != 1 or not isinstance(variable := kept[0], Name):
         return False
     return not any(

@@ -43,6 +43,11 @@ def users(term: Term) -> list[Term]:
     return _users(term.run).get(term, [])
 
 
+def stored_in(term: Term) -> list[Term]:
+    """The variables, attributes and items that it is assigned to directly."""
+    return [user.target for user in users(term) if isinstance(user, Store)]
+
+
 def local_dependants(term: Term) -> list[Term]:
     """The term, and all that its body makes from it, nearest first."""
     return _spread([term], term.run)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from devlint.analysis.conditions import beyond, compatible
 from devlint.analysis.devices import ON_HOST
-from devlint.analysis.flow import local_dependants, users
+from devlint.analysis.flow import local_dependants, stored_in
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api
 from devlint.analysis.resolve import constant, is_none, leaves
 from devlint.analysis.tables import tensors
-from devlint.analysis.terms import Attribute, Call, Name, Store, Term, path_of, written_parts
+from devlint.analysis.terms import Attribute, Call, Name, Term, path_of, written_parts
 
 
 def is_placeholder(found: Encounter) -> bool:
@@ -83,7 +83,6 @@ def _is_first_dummy(made: Term) -> bool:
 
 def _only_declares(made: Term) -> bool:
     """Whether a loop replaces the value before anything reads it, unless it has no rounds."""
-    held = [user.target for user in users(made) if isinstance(user, Store)]
     reads = [t for t in local_dependants(made) if isinstance(t, Name) and t not in made.run.targets]
     return any(
         store.point.loops > made.point.loops
@@ -94,7 +93,7 @@ def _only_declares(made: Term) -> bool:
             for read in reads
             if made in leaves(read, 0)
         )
-        for variable in held
+        for variable in stored_in(made)
         if isinstance(variable, Name)
         for store in made.run.stores
     )

@@ -21,7 +21,6 @@ from devlint.rulekit import (
     Report,
     Rule,
     Run,
-    Store,
     Term,
     Topic,
     Where,
@@ -60,6 +59,7 @@ from devlint.rulekit import (
     self_attribute,
     self_class,
     source,
+    stored_in,
     tensors,
     users,
     values,
@@ -272,7 +272,7 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
 def _holds_tensors_that_meet(call: Call, option: Option) -> bool:
     """Whether what a new object keeps on its own device meets something on the caller's."""
     owner, later = owner_of(call.run), local_dependants(call)
-    kept = {self_attribute(user.target) for user in users(call) if isinstance(user, Store)}
+    kept = set(map(self_attribute, stored_in(call)))
     reads = [read for name in kept if owner and name for read in attribute_reads(owner, name)]
     return any(
         found.value.device.source is option.term

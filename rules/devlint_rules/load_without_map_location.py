@@ -47,6 +47,7 @@ from devlint.rulekit import (
     local_dependants,
     placement_at,
     saves_from_host,
+    stored_in,
     users,
     words,
     written_parts,
@@ -148,8 +149,7 @@ def _is_part_of(term: Term | None, loaded: Call, budget: int = 12) -> bool:
 
 def _is_quantized(call: Call) -> bool:
     """Dynamic quantization only works on the CPU, so that is where such weights were saved."""
-    kept = [user.target for user in users(call) if isinstance(user, Store)]
-    named = (*kept, *written_parts(call))
+    named = (*stored_in(call), *written_parts(call))
     return any("quantized" in words(last_name(term)) for term in named) and any(
         api(other).endswith("quantization.quantize_dynamic")
         for run in call.run.module.runs("quantize_dynamic")

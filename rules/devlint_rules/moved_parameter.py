@@ -28,8 +28,8 @@ from devlint.rulekit import (
     placements,
     self_attribute,
     span,
+    stored_in,
     tensors,
-    users,
     values,
 )
 
@@ -96,9 +96,7 @@ def _move_the_data(call: Call, parameter: Call) -> Repair | None:
     start, end = outer_span(parameter)[1], span(call)[1]
     move = call.run.module.syntax.text[start:end].strip()
     # On a module, the parameter now trains and adds a key to the checkpoint.
-    is_attribute = any(
-        isinstance(user, Store) and self_attribute(user.target) for user in users(call)
-    )
+    is_attribute = any(map(self_attribute, stored_in(call)))
     return (
         Repair(
             "move the data, then wrap it",

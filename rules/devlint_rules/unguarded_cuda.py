@@ -17,7 +17,6 @@ from devlint.rulekit import (
     Report,
     Role,
     Rule,
-    Store,
     Target,
     Term,
     Topic,
@@ -44,8 +43,8 @@ from devlint.rulekit import (
     replace,
     source,
     spell,
+    stored_in,
     targets,
-    users,
     visible_value,
     with_cpu_path,
     written_parts,
@@ -210,7 +209,7 @@ def _guard(call: Call, choice: Choice | None = None) -> Repair | None:
     test = f"{available[0]}()"
     if call.method == "pin_memory" and isinstance(call.receiver, Name):
         held = call.receiver.id
-        is_whole = any(isinstance(user, Store) for user in users(call))
+        is_whole = bool(stored_in(call))
         text = f"{source(call)} if {test} else {held}"
         splice = replace(call, text if is_whole else f"({text})")
         return Repair("pin only where there is a GPU", (splice, *available[1]), safe=True)

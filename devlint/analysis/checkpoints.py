@@ -31,7 +31,7 @@ def saves_from_host(module: Module) -> bool:
 
 
 def _saved(module: Module) -> Iterator[Term | None]:
-    calls = (call for run in module.runs(r"\bsave\(") for call in run.calls)
+    calls = module.calls(r"\bsave\(")
     return (call.argument(0, "obj") for call in calls if api(call) == "torch.save")
 
 

@@ -67,11 +67,11 @@ def _only_picks_the_gpu_to_measure(choice: Choice) -> bool:
     if option is None or not str(constant(option.default)).startswith("cuda"):
         return False
     module = option.term.run.module
-    return not _allows_for_the_cpu(module) and any(
+    measures_memory = any(
         api(call) in cuda.PEAK_RESETS and not guard_topics(call.guards) & Topic.DEVICE
-        for run in module.runs("reset_")
-        for call in run.calls
+        for call in module.calls("reset_")
     )
+    return measures_memory and not _allows_for_the_cpu(module)
 
 
 @remembered

@@ -80,6 +80,10 @@ class Module:
                 found += function.runs(*patterns)
         return found
 
+    def calls(self, pattern: str) -> list[Call]:
+        """Every call in the bodies that `runs` gives for the pattern, matching it or not."""
+        return [call for run in self.runs(pattern) for call in run.calls]
+
 
 @dataclass(eq=False, repr=False)
 class Class:

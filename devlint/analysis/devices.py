@@ -339,8 +339,7 @@ def is_spawn_index(term: Term) -> bool:
         return False
     return any(
         api(call) in RANK_SPAWNERS and definition_of(call.argument(0, "fn")) is function
-        for run in function.module.runs("spawn|start_processes")
-        for call in run.calls
+        for call in function.module.calls("spawn|start_processes")
     )
 
 

@@ -67,8 +67,7 @@ class Option:
         module = flag.run.module
         later = [
             call.argument(None, self.name)
-            for run in module.runs("set_defaults")
-            for call in run.calls
+            for call in module.calls("set_defaults")
             if call.method == "set_defaults"
         ]
         defaults: list[Term | None] = [given for given in later if given] or [self.default]

@@ -114,8 +114,7 @@ def _is_given_host_data(param: Param) -> bool:
     position = list(param.run.params).index(param.name) - 1
     return any(
         value.device.where is Where.CPU
-        for run in function.module.runs(rf"\.{function.name}\(")
-        for call in run.calls
+        for call in function.module.calls(rf"\.{function.name}\(")
         if call.method == function.name and (given := call.argument(position, param.name))
         for value in values(given)
     )
@@ -146,8 +145,7 @@ def _is_taken_to_numpy(param: Param) -> bool:
     """An input that goes straight to NumPy, or is the lengths for packing, is on the CPU."""
     is_lengths = any(
         api(call) == tensors.PACKS and last_name(call.argument(1, "lengths")) == param.name
-        for run in param.run.module.runs("pack_padded_sequence")
-        for call in run.calls
+        for call in param.run.module.calls("pack_padded_sequence")
     )
     return is_lengths or (
         last_name(param) != "self"

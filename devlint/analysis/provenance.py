@@ -112,7 +112,9 @@ def _fills_a_pretrained_part(call: Call) -> bool:
             words(last_name(switch)) & _PRETRAINED and last_name(switch) != path
             for test, holds, _ in call.guards
             if holds
-            for switch in (test.parts if getattr(test, "operator", "") == "and" else (test,))
+            for switch in (
+                test.operands if isinstance(test, Operation) and test.operator == "and" else (test,)
+            )
         )
     )
 

@@ -99,8 +99,7 @@ class Selection:
         """Whether the file uses the option only to say where some tensors are kept."""
         guarded = [
             call
-            for run in self.test.run.module.runs(option.name)
-            for call in run.calls
+            for call in self.test.run.module.calls(option.name)
             if call.method in ("cpu", "cuda", "to")
             and any(
                 last_name(part) == option.name

@@ -182,8 +182,7 @@ def _loaders(module: Module) -> Iterator[Path]:
     for path in loaders[:_MAX_PROGRAM_FILES]:
         names = (
             constant(call.argument(0, "name"))
-            for run in project.module(path, module).runs("import_module")
-            for call in run.calls
+            for call in project.module(path, module).calls("import_module")
             if api(call) == "importlib.import_module"
         )
         if any(
@@ -216,6 +215,5 @@ def sets_default_device(module: Module) -> bool:
 def _sets_default_device(module: Module) -> bool:
     return any(
         api(call) in cuda.DEFAULT_DEVICE_SETTERS and constant(call.argument(0)) != "cpu"
-        for run in module.runs("set_default_(device|tensor)")
-        for call in run.calls
+        for call in module.calls("set_default_(device|tensor)")
     )

@@ -94,9 +94,7 @@ def rank_devices(term: Term, budget: int = 3) -> list[Device]:
 def spawns_its_ranks(run: Run) -> bool:
     """Whether the program starts its own processes, and so may well stay on one node."""
     starts = [use.call for use in ancestry(run) if use.how in ("spawn", "callback")]
-    starts += [
-        call for body in run.module.runs("spawn|start_processes|Process") for call in body.calls
-    ]
+    starts += run.module.calls("spawn|start_processes|Process")
     return any(
         api(call) in RANK_SPAWNERS or last_name(call.function) == "Process" for call in starts
     )
@@ -105,10 +103,7 @@ def spawns_its_ranks(run: Run) -> bool:
 def only_nccl(term: Term) -> bool:
     """Whether the groups that the term may run in use NCCL, at least by default."""
     joins = list(groups_joined(term)) or [
-        call
-        for run in term.run.module.runs("init_process_group")
-        for call in run.calls
-        if api(call) == cuda.JOIN_GROUP
+        call for call in term.run.module.calls("init_process_group") if api(call) == cuda.JOIN_GROUP
     ]
     return bool(joins) and all(
         (backends(join) == {"nccl"} and join.argument(0, "backend")) or _defaults_to_nccl(join)
@@ -122,8 +117,7 @@ def _defaults_to_nccl(join: Call) -> bool:
         call.method == "add_argument"
         and any(str(constant(given)).replace("_", "-") == f"--{name}" for given in call.positional)
         and constant(call.argument(None, "default")) == "nccl"
-        for run in join.run.module.runs("add_argument")
-        for call in run.calls
+        for call in join.run.module.calls("add_argument")
     )
 
 

@@ -152,8 +152,7 @@ def _is_quantized(call: Call) -> bool:
     named = (*stored_in(call), *written_parts(call))
     return any("quantized" in words(last_name(term)) for term in named) and any(
         api(other).endswith("quantization.quantize_dynamic")
-        for run in call.run.module.runs("quantize_dynamic")
-        for other in run.calls
+        for other in call.run.module.calls("quantize_dynamic")
     )
 
 

@@ -15,6 +15,8 @@ from devlint.analysis.files import ProjectFiles
 from devlint.analysis.leftovers import is_left_over
 from devlint.analysis.project import Project
 from devlint.analysis.search import ProjectSearch
+from devlint.analysis.settled import is_never_taken
+from devlint.analysis.terms import Term
 from devlint.catalogue import Rule, all_rules
 from devlint.findings import Edit, Finding, Fix, Related, UnreadableSource
 from devlint.fixes.edits import covers_comment, focus
@@ -161,8 +163,12 @@ def _most_specific(module: Module) -> Iterator[tuple[Rule, Report]]:
                 for term in (report.term, *report.claims):
                     claimed.setdefault(term.node, rule)
             # An error states a scenario, and there is none for code that nothing reaches.
-            if report.severity != "error" or not is_left_over(report.term.run):
+            if report.severity != "error" or not _is_out_of_use(report.term):
                 yield rule, report
+
+
+def _is_out_of_use(term: Term) -> bool:
+    return is_left_over(term.run) or is_never_taken(term)
 
 
 def _finding(rule: Rule, report: Report, module: Module, fix: Fix | None) -> Finding:

@@ -39,7 +39,7 @@ from devlint.analysis.contradictions import (
     only_under,
     with_other_gpu,
 )
-from devlint.analysis.cpu_paths import cpu_choices, cpu_path_remark, with_cpu_path
+from devlint.analysis.cpu_paths import cpu_choices, cpu_path_remark, offers_the_cpu, with_cpu_path
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.device_objects import is_device_object
 from devlint.analysis.devices import (
@@ -65,6 +65,7 @@ from devlint.analysis.effects import (
     uses_current_gpu,
 )
 from devlint.analysis.flow import dependants, local_dependants, stored_in, users
+from devlint.analysis.foreign_files import is_foreign_file
 from devlint.analysis.forks import forks
 from devlint.analysis.host import (
     Clash,
@@ -82,6 +83,7 @@ from devlint.analysis.layers import (
     builds_no_tensor,
     builds_weights,
     holds_weights,
+    may_hold_tensors,
     mentions_devices,
     moves_its_own_tensors,
     registered_names,
@@ -99,7 +101,8 @@ from devlint.analysis.options import (
     parser_modules,
 )
 from devlint.analysis.origins import numpy_inputs, packed_lengths
-from devlint.analysis.passed import is_out_of_reach
+from devlint.analysis.other_gpus import sees_one_gpu
+from devlint.analysis.passed import is_only_ever, is_out_of_reach
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
 from devlint.analysis.provenance import (
     is_downloaded,
@@ -128,6 +131,7 @@ from devlint.analysis.resolve import (
     only,
 )
 from devlint.analysis.selections import Selection, hardware_selections
+from devlint.analysis.settled import settled_truth
 from devlint.analysis.steering import (
     is_steered,
     libraries_steer,
@@ -337,6 +341,7 @@ __all__ = [
     "is_downloaded",
     "is_for_every_rank",
     "is_for_tracing",
+    "is_foreign_file",
     "is_from_a_model_zoo",
     "is_gpu_by_name",
     "is_guarded",
@@ -350,6 +355,7 @@ __all__ = [
     "is_moved_somewhere",
     "is_network_step",
     "is_none",
+    "is_only_ever",
     "is_out_of_reach",
     "is_plain_assignment",
     "is_reachable",
@@ -369,6 +375,7 @@ __all__ = [
     "lineage",
     "local_dependants",
     "may_be_moved_elsewhere",
+    "may_hold_tensors",
     "may_span_gpus",
     "means_the_same",
     "meeting_at",
@@ -379,6 +386,7 @@ __all__ = [
     "moves_its_own_tensors",
     "needs_host",
     "numpy_inputs",
+    "offers_the_cpu",
     "only",
     "only_nccl",
     "only_under",
@@ -409,9 +417,11 @@ __all__ = [
     "replace",
     "replace_index",
     "saves_from_host",
+    "sees_one_gpu",
     "self_attribute",
     "self_class",
     "sets_default_device",
+    "settled_truth",
     "shorten",
     "source",
     "span",

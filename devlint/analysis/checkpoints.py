@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from devlint.analysis.callers import arguments_for
 from devlint.analysis.definitions import Module
-from devlint.analysis.names import api, imported_paths
-from devlint.analysis.resolve import constant
-from devlint.analysis.terms import Call, Term, remembered
+from devlint.analysis.names import api, imported_paths, last_name
+from devlint.analysis.resolve import constant, contents, leaves, only
+from devlint.analysis.tables.words import TRAINING_STATE_WORDS, words
+from devlint.analysis.terms import Call, Element, Param, Term, remembered
 
 _MAX_FILES_READ = 8
 _MAX_PARTS = 200
@@ -37,11 +39,32 @@ def _saved(module: Module) -> Iterator[Term | None]:
 
 def _weights_on_host(module: Module) -> Iterator[bool]:
     """For each call that saves weights, whether they are on the CPU."""
-    for made_of in map(_calls_behind, _saved(module)):
-        if weights := {part for part in made_of if part.method == "state_dict"}:
-            before = [part for taken in weights for part in _calls_behind(taken.receiver)]
+    for saved in _saved(module):
+        made_of = _calls_behind(saved)
+        taken = (part for part in made_of if part.method == "state_dict")
+        if weights := {part for part in taken if not _is_training_state(part.receiver)}:
+            before = [part for each in weights for part in _calls_behind(each.receiver)]
             after = [part for part in made_of if _is_made_from(part, weights)]
-            yield any(map(_moves_to_host, (*before, *after)))
+            yield any(map(_moves_to_host, (*before, *after))) or _is_given_on_host(weights)
+        elif _is_a_record_on_host(saved):
+            yield True
+
+
+def _is_a_record_on_host(saved: Term | None) -> bool:
+    """Whether it is a dict of tensors that are brought back one by one."""
+    items = [only(item.term, 0) for leaf in leaves(saved, 0) for item in contents(leaf, 0) or ()]
+    return sum(isinstance(item, Call) and _moves_to_host(item) for item in items) > 1
+
+
+def _is_training_state(holder: Term | None) -> bool:
+    named = [holder, *(leaf.source for leaf in leaves(holder, 0) if isinstance(leaf, Element))]
+    return any(words(last_name(term)) & TRAINING_STATE_WORDS for term in named)
+
+
+def _is_given_on_host(weights: set[Call]) -> bool:
+    params = (leaf for taken in weights for leaf in leaves(taken.receiver, 0))
+    given = [term for param in params if isinstance(param, Param) for term in arguments_for(param)]
+    return bool(given) and all(isinstance(t, Call) and _moves_to_host(t) for t in given)
 
 
 def _is_made_from(move: Call, weights: set[Call]) -> bool:

@@ -82,6 +82,8 @@ class Choice:
     placement: Placement | None = None
     is_local: bool = False
     """It says something of its own body and class only."""
+    switch: Term | None = None
+    """The test that decides between a GPU and the CPU."""
 
     @property
     def other_gpu(self) -> str:
@@ -125,7 +127,7 @@ def _test_scenario(test: Term) -> str:
         options = (option_at(leaf) for leaf in leaves(fact.subject))
         if option := next(filter(None, options), None):
             return cpu_scenario(option)
-    return NO_GPU if topics(test) & Topic.HARDWARE else f"when `{test.text}` finds no GPU"
+    return NO_GPU if topics(test) & Topic.HARDWARE else f"when `{test.text}` picks the CPU"
 
 
 def _placement_choice(placement: Placement) -> Choice | None:
@@ -145,7 +147,8 @@ def _placement_choice(placement: Placement) -> Choice | None:
         and gpu.option.meaning in (Meaning.USE_GPU, Meaning.USE_CPU, Meaning.COUNT)
     ):
         gpu = None
-    cpu = ""
+    switch: Term | None = None
+    cpu, is_local = "", False
     offered = next(
         (d.option for d in found if d.option and d.option.offers_cpu and not d.is_gpu), None
     )
@@ -154,7 +157,8 @@ def _placement_choice(placement: Placement) -> Choice | None:
         deciding = Topic.DEVICE & ~Topic.GPU_FEATURE
         tests = [g.test for g in beyond(host.guards, call.guards) if topics(g.test) & deciding]
         is_parked = any("offload" in words(last_name(p)) for t in tests for p in written_parts(t))
-        cpu = _test_scenario(tests[-1]) if tests and not is_parked else ""
+        switch = tests[-1] if tests and not is_parked else None
+        cpu = _test_scenario(switch) if switch else ""
     elif _follows_the_trainer(placement):
         cpu = "when the trainer runs on the CPU"
     elif gpu and offered and placement.role in PLACES_DATA | {Role.NAME}:
@@ -174,13 +178,9 @@ def _placement_choice(placement: Placement) -> Choice | None:
         # A pin that is skipped where there is no GPU is a habit, and moves nothing to the CPU.
         asked = asked or wanted * (placement.role is Role.MOVE)
         cpu = _test_scenario(asked[0].test) if asked else ""
-        if not moves_the_work(placement):
-            return (
-                Choice(call, gpu=gpu, cpu=cpu, placement=placement, is_local=not gpu)
-                if gpu or cpu
-                else None
-            )
-    return Choice(call, gpu=gpu, cpu=cpu, placement=placement) if gpu or cpu else None
+        switch = next((g.test for g in branches if asked and asked[0] in facts((g,))), None)
+        is_local = not gpu and not moves_the_work(placement)
+    return Choice(call, Reach.BODY, gpu, cpu, placement, is_local, switch) if gpu or cpu else None
 
 
 def _is_never_read(named: Call) -> bool:
@@ -275,6 +275,11 @@ def flag_choices(run: Run) -> Iterator[Choice]:
             yield Choice(flag.term, gpu=device, cpu=cpu_scenario(flag) if flag.offers_cpu else "")
 
 
+def _is_only_a_slot(flag: Option) -> bool:
+    """A flag with no default, type or help promises nothing: it makes room for a later value."""
+    return isinstance(flag.term, Call) and not any(given.keyword for given in flag.term.arguments)
+
+
 def _names_no_gpu(flag: Option, run: Run) -> bool:
     """A number that is only ever tested for truth is a switch, and a camera is a device too."""
     reads = [
@@ -283,7 +288,9 @@ def _names_no_gpu(flag: Option, run: Run) -> bool:
         for term, option in option_reads(body)
         if option is flag
     ]
-    return bool(reads) and all(
+    if not reads:
+        return _is_only_a_slot(flag)
+    return all(
         term in term.run.tests
         or any(isinstance(u, Call) and api(u).startswith(CAPTURE_LIBRARIES) for u in users(term))
         or any(

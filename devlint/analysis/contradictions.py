@@ -16,6 +16,7 @@ from devlint.analysis.classes import (
     self_attribute,
 )
 from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, is_for_every_rank, proves
+from devlint.analysis.detours import is_only_a_detour
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Device, Where
 from devlint.analysis.effects import in_device_block
 from devlint.analysis.flow import encounters, local_dependants
@@ -23,6 +24,7 @@ from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api, last_name
 from devlint.analysis.options import holder_of, is_configuration
 from devlint.analysis.origins import may_be_on_gpu
+from devlint.analysis.other_gpus import inputs_may_be_elsewhere
 from devlint.analysis.passed import is_foreign, is_out_of_reach, passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.purpose import is_gpu_by_name
@@ -129,6 +131,10 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         return None
     blamed = other or chosen[0].gpu
     assert blamed is not None
+    if is_only_a_detour(call) or (
+        blamed.where is Where.SAME_AS and not inputs_may_be_elsewhere(target)
+    ):
+        return None
     if blamed.where in CHOSEN and not _breaks_its_own_promise(call, met):
         if is_current and (libraries_steer(call.run) or libraries_steer(blamed.source.run)):
             return None
@@ -205,7 +211,7 @@ def _bears_on(choice: Choice, call: Term, met: list[Encounter]) -> bool:
     if choice.reach is Reach.CALLER and choice.gpu and choice.gpu.where not in PER_RANK:
         # A caller's option says little of a helper that is elsewhere, or is named for the GPU.
         is_apart = choice.term.run.module is not call.run.module or is_gpu_by_name(call.run)
-        return bool(met) or not is_apart or _is_a_layer(call.run)
+        return bool(met) or not is_apart or (_is_a_layer(call.run) and not _obeys_a_switch(call))
     if not choice.follows_a_value:
         return True
     if _obeys_a_switch(call):
@@ -290,6 +296,6 @@ def meets_an_input(target: Target) -> Contradiction | None:
                 ),
                 None,
             )
-            if other:
+            if other and inputs_may_be_elsewhere(target):
                 return Contradiction(other_gpu_scenario(other), met[0].meeting.term, other, met, [])
     return None

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devlint.analysis.callers import MAX_LEVELS, entries
-from devlint.analysis.choices import NO_GPU, Choice, Reach
-from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
+from devlint.analysis.choices import Choice, Reach
+from devlint.analysis.conditions import Proof, Topic, guard_topics, proves
 from devlint.analysis.contradictions import Contradiction, is_cuda_method
 from devlint.analysis.definitions import Module
+from devlint.analysis.demands import rules_out_the_cpu
 from devlint.analysis.devices import Where
-from devlint.analysis.effects import Does, effects
-from devlint.analysis.extensions import imports_cuda_kernels
 from devlint.analysis.flow import encounters
 from devlint.analysis.names import api, last_name
 from devlint.analysis.purpose import is_gpu_by_name
@@ -21,7 +19,6 @@ from devlint.analysis.tables import cuda
 from devlint.analysis.tables.words import words
 from devlint.analysis.targets import Target, is_staged_for_collective
 from devlint.analysis.terms import Call, Const, Guards, Term, path_of, remembered, written_parts
-from devlint.analysis.workers import backends, only_nccl
 
 
 def excusing(guards: Guards, term: Term) -> Guards:
@@ -49,16 +46,14 @@ def cpu_choices(term: Term) -> Iterator[Choice]:
         return
     if is_entered_guarded(term.run, Topic.DEVICE | Topic.DISTRIBUTED):
         return
-    needs_nccl = any(choice.cpu == NO_GPU for choice in found) and _is_behind_nccl(term)
-    yield from (choice for choice in found if _is_on_offer(choice, term, needs_nccl))
+    yield from (choice for choice in found if offers_the_cpu(choice, term))
 
 
-def _is_on_offer(choice: Choice, term: Term, needs_nccl: bool) -> bool:
-    """False for a fallback that is only a habit, in a program that needs a GPU anyway."""
-    if choice.cpu != NO_GPU:
-        return not _only_picks_the_gpu_to_measure(choice)
-    modules = (term.run.module, choice.term.run.module)
-    return not (needs_nccl or any(map(imports_cuda_kernels, modules)))
+def offers_the_cpu(choice: Choice, term: Term) -> bool:
+    """Whether a run that gets to `term` can have the work on the CPU."""
+    return bool(choice.cpu) and not (
+        _only_picks_the_gpu_to_measure(choice) or rules_out_the_cpu(choice, term)
+    )
 
 
 def _only_picks_the_gpu_to_measure(choice: Choice) -> bool:
@@ -86,28 +81,6 @@ def _allows_for_the_cpu(module: Module) -> bool:
 
 def _asks_for_cuda(part: Term) -> bool:
     return constant(part) == "cuda" or last_name(part) in ("is_cuda", "is_available")
-
-
-def _is_behind_nccl(term: Term, budget: int = MAX_LEVELS) -> bool:
-    """Whether every known way to the term needs NCCL, whatever fallbacks lie along it."""
-    if _needs_nccl(term):
-        return True
-    ways = dict.fromkeys(use.call for use in entries(term.run)) if budget else {}
-    return bool(ways) and all(_is_behind_nccl(call, budget - 1) for call in ways)
-
-
-def _needs_nccl(term: Term) -> bool:
-    """A body that always starts NCCL, or works in its group, cannot do without a GPU."""
-    joins = [e.site for e in effects(term.run, Does.JOIN) if not guard_topics(e.guards) & Topic.ANY]
-    if any(isinstance(join, Call) and backends(join) == {"nccl"} for join in joins):
-        return True
-    needs_a_group = any(
-        api(call) in cuda.TENSOR_COLLECTIVES | cuda.GLOBAL_RANK_CALLS - cuda.MPI_RANK_CALLS
-        and not call.point.in_try
-        and not beyond(call.guards, term.guards)
-        for call in term.run.calls
-    )
-    return needs_a_group and only_nccl(term)
 
 
 def _is_fallback_for(site: Term, choice: Choice) -> bool:

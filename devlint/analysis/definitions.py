@@ -96,6 +96,7 @@ class Class:
     """The annotated names of the body, with their annotations."""
     methods: list[Function] = field(default_factory=list)
     memo: dict[Any, Any] = field(default_factory=dict)
+    is_documented: bool = False
 
 
 @dataclass(eq=False, repr=False)
@@ -149,6 +150,11 @@ class Function:
 
     def parse(self) -> tuple[Fragment, cst.FunctionDef | cst.Lambda]:
         return self.module.syntax.whole(self.node, self.home.fragment)
+
+    @property
+    def is_documented(self) -> bool:
+        read_docstring = getattr(self.parse()[1], "get_docstring", None)
+        return bool(read_docstring and read_docstring())
 
     def is_decorated(self, *names: str) -> bool:
         return any(

@@ -16,11 +16,11 @@ _SIGNS_OF_CPU_CODE = ("CppExtension", "cpu")
 @remembered
 def imports_cuda_kernels(module: Module) -> bool:
     """Whether a file always imports them, itself or through a file that it always imports."""
-    nearby = (module.project.module(path, module) for path in _always_imported(module))
+    nearby = (module.project.module(path, module) for path in always_imported(module))
     return _imports_directly(module, module) or any(_imports_directly(m, module) for m in nearby)
 
 
-def _always_imported(module: Module) -> list[Path]:
+def always_imported(module: Module) -> list[Path]:
     return [path for term, path in imported_paths(module) if _is_certain(term)]
 
 
@@ -37,7 +37,7 @@ def _imports_directly(module: Module, asker: Module) -> bool:
         for term in module.run.terms
     ) or any(
         _builds_only_for_cuda(path.with_name("setup.py"), asker)
-        for path in _always_imported(module)
+        for path in always_imported(module)
         # The script at the top of a project builds an extension that most of its files never use.
         if path.suffix == ".py" and not module.path.is_relative_to(path.parent)
     )

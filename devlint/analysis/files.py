@@ -148,9 +148,27 @@ class ProjectFiles:
             )
         return self._entries[folder]
 
+    def is_in_a_package(self, path: Path) -> bool:
+        """An `__init__.py` at the top of a checkout does not count: nobody imports that folder."""
+        inside = (folder for folder in path.parents if folder.is_relative_to(self.root))
+        packages = (folder for folder in inside if not self.is_import_root(folder))
+        return any(folder != self.root or not _is_marked(folder) for folder in packages)
+
+    @property
+    def manifests(self) -> tuple[Path, ...]:
+        return self.root / "pyproject.toml", self.root / "setup.cfg"
+
     @cached_property
     def paths(self) -> tuple[Path, ...]:
         """Every Python file of the project, without environments and nested projects."""
+        return tuple(path for path in self._sources if path.suffix == ".py")
+
+    @cached_property
+    def notebooks(self) -> tuple[Path, ...]:
+        return tuple(path for path in self._sources if path.suffix == ".ipynb")
+
+    @cached_property
+    def _sources(self) -> tuple[Path, ...]:
         found: list[Path] = []
         bounded = not _is_marked(self.root) and not _is_package(self.root)
         for top, folders, names in os.walk(self.root):
@@ -166,7 +184,7 @@ class ProjectFiles:
                 if name[0] != "." and name not in FOREIGN_FOLDERS
                 if not (bounded and depth >= LOOSE_DEPTH)
             ]
-            found += [folder / name for name in names if name.endswith(".py")]
+            found += [folder / name for name in names if name.endswith((".py", ".ipynb"))]
         return tuple(sorted(found, key=str))
 
     def footprint(self, path: Path, *, searched_project: bool) -> dict[str, Any]:
@@ -192,7 +210,8 @@ class ProjectFiles:
 
     @cached_property
     def _whole_digest(self) -> str:
-        digests = (self._relative(path) + _digest(self.data(path)) for path in self.paths)
+        paths = (*self._sources, *self.manifests)
+        digests = (self._relative(path) + _digest(self.data(path)) for path in paths)
         return _digest(_encoded("\0".join(digests)))
 
     def _digest_all(self, names: list[str]) -> str:

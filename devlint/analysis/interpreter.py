@@ -140,7 +140,10 @@ class _Interpreter(Evaluator):
             root = root.receiver
         if methods & _CHANGES_THE_OBJECT:
             self._change(root, term)
-        return path_of(term.function) not in _EXITS
+        if path_of(term.function) in _EXITS:
+            self.run.raising.update(self.point.guards[-1:])
+            return False
+        return True
 
     def _change(self, holder: Term | None, change: Call | Store) -> None:
         if not isinstance(holder, Name | Attribute | Item) or not (path := path_of(holder)):
@@ -190,7 +193,9 @@ class _Interpreter(Evaluator):
         return False
 
     def _assert(self, node: cst.Assert) -> bool:
-        self._keep_guards([Guard(self.test(node.test), True)])
+        test = self.test(node.test)
+        self.run.raising.add(Guard(test, False))
+        self._keep_guards([Guard(test, True)])
         return True
 
     def _keep_guards(self, guards: Sequence[Guard]) -> None:
@@ -246,6 +251,7 @@ class _Interpreter(Evaluator):
         decorators = self.evaluate_all([decorator.decorator for decorator in node.decorators])
         bases = self.evaluate_all([base.value for base in node.bases])
         defined = Class(node.name.value, self.run.module, bases, decorators)
+        defined.is_documented = bool(node.get_docstring(clean=False))
         start, first, outer, self._class = self.point, len(self.run.terms), self._class, defined
         self.suite(node.body)
         self.run.defaults.update(self.run.terms[first:])

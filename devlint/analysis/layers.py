@@ -156,4 +156,17 @@ def registered_names(defined: Class) -> set[object]:
 
 
 def moves_its_own_tensors(defined: Class) -> bool:
-    return any(method_of(defined, hook) for hook in ("to", "_apply", "cuda"))
+    """By a method of its own, or by listing them for a framework, as fastai's transforms do."""
+    is_listed = "parameters" in defined.members and not method_of(defined, "parameters")
+    return is_listed or any(method_of(defined, hook) for hook in ("to", "_apply", "cuda"))
+
+
+def may_hold_tensors(defined: Class) -> bool:
+    """False for a plain class whose methods do nothing that torch has a name for."""
+    return not set(outside_bases(defined)) <= tensors.PLAIN_BASES or any(
+        api(call).startswith("torch.")
+        or call.method in tensors.MOVES | {"load_state_dict", "copy_"}
+        or (call.method not in ("add", "split", "sort") and operands_of(call) is not None)
+        for run in method_runs(defined, "")
+        for call in run.calls
+    )

@@ -4,27 +4,119 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
+from devlint.analysis.applications import is_in_application, runs_its_definitions
 from devlint.analysis.classes import outside_bases
-from devlint.analysis.definitions import Function, Module
-from devlint.analysis.effects import is_script_only
-from devlint.analysis.names import definition_of
+from devlint.analysis.conditions import is_switched_off
+from devlint.analysis.definitions import Class, Function, Module
+from devlint.analysis.lookups import may_be_looked_up
+from devlint.analysis.mentions import Definition, mentions
+from devlint.analysis.names import last_name
+from devlint.analysis.tables.frameworks import ENTRY_FILES, INERT_DECORATORS
 from devlint.analysis.tables.tensors import MODULE, MODULE_HOOKS, NETWORK_STEPS, PLAIN_BASES
 from devlint.analysis.tables.words import LEFTOVER_WORDS, words
-from devlint.analysis.terms import Name, Run, remembered
+from devlint.analysis.terms import Call, Defined, Run, Term, remembered
 
 _DEFINITION = re.compile(r"^(?:def|class) \w+", re.MULTILINE)
-_INERT_DECORATORS = ("staticmethod", "classmethod", "property")
+_MAX_DEFINITIONS_VISITED = 60
 
 
 def is_left_over(run: Run) -> bool:
-    function = run.function
+    function = _outermost(run)
     if function is None:
         return False
-    while function.outer:
-        function = function.outer
     run.module.project.note_search()
-    return _is_abandoned(run.module) or _is_unused(function)
+    return not _is_reached(function, True)
+
+
+def _outermost(run: Run) -> Function | None:
+    function = run.function
+    while function and function.outer:
+        function = function.outer
+    return function
+
+
+@remembered
+def _is_reached(start: Definition, needs_instances: bool) -> bool:
+    """Search back through the mentions, for code that runs or that others are invited to call."""
+    seen, pending = {start}, [_users(start, needs_instances)]
+    while pending and len(seen) <= _MAX_DEFINITIONS_VISITED:
+        for user in pending[-1]:
+            if user is None:
+                return True
+            if user not in seen:
+                seen.add(user)
+                pending.append(_users(user, needs_instances))
+                break
+        else:
+            pending.pop()
+    return bool(pending)
+
+
+def _users(target: Definition, needs_instances: bool) -> Iterator[Definition | None]:
+    """The definitions that may lead to this one. None stands for a way in from outside."""
+    if _is_abandoned(target.module):
+        return
+    if is_offered(target):
+        yield None
+        return
+    if isinstance(target, Function) and (owner := target.owner):
+        if _is_a_hook(target, owner):
+            yield owner
+            return
+        # That search leaves this test out, or the two would wait for each other.
+        if needs_instances and not _is_reached(owner, False):
+            return
+    for term in mentions(target):
+        if term is None:
+            yield None
+        elif not is_switched_off(term):
+            yield _outermost(term.run) or subclass_with_base(term)
+    if not getattr(target, "owner", None) and may_be_looked_up(target):
+        yield None
+
+
+def subclass_with_base(term: Term) -> Class | None:
+    defined = (t.definition for t in term.run.terms if isinstance(t, Defined))
+    return next((c for c in defined if isinstance(c, Class) and term in c.bases), None)
+
+
+def is_offered(target: Definition) -> bool:
+    """Whether code out of sight may use it: a registry, a tool, or the users of a library."""
+    module, name = target.module, target.name
+    owner = target.owner if isinstance(target, Function) else None
+    if name in ("main", "<lambda>") or module.path.name in ENTRY_FILES:
+        return True
+    if owner is None and _is_registered(target):
+        return True
+    if is_in_application(module):
+        return False
+    if module.path.name == "__init__.py":
+        return True
+    if not module.project.search.importers(module.path):
+        return not _is_forgotten(owner or target) or _is_exported((owner or target).name, module)
+    return isinstance(target, Class) or _is_exported((owner or target).name, module)
+
+
+def _is_forgotten(target: Definition) -> bool:
+    """Deep in a package, in a file that nothing imports, only its docs would lead a user to it."""
+    project, path = target.module.project, target.module.path
+    if project.search.is_test(path) or not project.files.is_in_a_package(path.parent):
+        return False
+    return not (target.is_documented or project.search.is_imported_by_tests(path))
+
+
+def _is_registered(target: Definition) -> bool:
+    spelled = (last_name(t.function if isinstance(t, Call) else t) for t in target.decorators)
+    return not INERT_DECORATORS.issuperset(spelled)
+
+
+def _is_a_hook(method: Function, owner: Class) -> bool:
+    """Whether Python, a decorator or a base class out of sight may call it on any instance."""
+    if method.name.startswith("__") or method.name in MODULE_HOOKS | NETWORK_STEPS:
+        return True
+    return _is_registered(method) or not set(outside_bases(owner)) <= PLAIN_BASES | MODULE
 
 
 @remembered
@@ -44,20 +136,6 @@ def _is_abandoned(module: Module) -> bool:
     return (is_set_aside or _is_a_copy(module)) and not project.search.is_imported_by_tests(path)
 
 
-def runs_its_definitions(module: Module) -> bool:
-    return any(
-        isinstance(term, Name)
-        and term not in module.run.targets
-        and (is_script_only(term) or _is_called_or_handed_on(term))
-        and getattr(definition_of(term), "module", None) is module
-        for term in module.run.terms
-    )
-
-
-def _is_called_or_handed_on(name: Name) -> bool:
-    return any(name in call.parts for call in name.run.calls)
-
-
 def _is_a_copy(module: Module) -> bool:
     """Whether an imported file defines most of the same names."""
     search = module.project.search
@@ -67,28 +145,6 @@ def _is_a_copy(module: Module) -> bool:
         path != module.path and count > max(len(heads) / 2, 1) and search.importers(path)
         for path, count in shared.items()
     )
-
-
-@remembered
-def _is_unused(function: Function) -> bool:
-    """Whether the project uses the file, but neither names the function nor offers it to others."""
-    module, name = function.module, function.name
-    search = module.project.search
-    if not search.importers(module.path) or module.path.name == "__init__.py":
-        return False
-    if _may_be_called_unnamed(function) or search.mentions(name, module.path):
-        return False
-    return not _is_exported(function.owner.name if function.owner else name, module)
-
-
-def _may_be_called_unnamed(function: Function) -> bool:
-    """By Python, by a registry, or by a base class that is out of sight."""
-    name, owner = function.name, function.owner
-    if name.startswith(("__", "<")) or name in MODULE_HOOKS | NETWORK_STEPS:
-        return True
-    if len(function.decorators) > function.is_decorated(*_INERT_DECORATORS):
-        return True
-    return owner is not None and not set(outside_bases(owner)) <= PLAIN_BASES | MODULE
 
 
 def _is_exported(name: str, module: Module) -> bool:

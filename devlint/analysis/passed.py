@@ -11,6 +11,7 @@ from devlint.analysis.devices import ON_HOST, PER_RANK, Device, Where, devices
 from devlint.analysis.names import last_name
 from devlint.analysis.options import holder_of, is_configuration, own_flags, parser_modules
 from devlint.analysis.purpose import is_named_for_host
+from devlint.analysis.settled import settled_arguments
 from devlint.analysis.terms import Attribute, Item, Param, Run, Term
 
 
@@ -19,7 +20,10 @@ def passed_devices(device: Device, budget: int = 3) -> list[Device]:
     source = device.source
     if not budget or device.where is not Where.OPTION or (device.option and device.option.is_flag):
         return []
-    given = arguments_for(source) if isinstance(source, Param) else _assigned(source)
+    if isinstance(source, Param):
+        given = settled_arguments(source) or arguments_for(source)
+    else:
+        given = _assigned(source)
     return [
         inner
         for term in given
@@ -29,6 +33,16 @@ def passed_devices(device: Device, budget: int = 3) -> list[Device]:
         or isinstance(source, Param)
         for inner in passed_devices(found, budget - 1) or [found]
     ]
+
+
+def is_only_ever(device: Device, kinds: Container[Where], budget: int = 3) -> bool:
+    """Whether a device is of these kinds, or a parameter that is never given any other."""
+    if device.where is not Where.OPTION or not isinstance(device.source, Param):
+        return device.where in kinds
+    given = settled_arguments(device.source) if budget else []
+    return bool(given) and all(
+        is_only_ever(found, kinds, budget - 1) for term in given for found in devices(term)
+    )
 
 
 def is_rank_never_given(device: Device) -> bool:
@@ -80,6 +94,8 @@ def is_out_of_reach(device: Device, *places: Term, harmless: Container[Where] = 
     param = device.source
     if device.where is not Where.OPTION or not (isinstance(param, Param) or self_attribute(param)):
         return False
+    if is_only_ever(device, harmless):
+        return True
     owner = owner_of(param.run)
     runs = [_root(place.run) for place in places]
     related = (

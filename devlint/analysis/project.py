@@ -58,9 +58,13 @@ class Project:
             known = self._modules[path] = Module(self, path, self._trees[path])
         return known
 
-    def module(self, path: Path, asker: Module) -> Module:
-        """Another module. One that cannot be read is empty here, and reported when linted."""
-        self.files.note_consulted(asker.path, path)
+    def module(self, path: Path, asker: Module | None) -> Module:
+        """Another module. One that cannot be read is empty here, and reported when linted.
+
+        With no `asker`, it is read for a question about the whole project.
+        """
+        if asker:
+            self.files.note_consulted(asker.path, path)
         self.demand[path] += 1
         if path in self._blank:
             return self._blank[path]

@@ -8,7 +8,7 @@ from devlint.analysis.effects import Does, effects
 from devlint.analysis.flow import local_dependants, users
 from devlint.analysis.names import api, imported_paths, last_name
 from devlint.analysis.resolve import constant, leaves
-from devlint.analysis.tables.words import PUBLISHED_NETWORK, words
+from devlint.analysis.tables.words import PRETRAINED_WORDS, PUBLISHED_NETWORK, words
 from devlint.analysis.terms import (
     Call,
     Const,
@@ -22,7 +22,6 @@ from devlint.analysis.terms import (
 )
 
 _FETCHES = frozenset({"download", "url", "urlopen", "urlretrieve"})
-_PRETRAINED = frozenset({"pretrain", "pretrained"})
 _STOPPERS = frozenset({"stopper", "stopping", "earlystopping"})
 _ROLLBACKS = frozenset({"reload", "reset", "rollback", "rewind", "revert"})
 
@@ -96,7 +95,7 @@ def is_from_a_model_zoo(call: Call) -> bool:
         return True
     if _fills_a_pretrained_part(call):
         return True
-    return bool(words(last_name(path)) & _PRETRAINED) and any(
+    return bool(words(last_name(path)) & PRETRAINED_WORDS) and any(
         isinstance(term, Call) and constant(term.argument(1, "strict")) is False
         for term in local_dependants(call)
     )
@@ -109,7 +108,7 @@ def _fills_a_pretrained_part(call: Call) -> bool:
         function is not None
         and function.name == "__init__"
         and any(
-            words(last_name(switch)) & _PRETRAINED and last_name(switch) != path
+            words(last_name(switch)) & PRETRAINED_WORDS and last_name(switch) != path
             for test, holds, _ in call.guards
             if holds
             for switch in (

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from devlint.analysis.applications import runs_its_definitions
 from devlint.analysis.callers import uses, uses_nearby
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.definitions import Class, Module
 from devlint.analysis.devices import ON_HOST, Where
 from devlint.analysis.effects import is_script_only
-from devlint.analysis.leftovers import runs_its_definitions
 from devlint.analysis.names import definition_of, last_name
 from devlint.analysis.placements import placements
 from devlint.analysis.tables import tensors

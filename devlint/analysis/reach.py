@@ -9,11 +9,13 @@ from devlint.analysis.callers import Use, ancestry, entries, near_ancestry, uses
 from devlint.analysis.choices import Choice, Reach, body_choices, flag_choices
 from devlint.analysis.classes import method_runs, owner_of
 from devlint.analysis.conditions import (
+    Proof,
     Topic,
     compatible,
     guard_topics,
     is_for_every_rank,
     is_incidental,
+    proves,
 )
 from devlint.analysis.definitions import Class, Module
 from devlint.analysis.devices import ON_HOST, PER_RANK, Device, Where
@@ -24,8 +26,9 @@ from devlint.analysis.options import Option, fields, option_reads, table_options
 from devlint.analysis.passed import is_rank_never_given, passed_devices
 from devlint.analysis.placements import placements
 from devlint.analysis.resolve import only
+from devlint.analysis.settled import settled_truth
 from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.terms import Call, Const, Name, Param, Run, Term, remembered
+from devlint.analysis.terms import Call, Const, Guard, Name, Param, Run, Term, remembered
 
 _MAX_USES = 24
 _CHOOSES = r"cuda|device|gpu|\.to\("
@@ -79,7 +82,7 @@ def _concerns_the_object(choice: Choice, run: Run) -> bool:
 
 def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
     """The choices that bear on `term`, nearest first."""
-    for choice in _in_reach(term, furthest):
+    for choice in filter(None, map(_as_offered, _in_reach(term, furthest))):
         if choice.gpu and (
             not compatible(choice.gpu.guards, term.guards) or is_rank_never_given(choice.gpu)
         ):
@@ -101,6 +104,15 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
                 gpu=None,
                 cpu=choice.cpu or f"when `{choice.gpu and choice.gpu.source.text}` is the CPU",
             )
+
+
+def _as_offered(choice: Choice) -> Choice | None:
+    """Less its CPU path, if that hangs on a parameter which the program never varies."""
+    switch = choice.switch
+    outcome = settled_truth(switch) if switch else None
+    if switch is None or outcome is None or not proves((Guard(switch, outcome),), Proof.GPU):
+        return choice
+    return replace(choice, cpu="") if choice.gpu else None
 
 
 def _is_other_text(device: Device) -> bool:

@@ -14,9 +14,12 @@ from devlint.analysis.files import NEVER_IN_PROJECT, ProjectFiles
 from devlint.analysis.import_text import Import, import_statements, imported_names
 
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
-_IN_PRINTED_TEXT = re.compile(rb"""\bprint\(f?["'][^"'{]*$""")
 # `from . import x` names a package without spelling it.
 _OWN_PACKAGE = ". import"
+
+
+def _is_test(path: Path, root: Path) -> bool:
+    return bool(_TEST_FILE.search(path.as_posix()[len(root.as_posix()) :]))
 
 
 class _Disk:
@@ -33,13 +36,13 @@ class _Disk:
     def tests(self) -> Corpus:
         return self._read(of_tests=True)
 
+    @cached_property
+    def notebooks(self) -> Corpus:
+        return Corpus(self._files.notebooks, self._files.data)
+
     def _read(self, *, of_tests: bool) -> Corpus:
-        start = len(self._files.root.as_posix())
-        paths = (
-            path
-            for path in self._files.paths
-            if bool(_TEST_FILE.search(path.as_posix()[start:])) == of_tests
-        )
+        root = self._files.root
+        paths = (path for path in self._files.paths if _is_test(path, root) == of_tests)
         return Corpus(paths, lambda path: self._files.data(path).removeprefix(codecs.BOM_UTF8))
 
     @cached_property
@@ -91,17 +94,19 @@ class ProjectSearch:
         edited = (path for path in overlaid if path in saved and wanted in read(path))
         return sorted([*(path for path in found if path not in overlaid), *edited], key=str)
 
-    def mentions(self, name: str, home: Path) -> bool:
-        """Whether some line that is no comment may use a function of `home`, if only in a test."""
-        word = name.encode(errors="replace")
-        if any(
-            _may_use(self._bytes(path), word, path == home)
-            for path in dict.fromkeys((home, *self.containing(name)))
-        ):
-            return True
-        tests = self._disk.tests
+    def containing_word(self, name: str) -> list[Path]:
+        word = _whole_word(name)
+        return [path for path in self.containing(name) if word.search(self._bytes(path))]
+
+    def is_test(self, path: Path) -> bool:
+        return _is_test(path, self._files.root)
+
+    def is_used_by_tests_or_notebooks(self, name: str) -> bool:
+        word = _whole_word(name)
         return any(
-            _may_use(tests.text(path), word, is_home=False) for path in tests.containing(word)
+            word.search(text := texts.text(path)) and f"\ndef {name}(".encode() not in text
+            for texts in (self._disk.tests, self._disk.notebooks)
+            for path in texts.containing(name.encode(errors="replace"))
         )
 
     def is_imported_by_tests(self, path: Path) -> bool:
@@ -176,20 +181,10 @@ class ProjectSearch:
                     queue.append(importer)
 
 
-def _may_use(data: bytes, name: bytes, is_home: bool) -> bool:
-    leads = [
-        data[data.rfind(b"\n", 0, found.start()) + 1 : found.start()]
-        for found in re.finditer(rb"%s\b(?<!\w%s)" % ((re.escape(name),) * 2), data)
-    ]
-    leads = [lead for lead in leads if not _IN_PRINTED_TEXT.search(lead)]
-    # Where another file has a function of its own by that name, the bare name means that one.
-    has_namesake = not is_home and b"def " in leads
-    return any(
-        not lead.lstrip().startswith(b"#")
-        and not lead.endswith(b"def ")
-        and (not has_namesake or lead.endswith(b".") or b"import " in lead)
-        for lead in leads
-    )
+def _whole_word(name: str) -> re.Pattern[bytes]:
+    """The name, but for its definition."""
+    word = re.escape(name.encode(errors="replace"))
+    return re.compile(rb"%s\b(?<!\w%s)(?<!def %s)(?<!class %s)" % ((word,) * 4))
 
 
 def _spellings(path: Path) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from devlint.analysis.callers import ancestry, entries, uses
-from devlint.analysis.classes import lineage, method_runs, owner_of
+from devlint.analysis.classes import lineage, method_runs, outside_bases, owner_of
 from devlint.analysis.conditions import compatible
 from devlint.analysis.definitions import Function, Module
 from devlint.analysis.effects import (
@@ -22,7 +22,7 @@ from devlint.analysis.effects import (
 from devlint.analysis.names import api, definition_of, imported_paths, last_name
 from devlint.analysis.resolve import constant
 from devlint.analysis.tables import cuda
-from devlint.analysis.tables.frameworks import PINNING_BASES, STEERING_WORDS
+from devlint.analysis.tables.frameworks import AUTOGRAD_FUNCTIONS, PINNING_BASES, STEERING_WORDS
 from devlint.analysis.terms import Call, Run, Term, remembered
 
 STEERS = (Does.PIN, Does.MASK)
@@ -69,10 +69,18 @@ def _around(run: Run, kinds: tuple[Does, ...]) -> Iterator[Effect]:
     for term in framework if Does.PIN in kinds else ():
         if last_name(term) in PINNING_BASES | {"remote"}:
             yield Effect(Does.PIN, term, term, ())
+    if Does.PIN in kinds and _is_run_by_autograd(function):
+        yield Effect(Does.PIN, run.terms[0], run.terms[0], ())
     if function.outer:
         yield from effects(function.home, *kinds)
     yield from effects(run.module.run, *kinds)
     yield from (effect for effect in _imported(run.module) if effect.does in kinds)
+
+
+def _is_run_by_autograd(function: Function) -> bool:
+    """Autograd has a thread for each GPU, in which that GPU is current."""
+    owner = function.owner if function.name == "backward" else None
+    return owner is not None and not AUTOGRAD_FUNCTIONS.isdisjoint(outside_bases(owner))
 
 
 def _steering_pattern(module: Module) -> str:

@@ -108,6 +108,7 @@ class _Cut:
     start: int
     end: int
     name: str
+    is_function: bool
     code: str | None = None
     parsed: tuple[Fragment, cst.FunctionDef] | None = None
 
@@ -131,7 +132,7 @@ class Syntax:
             self._stubs.append(
                 piece.indent + (stub if piece.is_function else f"{piece.name}=...") + "\n"
             )
-            self._cuts.append(_Cut(piece.start, piece.end, piece.name))
+            self._cuts.append(_Cut(piece.start, piece.end, piece.name, piece.is_function))
 
     def check(self) -> None:
         """Raise UnreadableSource unless the text is valid, for this Python or a newer one."""
@@ -157,6 +158,11 @@ class Syntax:
     def function_code(self, named: str | None) -> Iterator[str]:
         """The same for each function that is cut, or for those of one name."""
         return (self._code_of(cut) for cut in self._cuts if named in (None, cut.name))
+
+    def has_in_cut_table(self, name: str) -> bool:
+        """Whether a long table that triage left out of the skeleton has the word."""
+        tables = (self._code_of(cut) for cut in self._cuts if not cut.is_function)
+        return any(re.search(rf"\b{re.escape(name)}\b", code) for code in tables)
 
     def _code_of(self, cut: _Cut) -> str:
         if cut.code is None:

@@ -473,6 +473,8 @@ def _module_call(call: Call, hops: int) -> Iterable[Value]:
         kind = Kind.TENSOR if all(builders) else Kind.MAYBE
         weighted = all(v.made_by and builds_weights(v.made_by, 0) for v in called)
         given = values(call.positional[0], hops)
+        if kind is Kind.MAYBE and all(v.device.where is Where.CPU for v in given):
+            return ()  # It is fed from the CPU on purpose, so where it works is its own affair.
         is_placed = all(v.device.where not in ON_HOST | {Where.UNKNOWN} for v in called)
         sources = (
             called

@@ -331,7 +331,7 @@ class Run:
     final: dict[str, Term] = field(default_factory=dict)
     """The variables at the end."""
     raising: set[Guard] = field(default_factory=set)
-    """The outcomes of tests that lead straight to a `raise`."""
+    """The outcomes of tests that lead straight to an exception or an exit."""
     globals: set[str] = field(default_factory=set)
     nested: list[Function] = field(default_factory=list)
     memo: dict[Any, Any] = field(default_factory=dict)

@@ -40,7 +40,11 @@ def _given_or_default(term: Term) -> list[Term]:
 
 def may_span_gpus(join: Call) -> bool:
     """Whether the group may have several ranks that talk through their GPUs."""
-    if constant(join.argument(3, "world_size")) == 1 or proves(join.guards, Proof.CPU):
+    rank = join.argument(4, "rank")
+    is_alone = constant(join.argument(3, "world_size")) == 1 or (
+        isinstance(rank, Const) and rank.value == 0
+    )
+    if is_alone or proves(join.guards, Proof.CPU):
         return False
     return not backends(join) <= cuda.CPU_BACKENDS
 

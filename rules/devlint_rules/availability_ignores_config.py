@@ -23,15 +23,18 @@ from devlint.rulekit import (
     after,
     before,
     callee,
+    constant,
     cpu_scenario,
     definition_of,
     flags,
     hardware_selections,
     is_steered,
+    last_name,
     option_beside,
     parser_modules,
     program_steers,
     proves,
+    settled_truth,
     users,
     visible_options,
 )
@@ -86,10 +89,27 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
         )
         # A number cannot say "cpu", and may as well be that of a camera.
         is_number = option.meaning is Meaning.DEVICE and option.type == "int"
-        if option.is_always_on:
+        if option.is_always_on or (
+            option.meaning is Meaning.USE_GPU and settled_truth(option.term)
+        ):
+            continue
+        if option.meaning is Meaning.COUNT and _is_divided_by(option, run.module):
             continue
         if is_switch and not is_number and not selection.is_derived(option):
             yield read, option
+
+
+def _is_divided_by(count: Option, module: Module) -> bool:
+    """Then 0 is no way to ask for the CPU."""
+    return any(
+        isinstance(term, Operation)
+        and term.operator in ("/", "//", "%")
+        and last_name(term.operands[1]) == count.name
+        and not isinstance(constant(term.operands[0]), str)
+        and not proves(term.guards, Proof.GPU)
+        for run in module.runs(count.name)
+        for term in run.terms
+    )
 
 
 def _is_in_reach(flag: Option, run: Run) -> bool:

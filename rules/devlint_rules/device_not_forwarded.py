@@ -245,7 +245,8 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
             for g in c.guards
             for part in written_parts(g.test)
         )
-        return "it keeps its own default" if obeyed and not _is_moved(call) else None
+        is_mended = _is_moved(call) or _is_given_again(call, mine)
+        return "it keeps its own default" if obeyed and not is_mended else None
     placed = {
         device.where
         for placement in placements(body)
@@ -315,6 +316,16 @@ def _is_moved(call: Call) -> bool:
     return any(
         isinstance(user, Call) and user.method in tensors.MOVES
         for user in local_dependants(call)[:8]
+    )
+
+
+def _is_given_again(call: Call, mine: Term) -> bool:
+    """Whether the result goes through the same helper once more, this time with the switch."""
+    return any(
+        isinstance(later, Call)
+        and later.function.text == call.function.text
+        and any(last_name(given.value) == last_name(mine) for given in later.arguments)
+        for later in local_dependants(call)
     )
 
 

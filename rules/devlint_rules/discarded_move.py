@@ -35,8 +35,10 @@ from devlint.rulekit import (
     meeting_at,
     needs_host,
     operands_of,
+    owner_of,
     placement_at,
     placements,
+    registered_names,
     self_attribute,
     source,
     tensors,
@@ -178,6 +180,10 @@ def _is_a_move(term: Term) -> bool:
 
 
 def _is_already_there(call: Call, held: Term) -> bool:
+    owner, placement = owner_of(call.run), placement_at(call)
+    is_buffer = owner and self_attribute(held) and self_attribute(held) in registered_names(owner)
+    if is_buffer and placement and placement.follows_a_tensor:
+        return True  # It went along with its module, and the inputs are there too.
     before_move = {(value.device.where, value.device.source) for value in values(held)}
     if call.method == "cpu":
         return all(where in ON_HOST for where, _ in before_move)

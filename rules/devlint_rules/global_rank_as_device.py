@@ -21,6 +21,9 @@ from devlint.rulekit import (
     constant,
     counts_across_nodes,
     cuda,
+    devices,
+    groups_joined,
+    last_name,
     leaves,
     only_under,
     placements,
@@ -32,7 +35,8 @@ from devlint.rulekit import (
     written_parts,
 )
 
-_NODE_WORDS = ("node_rank", "nnodes", "num_nodes", "machine_rank")
+_NODE_COUNTS = ("nnodes", "num_nodes")
+_NODE_WORDS = (*_NODE_COUNTS, "node_rank", "machine_rank")
 _ONE_NODE = ("local", "localhost", "standalone", "single_node")
 _MAX_USERS = 100
 
@@ -87,6 +91,8 @@ def _is_one_node(index: Term) -> bool:
     if any(counts_across_nodes(device.source) for device in rank_devices(index)):
         return False
     module = index.run.module
+    if _refuses_more_nodes(module) or _ranks_are_local(index):
+        return True
     if spawns_its_ranks(index.run):
         return not any(word in module.syntax.text for word in _NODE_WORDS)
     search = module.project.search
@@ -94,6 +100,26 @@ def _is_one_node(index: Term) -> bool:
         p for p in islice(search.dependants(module.path), _MAX_USERS) if search.has(p, "spawn(")
     ]
     return bool(programs) and not any(search.has(path, *_NODE_WORDS) for path in programs)
+
+
+def _refuses_more_nodes(module: Module) -> bool:
+    """Whether the file raises on a number of nodes, or on a world that its GPUs cannot hold."""
+    for guard in (guard for run in module.runs("raise|assert") for guard in run.raising):
+        said = {last_name(part) for part in written_parts(guard.test)}
+        limits_nodes = said.intersection(_NODE_COUNTS) and any(
+            constant(part) == 1 for part in guard.test.parts
+        )
+        if limits_nodes or {"world_size", "device_count"} <= said:
+            return True
+    return False
+
+
+def _ranks_are_local(index: Term) -> bool:
+    """Whether the group is joined under the local rank, which only works on one node."""
+    ranks = [join.argument(4, "rank") for join in groups_joined(index)]
+    return bool(ranks) and all(
+        rank and any(device.where is Where.LOCAL_RANK for device in devices(rank)) for rank in ranks
+    )
 
 
 RULE = Rule(
@@ -105,8 +131,8 @@ RULE = Rule(
 node. The two agree on one node. On the second, the rank is past the last GPU, and torch raises
 "invalid device ordinal".
 
-A rank folded with `%`, a rank within a group, and a program that spawns its own ranks on one node
-are not reported.
+A rank folded with `%`, a rank within a group, and a program that keeps to one node, by spawning its
+own ranks or by refusing more nodes, are not reported.
 """,
     fix="""\
 Uses a local rank that is in scope, or else the launcher's variable for it, with the global rank

@@ -43,6 +43,8 @@ def check(module: Module) -> Iterator[Report]:
                 continue
             if in_device_block(call) or proves(call.guards, Proof.UNSET, Proof.EXACT):
                 continue
+            if _only_tidies_up(call):
+                continue
             chosen = [
                 choice for choice in choices(call, Reach.MODULE) if _puts_work_elsewhere(choice)
             ]
@@ -56,6 +58,17 @@ def check(module: Module) -> Iterator[Report]:
             )
             note = (chosen[0].term, "this chooses the device, and nothing makes it current")
             yield Report(call, "error", message, (note,), _repair(call, chosen))
+
+
+def _only_tidies_up(call: Call) -> bool:
+    """A wait beside `empty_cache()`, with no clock in the body, has nothing that depends on it."""
+    calls = call.run.calls
+    at = calls.index(call)
+    return (
+        last_name(call.function) == "synchronize"
+        and any(last_name(c.function) == "empty_cache" for c in calls[max(at - 1, 0) : at + 2])
+        and not any(api(other).startswith(("time.", "timeit.")) for other in calls)
+    )
 
 
 def _puts_work_elsewhere(choice: Choice) -> bool:
@@ -107,7 +120,7 @@ are. With the work on another GPU, a timer waits for nothing, a side stream orde
 the peak memory reads zero.
 
 This is reported when the function, its class or its module puts work on a GPU that the user
-chooses, and nothing makes that GPU current.
+chooses, and nothing makes that GPU current. A wait that only goes with `empty_cache()` is not.
 """,
     fix="""\
 Passes the device, behind a test of its type if it may be the CPU. That is safe if it is the only

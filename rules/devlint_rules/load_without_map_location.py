@@ -35,6 +35,7 @@ from devlint.rulekit import (
     gpu_group,
     is_downloaded,
     is_for_every_rank,
+    is_foreign_file,
     is_from_a_model_zoo,
     is_guarded,
     is_host_code,
@@ -45,8 +46,11 @@ from devlint.rulekit import (
     last_name,
     leaves,
     local_dependants,
+    may_hold_tensors,
+    offers_the_cpu,
     placement_at,
     saves_from_host,
+    sees_one_gpu,
     stored_in,
     users,
     words,
@@ -79,7 +83,9 @@ def check(module: Module) -> Iterator[Report]:
             report = _judge(call)
             if not report or (is_just_saved(call) and not gpu_group(call)):
                 continue
-            if not saves_from_host(module) and not is_released_with_the_code(call):
+            if not (
+                saves_from_host(module) or is_released_with_the_code(call) or is_foreign_file(call)
+            ):
                 yield report
 
 
@@ -98,14 +104,15 @@ def _judge(call: Call) -> Report | None:
         # A device that the file itself names cannot be where to load it.
         if not choice.gpu or choice.gpu.source not in local_dependants(call)
     ]
+    has_one_gpu = bool(chosen) and sees_one_gpu(call)
     for choice in chosen:
         if choice.gpu and choice.gpu.where in PER_RANK:
-            if not is_for_every_rank(call):
+            if has_one_gpu or not is_for_every_rank(call):
                 continue
             message = f"{start}, so every rank takes memory on that GPU"
-        elif choice.cpu:
+        elif offers_the_cpu(choice, call):
             message = f"{start}, so {choice.cpu} it still needs that GPU"
-        elif choice.gpu and choice.gpu.where is Where.OPTION:
+        elif choice.gpu and choice.gpu.where is Where.OPTION and not has_one_gpu:
             message = f"{start}, and not to {choice.gpu.describe()}"
         else:
             continue
@@ -116,7 +123,7 @@ def _judge(call: Call) -> Report | None:
             ((choice.term, "the device is chosen here"),),
             _repair(call, chosen),
         )
-    if is_for_every_rank(call) and (group := gpu_group(call)):
+    if is_for_every_rank(call) and (group := gpu_group(call)) and not sees_one_gpu(call):
         message = f"{start}, so every rank takes memory on that GPU"
         return Report(call, "error", message, ((group, "the ranks start here"),), _repair(call, []))
     if not _is_cpu_tool(call.run.module):
@@ -163,15 +170,11 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
     if is_host_code(call.run) and not _is_cpu_tool(call.run.module):
         return False
     later = local_dependants(call)
-    receivers = [
-        last_name(t.receiver)
-        for t in later
-        if isinstance(t, Call) and t.method == "load_state_dict"
-    ]
-    if receivers:
-        return any(
-            not words(name) & {"scheduler", "scaler", "sampler", "loader"} for name in receivers
-        )
+    if any(isinstance(term, Call) and api(term) == "torch.load" for term in later[1:]):
+        return False  # It lists other files.
+    restored = [t.receiver for t in later if isinstance(t, Call) and t.method == "load_state_dict"]
+    if restored:
+        return any(map(_has_tensors, restored))
     path = call.argument(0, "f")
     # The folder that a file is in, or the section of the settings, says little of the file.
     named = [
@@ -193,6 +196,18 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
         or is_called
         or any(isinstance(term, Call) and term.method in _MODULE_USES for term in later[:4])
     )
+
+
+def _has_tensors(restored: Term | None) -> bool:
+    if restored is None or words(last_name(restored)) & {
+        "scheduler",
+        "scaler",
+        "sampler",
+        "loader",
+    }:
+        return False
+    defined = class_of(restored)
+    return defined is None or may_hold_tensors(defined)
 
 
 def _is_cpu_tool(module: Module) -> bool:
@@ -256,10 +271,11 @@ Every rank then opens a context on that GPU, a run on another GPU or on the CPU 
 and loaded tensors clash with those on the chosen device.
 
 It is an error in per-rank code and in code that chooses a device. In a script that never uses a
-GPU it is a warning, or an error if what is loaded goes to NumPy. Files that look like caches of
-prepared data, downloads, a model zoo's weights or those released with the code are not reported,
-nor any that the same run has just written, nor any in a project that saves its weights from the
-CPU.
+GPU it is a warning, or an error if what is loaded goes to NumPy.
+
+Nothing shows where others saved a file, so downloads, published weights and files whose name or
+keys an application never writes are not reported. Nor are caches of prepared data, files that the
+same run has just written, or any in a project that saves its weights from the CPU.
 """,
     fix="""\
 Adds `map_location="cpu"`, which is safe where all that is loaded goes into `load_state_dict` or

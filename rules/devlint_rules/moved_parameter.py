@@ -21,6 +21,7 @@ from devlint.rulekit import (
     contents,
     dependants,
     is_module_class,
+    is_only_ever,
     leaves,
     only,
     outer_span,
@@ -49,7 +50,8 @@ def check(module: Module) -> Iterator[Report]:
             ):
                 continue
             if constant(moved.argument(1, "requires_grad")) is False or not any(
-                d.where in MAY_BE_GPU | {Where.SAME_AS} for d in placement.devices
+                d.where in MAY_BE_GPU | {Where.SAME_AS} and not is_only_ever(d, ON_HOST)
+                for d in placement.devices
             ):
                 continue
             # Data that may be on that device already makes the move a no-op.

@@ -250,9 +250,10 @@ Calls that are harmless without a GPU, such as seeding and `empty_cache()`, are 
 is anything behind a test of the device, in this function or in a caller, or a tensor that is
 staged for a collective.
 
-A fallback does not count as a CPU path in a program that needs a GPU anyway: one that always starts
-NCCL, or always imports an extension with only CUDA kernels. Nor does the `--device` flag of a
-benchmark of GPU memory that never mentions the CPU.
+A fallback does not count as a CPU path in a program that needs a GPU anyway: one that raises
+without one, always starts NCCL, or always imports an extension with only CUDA kernels. Nor does a
+switch that no caller turns off, or the `--device` flag of a benchmark of GPU memory that never
+mentions the CPU.
 """,
     fix="""\
 Sends a move to the chosen device, which is safe where the value meets one that is there. Puts a

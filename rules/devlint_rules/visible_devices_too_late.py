@@ -19,6 +19,7 @@ from devlint.rulekit import (
     imported_paths,
     leaves,
     own_effects,
+    written_parts,
 )
 
 _MESSAGE = "CUDA has already fixed the set of visible GPUs, so this has no effect on this process"
@@ -28,11 +29,24 @@ def check(module: Module) -> Iterator[Report]:
     for run in module.runs(cuda.VISIBLE_DEVICES):
         for mask in own_effects(run, Does.MASK):
             start = next(earlier_starts(mask.site), None)
-            if start and not _is_for_children(mask, is_own_query=start.via.run is run):
+            if (
+                start
+                and not _is_pinned_instead(mask)
+                and not _is_for_children(mask, is_own_query=start.via.run is run)
+            ):
                 notes = [(start.site, "CUDA is first queried here")]
                 notes += [(start.via, "that runs from here")] * (start.via is not start.site)
                 yield Report(mask.site, "error", _MESSAGE, tuple(notes))
     yield from _queries_in_definitions(module)
+
+
+def _is_pinned_instead(mask: Effect) -> bool:
+    """The GPU that it names is made current next, which only works because nothing was hidden."""
+    named = [leaf for part in written_parts(mask.value or mask.site) for leaf in leaves(part)]
+    return any(
+        pin.site.order > mask.site.order and any(leaf in named for leaf in leaves(pin.value))
+        for pin in own_effects(mask.site.run, Does.PIN)
+    )
 
 
 def _queries_in_definitions(module: Module) -> Iterator[Report]:

@@ -1,4 +1,4 @@
-"""Code that nothing can reach gets no error; the slightest sign of a use brings the error back."""
+"""In a library, code that nothing names gets no error, and any sign of a use brings it back."""
 
 import pytest
 
@@ -32,38 +32,33 @@ USES_BOTH = USES_COUNT + "print(helpers.shift)\n"
 
 
 @pytest.fixture
-def with_errors(tmp_path):
-    def lint(files):
-        write(tmp_path, {"pyproject.toml": "", **files})
-        found = (each for each in lint_paths([tmp_path]) if each.severity == "error")
-        return [each.path.relative_to(tmp_path).as_posix() for each in found]
-
-    return lint
+def with_errors(errors):
+    return lambda files: [path for path, _ in errors(files)]
 
 
 @pytest.mark.parametrize(
     "others",
     [
         {},
-        {"main.py": USES_COUNT + "# helpers.shift(net, rows, device)\n"},
-        {"main.py": USES_COUNT + "print(helpers.shifted, unshift)\n"},
+        {"demo.py": USES_COUNT + "# helpers.shift(net, rows, device)\n"},
+        {"demo.py": USES_COUNT + "print(helpers.shifted, unshift)\n"},
         {"other.py": "def shift(rows):\n    return rows\n\n\nshift([])\n"},
-        {"main.py": USES_COUNT + "print(f'shift: {helpers}')\n"},
+        {"demo.py": USES_COUNT + "print(f'shift: {helpers}')\n"},
     ],
     ids=["unnamed", "in a comment", "longer names", "a namesake", "in a message"],
 )
 def test_function_that_the_project_never_names_gets_no_error(with_errors, others):
-    assert with_errors({"helpers.py": HELPERS, "main.py": USES_COUNT, **others}) == []
+    assert with_errors({"helpers.py": HELPERS, "demo.py": USES_COUNT, **others}) == []
 
 
 @pytest.mark.parametrize(
     "others",
     [
-        {"main.py": USES_BOTH},
-        {"main.py": USES_COUNT + "getattr(helpers, 'shift')\n"},
-        {"main.py": USES_COUNT + "def shift(*given):\n    return helpers.shift(*given)\n"},
-        {"main.py": USES_COUNT + "print(f'got {helpers.shift()}')\n"},
-        {"main.py": ""},
+        {"demo.py": USES_BOTH},
+        {"demo.py": USES_COUNT + "getattr(helpers, 'shift')\n"},
+        {"demo.py": USES_COUNT + "def shift(*given):\n    return helpers.shift(*given)\n"},
+        {"demo.py": USES_COUNT + "print(f'got {helpers.shift()}')\n"},
+        {"demo.py": ""},
         {"tests/test_helpers.py": "from helpers import shift\n"},
         {"pack/__init__.py": "from helpers import *\n"},
         {"helpers.py": HELPERS + "\n\n__all__ = ['shift']\n"},
@@ -82,19 +77,19 @@ def test_function_that_the_project_never_names_gets_no_error(with_errors, others
     ],
 )
 def test_function_that_may_be_used_keeps_its_error(with_errors, others):
-    assert with_errors({"helpers.py": HELPERS, "main.py": USES_COUNT, **others}) == ["helpers.py"]
+    assert with_errors({"helpers.py": HELPERS, "demo.py": USES_COUNT, **others}) == ["helpers.py"]
 
 
 @pytest.mark.parametrize(
     ("changes", "importer", "is_reported"),
     [
-        ({}, "main.py", False),
-        ({"base": ""}, "main.py", False),
-        ({"decorator": "@classmethod"}, "main.py", False),
+        ({}, "demo.py", False),
+        ({"base": ""}, "demo.py", False),
+        ({"decorator": "@classmethod"}, "demo.py", False),
         ({}, "pack/__init__.py", True),
-        ({"name": "forward"}, "main.py", True),
-        ({"name": "__call__"}, "main.py", True),
-        ({"base": "torch.optim.Optimizer"}, "main.py", True),
+        ({"name": "forward"}, "demo.py", True),
+        ({"name": "__call__"}, "demo.py", True),
+        ({"base": "torch.optim.Optimizer"}, "demo.py", True),
     ],
 )
 def test_method_that_nothing_names(with_errors, changes, importer, is_reported):
@@ -107,7 +102,7 @@ def test_method_that_nothing_names(with_errors, changes, importer, is_reported):
     ("name", "tail", "others", "is_reported"),
     [
         ("helpers_v1.py", "", {}, False),
-        ("helpers_v1.py", "", {"more.py": "from helpers_v1 import shift\n"}, True),
+        ("helpers_v1.py", "", {"more.py": "from helpers_v1 import shift\n\nMOVE = shift\n"}, True),
         ("helpers_v1.py", "", {"test_old.py": "import helpers_v1\n"}, True),
         ("helpers_v1.py", "if __name__ == '__main__':\n    count([])\n", {}, True),
         ("helpers_v1.py", "count([])\n", {}, True),
@@ -117,13 +112,13 @@ def test_method_that_nothing_names(with_errors, changes, importer, is_reported):
     ids=["copy", "imported", "tested", "script", "plain script", "mostly new", "draft"],
 )
 def test_file_that_may_be_abandoned(with_errors, name, tail, others, is_reported):
-    files = {"helpers.py": HELPERS, "main.py": USES_BOTH, name: HELPERS + tail, **others}
+    files = {"helpers.py": HELPERS, "demo.py": USES_BOTH, name: HELPERS + tail, **others}
     assert with_errors(files) == ["helpers.py", name][: 1 + is_reported]
 
 
 def test_warning_stays_in_unused_code(tmp_path):
     helpers = HELPERS + "\n\ndef spare(rows):\n    return rows.to('cuda:1')\n"
-    write(tmp_path, {"pyproject.toml": "", "helpers.py": helpers, "main.py": USES_COUNT})
+    write(tmp_path, {"pyproject.toml": "", "helpers.py": helpers, "demo.py": USES_COUNT})
     assert [(f.line, f.code, f.severity) for f in lint_paths([tmp_path])] == [
         (14, "GPU101", "warning")
     ]

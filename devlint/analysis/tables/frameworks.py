@@ -40,6 +40,7 @@ PINNING_CALLS = frozenset(
 )
 PINNING_BASES = frozenset({"LightningModule", "Brain"})
 """Classes whose methods run only after their framework has pinned."""
+AUTOGRAD_FUNCTIONS = names("torch.autograd", "Function function.Function")
 PINNING_NAME = re.compile(
     r"_*(set_device(_index)?|select_device|(init|initialize|setup)_(dist|distributed|ddp)\w*"
     r"|(dist|distributed|ddp)_(init|setup)\w*|initialize_megatron|launch_from_\w+)"
@@ -131,3 +132,18 @@ IN_PLACE_BATCH_LIBRARIES = ("torch_geometric",)
 """Their loaders give objects whose `to` works in place."""
 CAPTURE_LIBRARIES = ("cv2.", "sounddevice.", "pyaudio.", "serial.")
 """Their devices are cameras, microphones and ports."""
+IMPORTS_BY_NAME = word_set(
+    "importlib.import_module __import__ pydoc.locate hydra.utils.instantiate "
+    "importlib.util.spec_from_file_location imp.load_source"
+)
+READS_OWN_NAMES = word_set("globals locals eval fire.Fire")
+"""With these, a file can get at any of its names without spelling it."""
+ENTRY_FILES = word_set("hubconf.py")
+"""A tool calls the functions of a file of this name."""
+INERT_DECORATORS = word_set(
+    "staticmethod classmethod property cached_property abstractmethod dataclass no_grad "
+    "inference_mode enable_grad autocast"
+)
+"""These hand what they decorate to no one."""
+SAVING_CALLS = ("torch.save(", "th.save(", "save_checkpoint(", "save_model(", "save_network(")
+"""What a file that writes checkpoints has in its text."""

@@ -92,6 +92,8 @@ SETUP_WORDS = word_set("init initialize initialise reset load build setup weight
 CHECKPOINT_WORDS = word_set(
     "checkpoint checkpoints ckpt snapshot weights weight model models resume pretrained state pth"
 )
+TRAINING_STATE_WORDS = word_set("optimizer optimizers optim scheduler schedulers scaler")
+PRETRAINED_WORDS = word_set("pretrain pretrained")
 PUBLISHED_NETWORK = re.compile(
     r"(res|dense|mobile|shuffle|efficient|alex|image)net\w*|resnext\w*|vgg\d*|inception\w*"
 )
@@ -102,3 +104,7 @@ SIZE_WORDS = word_set("sz size shape")
 SCALAR_WORDS = word_set(
     "t n time step steps timestep epoch len length size scale alpha sigma lr dim axis"
 )
+BESIDE_A_LIBRARY = word_set(
+    "doc docs example examples tutorial tutorials demo demos benchmark benchmarks setup"
+)
+"""A script with one of these in its path does not make its project an application."""

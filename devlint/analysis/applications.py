@@ -1,0 +1,96 @@
+"""Whether all the users of a file are in its project, as they are not for a library."""
+
+from __future__ import annotations
+
+import re
+from itertools import chain, islice
+from pathlib import Path
+
+from devlint.analysis.definitions import Module
+from devlint.analysis.effects import is_script_only
+from devlint.analysis.names import definition_of, imported_paths
+from devlint.analysis.project import Project
+from devlint.analysis.tables.words import BESIDE_A_LIBRARY, words
+from devlint.analysis.terms import Name, remembered
+
+_MAX_SCRIPTS_READ = 12
+_MAX_FILES_READ = 24
+_PACKAGING_TABLE = re.compile(rb"^\[(project|build-system|tool\.poetry|metadata)\]", re.MULTILINE)
+
+
+def is_in_application(module: Module) -> bool:
+    """Whether the file belongs to scripts that are run as they are, and to nothing installable.
+
+    A file on its own shows too little to tell, and a notebook's cells are run in any order.
+    """
+    project, path = module.project, module.path
+    project.note_search()
+    if path.suffix != ".py" or project.search.is_test(path):
+        return False
+    is_installable = project.files.is_in_a_package(path) and _is_packaged(project)
+    return not is_installable and _has_a_program(project)
+
+
+@remembered
+def _is_packaged(project: Project) -> bool:
+    files = project.files
+    return bool(files.data(files.root / "setup.py")) or any(
+        _PACKAGING_TABLE.search(files.data(path)) for path in files.manifests
+    )
+
+
+@remembered
+def _has_a_program(project: Project) -> bool:
+    """Whether some script imports another file of the project.
+
+    Where there are only packages, as in an installed library, their scripts are mere tools.
+    """
+    files = project.files
+    paths = [
+        path
+        for path in project.search.containing("import ")
+        if not any(words(part) & BESIDE_A_LIBRARY for part in path.relative_to(files.root).parts)
+    ]
+    loose = [path for path in paths if not files.is_in_a_package(path)]
+    may_run = paths if loose and not _is_packaged(project) else loose
+    likeliest = sorted(may_run, key=_likeliest_scripts_first)[:_MAX_SCRIPTS_READ]
+    modules = (project.module(path, None) for path in likeliest)
+    return any(is_script(module) and imported_paths(module) for module in modules)
+
+
+def _likeliest_scripts_first(path: Path) -> tuple[bool, int]:
+    return not words(path.stem) & {"main", "train", "run"}, len(path.parts)
+
+
+def is_script(module: Module) -> bool:
+    """Whether running the file does some work, beyond defining things."""
+    return runs_its_definitions(module) or any(
+        is_script_only(call)
+        or call.point.loops
+        or (call.discarded and all(guard.by_exit for guard in call.guards))
+        for call in module.run.calls
+    )
+
+
+def program_files(module: Module) -> list[Module]:
+    """The file and the nearest of those that import it, or, for a plug-in, that might."""
+    project, search = module.project, module.project.search
+    starts = [module.path]
+    if not search.importers(module.path) and not is_script(module):
+        starts += search.containing("import_module(") + search.containing("__import__(")
+    paths = (path for start in starts for path in chain([start], search.dependants(start)))
+    return [project.module(path, module) for path in dict.fromkeys(islice(paths, _MAX_FILES_READ))]
+
+
+def runs_its_definitions(module: Module) -> bool:
+    return any(
+        isinstance(term, Name)
+        and term not in module.run.targets
+        and (is_script_only(term) or _is_called_or_handed_on(term))
+        and getattr(definition_of(term), "module", None) is module
+        for term in module.run.terms
+    )
+
+
+def _is_called_or_handed_on(name: Name) -> bool:
+    return any(name in call.parts for call in name.run.calls)

@@ -1,0 +1,102 @@
+"""Every place that may mean a function or a class. `callers` has those that certainly do."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from devlint.analysis.classes import is_self, lineage, method_of, owner_of
+from devlint.analysis.definitions import Class, Function, Module
+from devlint.analysis.files import NEVER_IN_PROJECT
+from devlint.analysis.names import api, definition_of, last_name, qualified, referent
+from devlint.analysis.resolve import class_of
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Const,
+    Imported,
+    Name,
+    Param,
+    Term,
+    remembered,
+    written_parts,
+)
+
+Definition = Function | Class
+
+_MAX_FILES_READ = 40
+_DOTTED_NAME = re.compile(r"[\w.:= ]{1,78}")
+
+
+def mentions(target: Definition) -> Iterator[Term | None]:
+    """The mentions, nearest first. None stands for some that are out of sight."""
+    module, search = target.module, target.module.project.search
+    others = search.containing_word(target.name)
+    paths = dict.fromkeys((module.path, *sorted(others, key=lambda p: _distance(p, module.path))))
+    for number, path in enumerate(paths):
+        if number == _MAX_FILES_READ:
+            yield None
+            return
+        yield from _mentions_in(target, module.project.module(path, module))
+    if search.is_used_by_tests_or_notebooks(target.name):
+        yield None
+
+
+def _distance(path: Path, home: Path) -> int:
+    return len(set(path.parents) ^ set(home.parents))
+
+
+@remembered
+def _mentions_in(target: Definition, module: Module) -> list[Term | None]:
+    name = target.name
+    found: list[Term | None] = [None] * module.syntax.has_in_cut_table(name)
+    for run in module.runs(rf"{re.escape(name)}\b"):
+        defaults = [p.default for p in run.params.values() if isinstance(p, Param) and p.default]
+        for term in (*run.terms, *(part for given in defaults for part in written_parts(given))):
+            if isinstance(term, Imported):
+                is_renamed = term.member == name and f"{name} as " in term.text
+                found += [None] * is_renamed
+            elif term not in run.targets and _may_mean(term, target):
+                found.append(term)
+    return found
+
+
+def _may_mean(term: Term, target: Definition) -> bool:
+    if isinstance(term, Const):
+        text = term.value if isinstance(term.value, str) else ""
+        is_name = _DOTTED_NAME.fullmatch(text) and re.split("[.:]", text)[-1] == target.name
+        return bool(is_name) and not _is_only_listed(term)
+    spelled = term.id if isinstance(term, Name) else isinstance(term, Attribute) and term.name
+    if spelled != target.name:
+        return False
+    if defined := definition_of(term):
+        return defined is target
+    if isinstance(target, Function) and target.owner:
+        return isinstance(term, Attribute) and _may_be_method(term, target, target.owner)
+    if isinstance(term, Attribute) and (is_self(term.base) or class_of(term.base)):
+        return False
+    # An import that leads nowhere may still find the project, through `sys.path`.
+    package, dot, _ = qualified(term).partition(".")
+    return not (dot and package in NEVER_IN_PROJECT) and not isinstance(referent(term), Param)
+
+
+def _is_only_listed(text: Const) -> bool:
+    return any(
+        last_name(store.target) == "__all__" and text in store.value.parts
+        for store in text.run.stores
+    )
+
+
+def _may_be_method(term: Attribute, method: Function, owner: Class) -> bool:
+    base = term.base
+    is_super = isinstance(base, Call) and api(base) == "super"
+    holder = owner_of(term.run) if is_super or is_self(base) else class_of(base)
+    if holder is None:
+        is_imported = qualified(base) and owner.name not in qualified(base).split(".")
+        return not is_imported and not isinstance(definition_of(base), Module)
+    found = method_of(holder, term.name, skip_own=is_super)
+    if found is None:
+        # It may be a mixin's, which only some subclass brings along.
+        return is_super or is_self(base) or holder in lineage(owner)
+    return found is method or (not is_super and holder in lineage(owner))

@@ -1,0 +1,64 @@
+"""Whether a program gives its user any way to a GPU other than the current one."""
+
+from __future__ import annotations
+
+from devlint.analysis.applications import is_in_application, program_files
+from devlint.analysis.conditions import beyond, is_incidental
+from devlint.analysis.definitions import Module
+from devlint.analysis.devices import PER_RANK, Device, Where
+from devlint.analysis.effects import Does
+from devlint.analysis.names import api
+from devlint.analysis.placements import Role
+from devlint.analysis.resolve import constant
+from devlint.analysis.steering import program_steers, steering
+from devlint.analysis.tables import cuda
+from devlint.analysis.targets import Target, all_placements
+from devlint.analysis.terms import Param, Term, remembered
+
+
+def inputs_may_be_elsewhere(target: Target) -> bool:
+    """A library's inputs are on any GPU, but an application's only where it puts them itself."""
+    run = target.site.run
+    module = run.module
+    if not is_in_application(module):
+        return True
+    is_literal = target.where is Where.INDEX
+    if not is_literal and program_steers(run):
+        return False
+    files = program_files(module)
+    return any(_picks_a_gpu(each) or (is_literal and _replicates(each)) for each in files)
+
+
+@remembered
+def _picks_a_gpu(module: Module) -> bool:
+    return any(
+        _is_picked(device)
+        for placement in all_placements(module)
+        if placement.role is not Role.QUERY
+        for device in placement.devices
+    )
+
+
+def _is_picked(device: Device) -> bool:
+    """A parameter only passes on what was picked somewhere else."""
+    if device.where is not Where.OPTION:
+        return device.where in PER_RANK or bool(device.index)
+    option = device.option
+    if option and option.is_flag:
+        return option.offers_an_index
+    return not isinstance(device.source, Param) or device.is_gpu
+
+
+def _replicates(module: Module) -> bool:
+    return any(api(call) in cuda.DATA_PARALLEL for call in module.calls("DataParallel"))
+
+
+def sees_one_gpu(term: Term) -> bool:
+    """Whether the program always hides every GPU but one from itself."""
+    return any(
+        isinstance(listed := constant(mask.value), str)
+        and listed.strip().isdigit()
+        and getattr(mask.site, "method", None) != "setdefault"
+        and all(map(is_incidental, beyond(mask.guards, term.guards)))
+        for mask in steering(term, Does.MASK)
+    )

@@ -1,0 +1,124 @@
+"""Parameters whose every argument is in sight, and the tests that those arguments decide."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from devlint.analysis.applications import is_in_application
+from devlint.analysis.classes import attribute_stores, is_constructor, is_self, owner_of
+from devlint.analysis.conditions import is_switched_off
+from devlint.analysis.definitions import Class, Function
+from devlint.analysis.flow import users
+from devlint.analysis.leftovers import is_left_over, is_offered, subclass_with_base
+from devlint.analysis.lookups import may_be_looked_up
+from devlint.analysis.mentions import mentions
+from devlint.analysis.names import api, definition_of, outer_value
+from devlint.analysis.resolve import constant, leaves
+from devlint.analysis.tables.words import meaning_of
+from devlint.analysis.terms import Call, Const, Name, Operation, Param, Term, remembered
+
+_MAX_CALLS = 16
+_CALLER_LEVELS = 3
+
+
+def settled_arguments(param: Param) -> list[Term]:
+    """All that a parameter is ever given, its default included; empty if that is not known."""
+    function = param.run.function
+    if function is None or param.run.caller or param.name not in param.run.params:
+        return []
+    function.module.project.note_search()
+    is_bound = function.owner is not None and not function.is_decorated("staticmethod")
+    position = list(param.run.params).index(param.name) - is_bound
+    given = [call.argument(position, param.name) or param.default for call in _all_calls(function)]
+    return [] if None in given or position < 0 else [term for term in given if term]
+
+
+@remembered
+def _all_calls(function: Function) -> list[Call]:
+    is_private = function.name.startswith("_") and not function.name.endswith("__")
+    if function.outer or not (is_private or is_in_application(function.module)):
+        return []
+    target = function.owner if function.owner and function.name == "__init__" else function
+    if (
+        target.name.startswith("__")
+        or target.name == "forward"
+        or (is_offered(target) and (target.decorators or not is_private))
+    ):
+        return []
+    calls: list[Call] = []
+    for term in mentions(target):
+        if term is None or len(calls) > _MAX_CALLS:
+            return []
+        if not is_switched_off(term) and not is_left_over(term.run) and not _is_only_a_type(term):
+            call = _plain_call(term)
+            if call is None:
+                return []
+            calls.append(call)
+    return [] if not getattr(target, "owner", None) and may_be_looked_up(target) else calls
+
+
+def _is_only_a_type(term: Term) -> bool:
+    return any(isinstance(u, Call) and api(u) in ("super", "isinstance") for u in users(term))
+
+
+def _plain_call(mention: Term) -> Call | None:
+    """The call, if its arguments are spelt out and line up with the parameters."""
+    call = next((u for u in users(mention) if isinstance(u, Call) and u.function is mention), None)
+    if call is None or call.has_stars or subclass_with_base(mention):
+        return None
+    return None if isinstance(definition_of(call.receiver), Class) else call
+
+
+def is_never_taken(term: Term) -> bool:
+    """Whether a test on the way always has the other outcome."""
+    return any(settled_truth(guard.test) is (not guard.holds) for guard in term.guards)
+
+
+def settled_truth(test: Term) -> bool | None:
+    """The outcome that the program's own arguments and constants give a test in every run."""
+    if isinstance(test, Operation) and test.operator in ("not", "and", "or"):
+        sides = [settled_truth(operand) for operand in test.operands]
+        if test.operator == "not":
+            return None if sides[0] is None else not sides[0]
+        decisive = test.operator == "or"
+        return decisive if decisive in sides else None if None in sides else not decisive
+    if isinstance(test, Call) and api(test) == "hasattr":
+        return _is_set_by_the_constructor(test) or None
+    outcomes: set[bool | None]
+    if isinstance(test, Operation) and test.operator in ("is", "is not", "==", "!="):
+        left, right = test.operands
+        if not isinstance(right, Const):
+            return None
+        is_equality = test.operator in ("is", "==")
+        outcomes = {(c.value == right.value) == is_equality if c else None for c in _literals(left)}
+    else:
+        outcomes = {bool(literal.value) if literal else None for literal in _literals(test)}
+    return outcomes.pop() if len(outcomes) == 1 else None
+
+
+def _is_set_by_the_constructor(test: Call) -> bool:
+    owner, name = owner_of(test.run), constant(test.argument(1))
+    if not owner or not isinstance(name, str) or not is_self(test.argument(0)):
+        return False
+    return not is_constructor(test.run) and any(
+        is_constructor(store.run) and not store.guards for store in attribute_stores(owner, name)
+    )
+
+
+def _literals(term: Term, levels: int = _CALLER_LEVELS) -> Iterator[Const | None]:
+    """What a value is, with None for anything but a literal that no later code replaces."""
+    is_given = levels < _CALLER_LEVELS
+    for leaf in leaves(term):
+        if isinstance(leaf, Const) and ((is_given and leaf is term) or _is_constant(term, leaf)):
+            yield leaf
+        elif isinstance(leaf, Param) and levels and (given := settled_arguments(leaf)):
+            yield from (found for each in given for found in _literals(each, levels - 1))
+        else:
+            yield None
+
+
+def _is_constant(term: Term, value: Const) -> bool:
+    """A global in capitals is one, unless it picks the device: users edit those."""
+    if not isinstance(term, Name) or not term.id.isupper() or meaning_of(term.id):
+        return False
+    return term.value is None and isinstance(value.value, bool) and outer_value(term) is value

@@ -1,0 +1,251 @@
+"""In an application, only what its scripts can get to is a scenario. A library invites more."""
+
+import json
+
+import pytest
+
+from devlint.cli.main import main
+from tests.rules.programs import write
+
+FAULT = "net.to(device)\n{0}return net(rows.cuda())\n"
+TOOLS = f"""\
+import torch
+
+
+def count(rows):
+    return len(rows)
+
+
+def shift(net, rows, device):
+    {FAULT.format("    ")}"""
+AGENT = f"""\
+import torch
+
+
+class Agent(torch.nn.Module):
+    def load(self, net, rows, device):
+        {FAULT.format("        ")}"""
+LAYER = AGENT.replace("def load", "def forward")
+MAIN = "import sys\n\nimport tools\n\nprint(tools.count([]))\n"
+REPORTED = [("tools.py", "GPU102")]
+
+
+def long_table(*entries):
+    filler = [f"'entry_number_{number}': {number}" for number in range(60)]
+    return "TABLE = {\n" + ",\n".join([*filler, *entries]) + "}\n"
+
+
+@pytest.mark.parametrize(
+    ("tail", "is_reported"),
+    [
+        ("from tools import shift\n", False),
+        ("def step(*given):\n    return tools.shift(*given)\n", False),
+        ("def step(*given):\n    return tools.shift(*given)\nstep(*sys.argv)\n", True),
+        ("def a():\n    b(tools.shift)\ndef b(_):\n    a()\n", False),
+        ("def step(shift):\n    return shift()\nstep(print)\n", False),
+        ("def step(move=tools.shift):\n    return move\nstep()\n", True),
+        ("def main():\n    tools.shift(*sys.argv)\n", True),
+        ("from tools import shift as move\nmove(*sys.argv)\n", True),
+        ("if False:\n    tools.shift(*sys.argv)\n", False),
+        ("getattr(tools, sys.argv[1])()\n", True),
+        ("tools.__dict__[sys.argv[1]]()\n", True),
+        ("getattr(sys, sys.argv[1])()\n", False),
+        ("from tools import *\nglobals()[sys.argv[1]]()\n", True),
+        (long_table("'move': tools.shift"), True),
+        (long_table(), False),
+    ],
+)
+def test_function_is_reached_through_its_users(errors, tail, is_reported):
+    assert errors({"tools.py": TOOLS, "main.py": MAIN + tail}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(
+    ("tail", "is_reported"),
+    [
+        ("agent.load(*sys.argv)\n", True),
+        ("[agent, sys.modules[0]][len(sys.argv)].load(*sys.argv)\n", True),
+        ("import json, torch, yaml\njson.load(0), torch.load(0, 'cpu'), yaml.load(0)\n", False),
+        ("class Other:\n    def load(self): ...\nOther().load()\n", False),
+        ("class Kid(Agent):\n    def go(self, *a):\n        self.load(*a)\nKid().go()\n", True),
+        (
+            "class Kid(Agent):\n    def load(self): ...\n    def go(self):\n        self.load()\n"
+            "Kid().go()\n",
+            False,
+        ),
+    ],
+)
+def test_method_is_told_from_its_namesakes(errors, tail, is_reported):
+    script = "import sys\nfrom tools import Agent\n\nagent = Agent()\nprint(agent)\n" + tail
+    assert errors({"tools.py": AGENT, "main.py": script}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(
+    ("tail", "is_reported"),
+    [
+        ("", False),
+        ("Agent()\n", True),
+        ("class Kid(Agent): ...\n", False),
+        ("class Kid(Agent): ...\nKid()\n", True),
+        ("import importlib\nimportlib.import_module(sys.argv[1])\n", True),
+        ("import importlib\nimportlib.import_module('json')\n", False),
+    ],
+)
+def test_layer_runs_only_if_something_may_build_it(errors, tail, is_reported):
+    script = "import sys\nfrom tools import Agent\n\nprint(sys.argv)\n" + tail
+    assert errors({"tools.py": LAYER, "main.py": script}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(
+    ("packaging", "is_reported"),
+    [
+        ({}, False),
+        ({"pyproject.toml": "[tool.ruff]\n"}, False),
+        ({"pyproject.toml": "[project]\nname = 'kit'\n"}, True),
+        ({"setup.cfg": "[metadata]\nname = kit\n"}, True),
+        ({"setup.py": "from setuptools import setup\n\nsetup()\n"}, True),
+    ],
+)
+def test_installable_package_offers_its_classes(errors, packaging, is_reported):
+    files = {"kit/__init__.py": "", "kit/tools.py": LAYER, "main.py": "import kit.tools\nprint()\n"}
+    assert errors({**files, **packaging}) == [("kit/tools.py", "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_reported"),
+    [
+        ("kit/tools.py", TOOLS, True),
+        ("kit/inner/tools.py", TOOLS, False),
+        ("kit/inner/tools.py", LAYER, False),
+        ("kit/inner/tools.py", TOOLS.replace("device):\n", 'device):\n    """Shift."""\n'), True),
+        ("kit/inner/tools.py", LAYER.replace("Module):\n", 'Module):\n    """Acts."""\n'), True),
+        ("kit/inner/tools.py", TOOLS + "__all__ = ['shift']\n", True),
+    ],
+)
+def test_file_that_a_library_never_imports(errors, path, text, is_reported):
+    assert errors({"kit/__init__.py": "", path: text}) == [(path, "GPU102")] * is_reported
+
+
+def test_notebook_counts_as_a_user_and_outdates_the_cache(tmp_path, monkeypatch, capsys):
+    def codes():
+        main(["check", "--output-format=json", "--min-severity=error", "tools.py"])
+        return [found["code"] for found in json.loads(capsys.readouterr().out)]
+
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, {"pyproject.toml": "", "tools.py": TOOLS, "main.py": MAIN})
+    assert codes() == []
+    cell = {"cell_type": "code", "source": ["from tools import shift"]}
+    write(tmp_path, {"demo.ipynb": json.dumps({"cells": [cell]})})
+    assert codes() == ["GPU102"]
+
+
+SWITCHED = """\
+import torch
+
+
+class Runner:
+    def __init__(self, net, use_gpu=True):
+        self.use_gpu = use_gpu
+        if self.use_gpu:
+            net.cuda()
+        self.net = net
+
+    def run(self, rows):
+        return self.net(rows.cuda())
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_reported"),
+    [
+        ("", False),
+        (", True", False),
+        (", use_gpu=False", True),
+        (", use_gpu=len(sys.argv) > 1", True),
+        (", **sys.modules", True),
+    ],
+)
+def test_switch_that_no_caller_turns_off(errors, arguments, is_reported):
+    script = f"import sys\nimport tools\n\ntools.Runner(sys.net{arguments}).run(sys.rows)\n"
+    found = errors({"tools.py": SWITCHED, "main.py": script})
+    assert found == [("tools.py", "GPU104")] * is_reported
+
+
+MASKED = """\
+import torch
+
+WEIGHTED = {weighted}
+
+
+class Scores(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.size = 4
+
+    def forward(self, rows):
+        return self._mask(rows{given})
+
+    def _mask(self, rows: torch.Tensor, mode=None):
+        if {test}:
+            return rows * torch.ones(4, device="cuda:0")
+        return rows
+"""
+
+
+@pytest.mark.parametrize(
+    ("test", "changes", "is_reported"),
+    [
+        ("mode", {}, False),
+        ("mode", {"given": ", 'causal'"}, True),
+        ("mode", {"given": ", self.training"}, True),
+        ("mode is not None", {}, False),
+        ("mode == 'band'", {"given": ", mode='causal'"}, False),
+        ("mode != 'band'", {"given": ", mode='causal'"}, True),
+        ("mode or self.training", {}, True),
+        ("mode and self.training", {}, False),
+        ("WEIGHTED", {}, False),
+        ("WEIGHTED", {"weighted": "True"}, True),
+        ("not hasattr(self, 'size')", {}, False),
+        ("not hasattr(self, 'width')", {}, True),
+    ],
+)
+def test_branch_that_the_code_itself_rules_out(errors, test, changes, is_reported):
+    text = MASKED.format(**{"test": test, "given": "", "weighted": "False", **changes})
+    assert errors({"tools.py": text}) == [("tools.py", "GPU101")] * is_reported
+
+
+@pytest.mark.parametrize(("given", "is_reported"), [("'cpu'", False), ("sys.argv[1]", True)])
+def test_device_parameter_that_is_always_the_cpu(errors, given, is_reported):
+    head = (
+        "import torch\n\n\nclass Head(torch.nn.Module):\n    def __init__(self, device):\n"
+        "        super().__init__()\n"
+        "        self.heat = torch.nn.Parameter(torch.ones(1)).to(device)\n"
+    )
+    script = f"import sys\nimport tools\n\nprint(tools.Head({given}))\n"
+    assert errors({"tools.py": head, "main.py": script}) == [("tools.py", "GPU507")] * is_reported
+
+
+FOLLOWS = """\
+import torch
+
+
+class Shift(torch.nn.Module):
+    def forward(self, rows):
+        step = torch.arange(4)
+        if rows.is_cuda:
+            step = step.cuda()
+        return rows + step
+"""
+
+
+@pytest.mark.parametrize(
+    ("placing", "is_reported"),
+    [
+        ("net.cuda()", False),
+        ("os.environ['CUDA_VISIBLE_DEVICES'] = args.gpu_id\nnet.cuda()", False),
+        ("net.cuda(args.gpu_id)", True),
+    ],
+)
+def test_input_is_on_another_gpu_only_if_a_script_puts_it_there(errors, placing, is_reported):
+    script = f"import os\nimport tools\nfrom os import args\n\nnet = tools.Shift()\n{placing}\n"
+    script = script.replace("from os import args", "args = parse_options()")
+    assert errors({"tools.py": FOLLOWS, "main.py": script}) == REPORTED * is_reported

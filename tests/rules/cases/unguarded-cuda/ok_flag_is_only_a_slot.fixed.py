@@ -1,0 +1,10 @@
+import argparse
+
+import torch
+
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--device")
+args = parser.parse_args()
+net = torch.nn.Linear(4, 4).to(device)  # expect: GPU103 warning unsafe

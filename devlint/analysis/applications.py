@@ -5,16 +5,20 @@ from __future__ import annotations
 import re
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from devlint.analysis.definitions import Module
 from devlint.analysis.effects import is_script_only
 from devlint.analysis.names import definition_of, imported_paths
-from devlint.analysis.project import Project
-from devlint.analysis.tables.words import BESIDE_A_LIBRARY, words
+from devlint.analysis.tables.words import BESIDE_A_LIBRARY, NO_LIBRARY_NAMES, words
 from devlint.analysis.terms import Name, remembered
+
+if TYPE_CHECKING:
+    from devlint.analysis.project import Project
 
 _MAX_SCRIPTS_READ = 12
 _MAX_FILES_READ = 24
+_MAX_FILES_SCANNED = 100
 _PACKAGING_TABLE = re.compile(rb"^\[(project|build-system|tool\.poetry|metadata)\]", re.MULTILINE)
 
 
@@ -28,7 +32,20 @@ def is_in_application(module: Module) -> bool:
     if path.suffix != ".py" or project.search.is_test(path):
         return False
     is_installable = project.files.is_in_a_package(path) and _is_packaged(project)
-    return not is_installable and _has_a_program(project)
+    return not is_installable and _has_a_program(project) and not _stands_apart(module)
+
+
+@remembered
+def _stands_apart(module: Module) -> bool:
+    """Whether no script has any tie to the file or its folder, so that it may serve others."""
+    search, root = module.project.search, module.project.files.root
+    if is_script(module) or search.importers(module.path):
+        return False
+    if module.path.parent == root or not module.path.is_relative_to(root):
+        return True
+    top = root / module.path.relative_to(root).parts[0]
+    beside = (path for path in module.project.files.paths if path.is_relative_to(top))
+    return not any(map(search.importers, islice(beside, _MAX_FILES_SCANNED)))
 
 
 @remembered
@@ -43,7 +60,7 @@ def _is_packaged(project: Project) -> bool:
 def _has_a_program(project: Project) -> bool:
     """Whether some script imports another file of the project.
 
-    Where there are only packages, as in an installed library, their scripts are mere tools.
+    Where there are only packages with names of their own, their scripts are a library's tools.
     """
     files = project.files
     paths = [
@@ -52,7 +69,9 @@ def _has_a_program(project: Project) -> bool:
         if not any(words(part) & BESIDE_A_LIBRARY for part in path.relative_to(files.root).parts)
     ]
     loose = [path for path in paths if not files.is_in_a_package(path)]
-    may_run = paths if loose and not _is_packaged(project) else loose
+    tops = {path.relative_to(files.root).parts[0] for path in paths}
+    is_checkout = (loose or tops & NO_LIBRARY_NAMES) and not _is_packaged(project)
+    may_run = paths if is_checkout else loose
     likeliest = sorted(may_run, key=_likeliest_scripts_first)[:_MAX_SCRIPTS_READ]
     modules = (project.module(path, None) for path in likeliest)
     return any(is_script(module) and imported_paths(module) for module in modules)

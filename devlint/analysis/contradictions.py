@@ -124,7 +124,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         for v in found.others
         if v.device.where in CHOSEN | {Where.INDEX}
         if _differs(v.device, target) and not is_foreign(v.device)
-        if not _is_anothers_parameter(v.device, call)
+        if not _is_anothers_parameter(v.device, call) and not _is_a_callees_default(v.device, call)
     )
     other = next((found for found in explicit if not _follows(found, later)), None) or tested
     if other is None and not chosen:
@@ -153,6 +153,13 @@ def _is_anothers_parameter(device: Device, place: Term) -> bool:
     owner = owner_of(device.source.run) if isinstance(device.source, Param) else None
     user = owner_of(place.run)
     return owner is not None and (user is None or owner not in lineage(user))
+
+
+def _is_a_callees_default(device: Device, place: Term) -> bool:
+    """A key that a helper in another file may do without is no option of this script's."""
+    read = device.source
+    is_optional = isinstance(read, Call) and read.method == "get" and len(read.arguments) > 1
+    return is_optional and read.run.caller is not None and read.run.module is not place.run.module
 
 
 def _is_beside_the_choice(target: Target, chosen: Device, placement: Placement) -> bool:

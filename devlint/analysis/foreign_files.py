@@ -39,12 +39,14 @@ def is_foreign_file(load: Call) -> bool:
     savers = _savers(module)
     if not savers:
         return True
-    keys = set(_keys_read(load))
-    if keys and not any(keys & _keys_written(saver) for saver in savers):
+    if keys := set(_keys_read(load)):
+        if not any(keys & _keys_written(saver) for saver in savers):
+            return True
+    elif words(last_name(path)) & PRETRAINED_WORDS:
         return True
     stems = [found[1] for text in _texts(path) if (found := _FILE_NAME.search(text))]
     said = {word for stem in stems for word in re.findall("[a-z]{2,}", stem.lower())}
-    return bool(said) and not any(said & _words_near_saves(saver) for saver in savers)
+    return bool(said) and bool(said.difference(*map(_words_near_saves, savers)))
 
 
 def _texts(path: Term | None, *, with_defaults: bool = False, budget: int = 4) -> Iterator[str]:

@@ -13,13 +13,13 @@ from devlint.analysis.classes import (
     self_attribute,
 )
 from devlint.analysis.definitions import Class
-from devlint.analysis.names import api, definition_of
+from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.operations import operands_of
 from devlint.analysis.placements import Role, placement_at
 from devlint.analysis.resolve import constant, contents, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
-from devlint.analysis.tables.words import NETWORK_WORDS, words
+from devlint.analysis.tables.words import CRITERION_WORDS, NETWORK_WORDS, words
 from devlint.analysis.terms import Attribute, Call, Name, Param, Term, remembered
 
 _NESTING = 3
@@ -116,6 +116,18 @@ def builds_no_tensor(built: Term | None) -> bool:
             or (api(call).startswith("torch.nn.InstanceNorm") and not _tracks_anything(call))
             for call in made
         )
+    )
+
+
+def may_have_nothing_to_move(module: Term | None) -> bool:
+    """Few losses have weights, so one that a helper picks is not taken to have any."""
+    built = leaves(module)
+    if built and all(map(builds_no_tensor, built)):
+        return True
+    return bool(words(last_name(module)) & CRITERION_WORDS) and not any(
+        isinstance(leaf, Call)
+        and (builds_weights(leaf) or (api(leaf) in tensors.LOSS_LAYERS and leaf.arguments))
+        for leaf in leaves(module)
     )
 
 

@@ -92,11 +92,17 @@ def is_offered(target: Definition) -> bool:
         return True
     if is_in_application(module):
         return False
+    if is_private(name) and module.project.files.is_in_a_package(module.path):
+        return _is_exported(name, module) and not owner
     if module.path.name == "__init__.py":
         return True
     if not module.project.search.importers(module.path):
         return not _is_forgotten(owner or target) or _is_exported((owner or target).name, module)
     return isinstance(target, Class) or _is_exported((owner or target).name, module)
+
+
+def is_private(name: str) -> bool:
+    return name.startswith("_") and not name.endswith("__")
 
 
 def _is_forgotten(target: Definition) -> bool:

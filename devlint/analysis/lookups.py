@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from devlint.analysis.applications import is_in_application
 from devlint.analysis.definitions import Class, Module
 from devlint.analysis.mentions import Definition
 from devlint.analysis.names import api, definition_of, member_of
-from devlint.analysis.project import Project
 from devlint.analysis.resolve import constant
 from devlint.analysis.tables.frameworks import IMPORTS_BY_NAME, READS_OWN_NAMES
 from devlint.analysis.terms import Attribute, Call, Term, remembered
+
+if TYPE_CHECKING:
+    from devlint.analysis.project import Project
 
 _MAX_FILES_READ = 24
 _IMPORTING = tuple(f"{name.rpartition('.')[2]}(" for name in sorted(IMPORTS_BY_NAME))

@@ -61,7 +61,11 @@ def operands_of(term: Term) -> Operands | None:
         if not argument.star and (not argument.keyword or argument.keyword in _TENSOR_KEYWORDS)
     ]
     if package == "torch.nn.functional":
-        return _functional(name, given)
+        found = _functional(name, given)
+        # This one only multiplies, so it may be a CPU tensor without dimensions.
+        return (
+            replace(found, strict=False) if found and term.argument(None, "pos_weight") else found
+        )
     if api(term) == "torch.autograd.grad":
         slots = ((0, "outputs"), (2, "grad_outputs"))
         whole = (term.argument(position, keyword) for position, keyword in slots)

@@ -21,7 +21,7 @@ _PLACING_WORDS = GPU_WORDS | _FRAMEWORK_WORDS | {"device", "to"}
 _EXAMPLE_WORDS = frozenset({"example", "examples", "tutorial", "tutorials", "demo", "demos"})
 _HOLDS_HOST_LAYERS = frozenset({"test", "tests", "testing", "transforms", "onnx", "onnxexport"})
 _TRACING_WORDS = frozenset({"fx", "tracing", "onnx"})
-_RUNS_ON_HOST = frozenset({"export", "onnx", "trace", "dummy", "example", "flops"})
+_RUNS_ON_HOST = frozenset({"export", "onnx", "trace", "dummy", "example", "flops", "serialize"})
 
 
 @remembered

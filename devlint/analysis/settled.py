@@ -9,7 +9,7 @@ from devlint.analysis.classes import attribute_stores, is_constructor, is_self, 
 from devlint.analysis.conditions import is_switched_off
 from devlint.analysis.definitions import Class, Function
 from devlint.analysis.flow import users
-from devlint.analysis.leftovers import is_left_over, is_offered, subclass_with_base
+from devlint.analysis.leftovers import is_left_over, is_offered, is_private, subclass_with_base
 from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import mentions
 from devlint.analysis.names import api, definition_of, outer_value
@@ -35,14 +35,14 @@ def settled_arguments(param: Param) -> list[Term]:
 
 @remembered
 def _all_calls(function: Function) -> list[Call]:
-    is_private = function.name.startswith("_") and not function.name.endswith("__")
-    if function.outer or not (is_private or is_in_application(function.module)):
+    is_internal = is_private(function.name)
+    if function.outer or not (is_internal or is_in_application(function.module)):
         return []
     target = function.owner if function.owner and function.name == "__init__" else function
     if (
         target.name.startswith("__")
         or target.name == "forward"
-        or (is_offered(target) and (target.decorators or not is_private))
+        or (is_offered(target) and (target.decorators or not is_internal))
     ):
         return []
     calls: list[Call] = []

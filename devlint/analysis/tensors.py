@@ -102,6 +102,8 @@ def _as_member(term: Term, stored: Term, value: Value, hops: int) -> Value:
     owner = owner_of(stored.run)
     while isinstance(term, Name) and term.value:
         term = term.value
+    # A layer that a helper built belongs to the class that keeps it.
+    owner = owner or (class_of(term.base, hops) if isinstance(term, Attribute) else None)
     if owner and is_module_class(owner):
         holder = term.base if isinstance(term, Attribute) and class_of(term.base, hops) else None
         device = _single_device(holder, hops) if holder else Device(Where.UNKNOWN, term)

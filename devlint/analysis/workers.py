@@ -8,12 +8,12 @@ from devlint.analysis.callers import ancestry, arguments_for
 from devlint.analysis.classes import method_runs, owner_of
 from devlint.analysis.conditions import Proof, compatible, is_for_every_rank, proves
 from devlint.analysis.devices import PER_RANK, Device, Where, devices
-from devlint.analysis.effects import Does, effects, own_effects
+from devlint.analysis.effects import Does, Effect, effects, own_effects
 from devlint.analysis.names import api, last_name
 from devlint.analysis.resolve import callee, constant, leaves
 from devlint.analysis.tables import cuda
 from devlint.analysis.tables.frameworks import DATA_LOADERS, RANK_SPAWNERS
-from devlint.analysis.terms import Call, Const, Guards, Param, Run, Term
+from devlint.analysis.terms import Call, Const, Guards, Param, Run, Term, written_parts
 
 _MAX_BODIES = 120
 
@@ -140,8 +140,16 @@ def current_gpu_users(run: Run, under: Guards) -> Iterator[Call]:
     """The calls of a body that work on the current GPU, whichever that is."""
     for effect in own_effects(run, Does.USE_CURRENT):
         is_possible = compatible(effect.guards, under) and not proves(effect.guards, Proof.UNSET)
-        if isinstance(effect.site, Call) and is_possible:
+        if isinstance(effect.site, Call) and is_possible and not _shares_gpus(effect):
             yield effect.site
     for call in run.calls:
         if api(call) in DATA_LOADERS and constant(call.argument(None, "pin_memory")) is True:
             yield call
+
+
+def _shares_gpus(effect: Effect) -> bool:
+    """Whether the current GPU is only a fallback for hosts with fewer GPUs than ranks."""
+    return any(
+        {"device_count", "world_size"} <= {last_name(part) for part in written_parts(guard.test)}
+        for guard in effect.guards
+    )

@@ -23,7 +23,6 @@ from devlint.rulekit import (
     Where,
     all_placements,
     api,
-    builds_no_tensor,
     cpu_choices,
     cuda,
     devices,
@@ -35,7 +34,7 @@ from devlint.rulekit import (
     is_triton_launch,
     leaves,
     local_dependants,
-    only,
+    may_have_nothing_to_move,
     own_effects,
     put_under,
     rename_method,
@@ -53,7 +52,7 @@ from devlint.rulekit import (
 
 def check(module: Module) -> Iterator[Report]:
     for target in targets(module, Where.CURRENT):
-        if all(builds_no_tensor(only(placement.subject)) for placement, _ in target.uses):
+        if all(may_have_nothing_to_move(placement.subject) for placement, _ in target.uses):
             continue
         if clash := with_cpu_path(target):
             message = f"{target.spelling} needs a GPU, but {clash.scenario} the work is on the CPU"

@@ -249,3 +249,27 @@ def test_input_is_on_another_gpu_only_if_a_script_puts_it_there(errors, placing,
     script = f"import os\nimport tools\nfrom os import args\n\nnet = tools.Shift()\n{placing}\n"
     script = script.replace("from os import args", "args = parse_options()")
     assert errors({"tools.py": FOLLOWS, "main.py": script}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(("package", "is_reported"), [("lib", False), ("kit", True)])
+def test_package_with_a_common_name_is_no_library(errors, package, is_reported):
+    script = f"import {package}.tools\nprint()\n"
+    files = {"__init__.py": "", "tools.py": LAYER, "train.py": script}
+    found = errors({f"{package}/{name}": text for name, text in files.items()})
+    assert found == [(f"{package}/tools.py", "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize(("name", "is_reported"), [("_load", False), ("load", True)])
+def test_exported_class_offers_only_its_public_methods(errors, name, is_reported):
+    files = {"kit/__init__.py": "from .tools import Agent\n"}
+    found = errors({**files, "kit/tools.py": AGENT.replace("load", name)})
+    assert found == [("kit/tools.py", "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize(
+    ("path", "is_reported"),
+    [("spare.py", True), ("serving/spare.py", True), ("lib/spare.py", False)],
+)
+def test_file_with_no_tie_to_a_script_may_serve_others(errors, path, is_reported):
+    files = {"main.py": "import lib.base\nprint()\n", "lib/base.py": "", path: TOOLS}
+    assert errors(files) == [(path, "GPU102")] * is_reported

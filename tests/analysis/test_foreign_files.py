@@ -39,6 +39,8 @@ FROM_HOST = "torch.save({'net': net.cpu().state_dict()}, 'best.pth')"
         ({"load": "torch.load(args.start_from)['teacher']"}, False),
         ({"load": "torch.load('runs/best_9.pth')['net']"}, True),
         ({"load": "torch.load('outside/landmarks.pth')"}, False),
+        ({"load": "torch.load('best_landmarks.pth')"}, False),
+        ({"load": "torch.load(args.pretrain_path)"}, False),
         ({"default": "runs/best_9.pth"}, True),
         ({"default": "pretrained/speech.pt"}, False),
         ({"default": "vgg16_features.pth"}, False),

@@ -99,6 +99,7 @@ PUBLISHED_NETWORK = re.compile(
 )
 """A file with such a word in its name comes from a model zoo, which saves from the CPU."""
 NETWORK_WORDS = word_set("model models net network module encoder decoder generator policy self")
+CRITERION_WORDS = word_set("criterion criterions criteria crit")
 SIZE_WORDS = word_set("sz size shape")
 """A tensor named with one of these is kept on the CPU."""
 SCALAR_WORDS = word_set(
@@ -108,3 +109,5 @@ BESIDE_A_LIBRARY = word_set(
     "doc docs example examples tutorial tutorials demo demos benchmark benchmarks setup"
 )
 """A script with one of these in its path does not make its project an application."""
+NO_LIBRARY_NAMES = word_set("src code lib libs tools scripts utils model models")
+"""No library would take one of these for its top package."""

@@ -1,0 +1,2 @@
+def score(net, rows, extras):
+    return net(rows.to(extras.get("device", "cuda")))

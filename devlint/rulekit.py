@@ -141,7 +141,11 @@ from devlint.analysis.steering import (
     steering,
 )
 from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.tables.frameworks import DATA_LOADERS, IN_PLACE_BATCH_LIBRARIES
+from devlint.analysis.tables.frameworks import (
+    DATA_LOADERS,
+    IN_PLACE_BATCH_LIBRARIES,
+    OTHER_TENSOR_LIBRARIES,
+)
 from devlint.analysis.tables.tensors import FACTORY_CALLS
 from devlint.analysis.tables.words import (
     CHECKPOINT_WORDS,
@@ -233,6 +237,7 @@ __all__ = [
     "MAY_BE_GPU",
     "NETWORK_WORDS",
     "ON_HOST",
+    "OTHER_TENSOR_LIBRARIES",
     "PER_RANK",
     "PLACES_DATA",
     "PLACING",

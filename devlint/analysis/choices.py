@@ -190,7 +190,11 @@ def _is_never_read(named: Call) -> bool:
     if len(kept) != 1 or not isinstance(variable := kept[0], Name):
         return False
     return not any(
-        isinstance(term, Name) and term.id == variable.id and term not in body.targets
+        isinstance(term, Name)
+        and term.id == variable.id
+        and term not in body.targets
+        # Elsewhere, a name that has a value is that body's own variable.
+        and (body is run or term.value is None)
         for body in (run.function.runs() if run.function else run.module.runs(variable.id))
         for term in body.terms
     )

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from devlint.analysis.applications import is_in_application, runs_its_definitions
+from devlint.analysis.applications import is_in_application, is_script
 from devlint.analysis.classes import outside_bases
 from devlint.analysis.conditions import is_switched_off
 from devlint.analysis.definitions import Class, Function, Module
@@ -24,10 +24,8 @@ _MAX_DEFINITIONS_VISITED = 60
 
 def is_left_over(run: Run) -> bool:
     function = _outermost(run)
-    if function is None:
-        return False
     run.module.project.note_search()
-    return not _is_reached(function, True)
+    return _is_abandoned(run.module) if function is None else not _is_reached(function, True)
 
 
 def _outermost(run: Run) -> Function | None:
@@ -127,7 +125,7 @@ def _is_a_hook(method: Function, owner: Class) -> bool:
 
 @remembered
 def _is_abandoned(module: Module) -> bool:
-    """Whether nothing imports or runs a file, and it is a draft or a copy of one that is used.
+    """Whether nothing imports a file, and it is a draft or a copy of one that is used.
 
     Without the second sign it may be new, or loaded by a name in some configuration.
     """
@@ -135,11 +133,13 @@ def _is_abandoned(module: Module) -> bool:
     root = project.files.root
     if path.name == "__init__.py" or not path.is_relative_to(root):
         return False
-    if project.search.importers(path) or runs_its_definitions(module):
+    if project.search.importers(path):
         return False
-    place = path.relative_to(root).with_suffix("").parts
-    is_set_aside = any(words(part) & LEFTOVER_WORDS for part in place)
-    return (is_set_aside or _is_a_copy(module)) and not project.search.is_imported_by_tests(path)
+    *folders, stem = path.relative_to(root).with_suffix("").parts
+    is_set_aside = any(words(folder) & LEFTOVER_WORDS for folder in folders) or (
+        not is_script(module) and (words(stem) & LEFTOVER_WORDS or _is_a_copy(module))
+    )
+    return bool(is_set_aside) and not project.search.is_imported_by_tests(path)
 
 
 def _is_a_copy(module: Module) -> bool:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from devlint.analysis.applications import is_in_application, program_files
 from devlint.analysis.conditions import beyond, is_incidental
 from devlint.analysis.definitions import Module
-from devlint.analysis.devices import PER_RANK, Device, Where
+from devlint.analysis.devices import CHOSEN, PER_RANK, Device, Where
 from devlint.analysis.effects import Does
 from devlint.analysis.names import api
+from devlint.analysis.passed import passed_devices
 from devlint.analysis.placements import Role
 from devlint.analysis.resolve import constant
 from devlint.analysis.steering import program_steers, steering
@@ -46,6 +47,8 @@ def _is_picked(device: Device) -> bool:
     option = device.option
     if option and option.is_flag:
         return option.offers_an_index
+    if passed := passed_devices(device):
+        return any(given.where in CHOSEN or given.index for given in passed)
     return not isinstance(device.source, Param) or device.is_gpu
 
 

@@ -95,7 +95,9 @@ def is_from_a_model_zoo(call: Call) -> bool:
         return True
     if _fills_a_pretrained_part(call):
         return True
-    return bool(words(last_name(path)) & PRETRAINED_WORDS) and any(
+    function = call.run.function
+    said = words(last_name(path)) | words(function.name if function else "")
+    return bool(said & PRETRAINED_WORDS) and any(
         isinstance(term, Call) and constant(term.argument(1, "strict")) is False
         for term in local_dependants(call)
     )

@@ -14,6 +14,7 @@ from devlint.analysis.files import NEVER_IN_PROJECT, ProjectFiles
 from devlint.analysis.import_text import Import, import_statements, imported_names
 
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
+_COMMENT_LINE = re.compile(rb"\n[ \t]*#[^\n]*")
 # `from . import x` names a package without spelling it.
 _OWN_PACKAGE = ". import"
 
@@ -95,8 +96,14 @@ class ProjectSearch:
         return sorted([*(path for path in found if path not in overlaid), *edited], key=str)
 
     def containing_word(self, name: str) -> list[Path]:
+        """The files that have it outside comment lines."""
         word = _whole_word(name)
-        return [path for path in self.containing(name) if word.search(self._bytes(path))]
+        texts = ((path, self._bytes(path)) for path in self.containing(name))
+        return [
+            p
+            for p, text in texts
+            if word.search(text) and word.search(_COMMENT_LINE.sub(b"", text))
+        ]
 
     def is_test(self, path: Path) -> bool:
         return _is_test(path, self._files.root)

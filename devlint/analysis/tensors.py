@@ -149,7 +149,10 @@ def _leaf_values(leaf: Term, hops: int) -> tuple[Value, ...]:
 def _changed(changed: Changed, hops: int) -> Iterator[Value]:
     change = changed.change
     if isinstance(change, Store) and isinstance(change.target, Attribute):
-        yield from values(change.value, hops)  # `x.data = ...` takes the tensor along.
+        # `x.data = ...` takes the tensor along, and a parameter stays one.
+        is_parameter = all(v.kind is Kind.PARAMETER for v in values(changed.before, hops))
+        for value in values(change.value, hops):
+            yield replace(value, kind=Kind.PARAMETER) if is_parameter else value
         return
     for value in values(changed.before, hops):
         if isinstance(change, Store):

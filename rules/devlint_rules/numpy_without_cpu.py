@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from devlint.rulekit import (
     MAY_BE_GPU,
     NETWORK_WORDS,
+    OTHER_TENSOR_LIBRARIES,
     Call,
     Changed,
     Guards,
@@ -66,10 +67,15 @@ _CONVERTS = r"array\(|(?:np|numpy|plt|pyplot|metrics)\.\w|_(?:score|error|matrix
 def check(module: Module) -> Iterator[Report]:
     converting = module.runs(_CONVERTS, r"cuda|\.to\(|device|def forward")
     for run in dict.fromkeys(module.runs(_METHOD) + converting):
-        for call in run.calls:
+        for call in () if _uses_other_tensors(run) else run.calls:
             given = numpy_inputs(call) or call.positional[: api(call) in _REDUCTIONS]
             if given and not call.point.in_try and not _is_tested(call.guards):
                 yield from filter(None, [_converted(call) or _in_a_list(call, given)])
+
+
+def _uses_other_tensors(run: Run) -> bool:
+    packages = {api(call).partition(".")[0] for call in run.calls}
+    return "torch" not in packages and not packages.isdisjoint(OTHER_TENSOR_LIBRARIES)
 
 
 def _converted(call: Call) -> Report | None:

@@ -242,6 +242,7 @@ class Shift(torch.nn.Module):
     [
         ("net.cuda()", False),
         ("os.environ['CUDA_VISIBLE_DEVICES'] = args.gpu_id\nnet.cuda()", False),
+        ("args.device = 'cuda'\ndef place(args):\n    net.to(args.device)\nplace(args)", False),
         ("net.cuda(args.gpu_id)", True),
     ],
 )
@@ -273,3 +274,8 @@ def test_exported_class_offers_only_its_public_methods(errors, name, is_reported
 def test_file_with_no_tie_to_a_script_may_serve_others(errors, path, is_reported):
     files = {"main.py": "import lib.base\nprint()\n", "lib/base.py": "", path: TOOLS}
     assert errors(files) == [(path, "GPU102")] * is_reported
+
+
+def test_comments_do_not_use_up_the_search(errors):
+    notes = {f"note_{number}.py": "import tools\n# tools.shift()\n" for number in range(50)}
+    assert errors({"tools.py": TOOLS, "main.py": MAIN, **notes}) == []

@@ -108,8 +108,18 @@ def test_method_that_nothing_names(with_errors, changes, importer, is_reported):
         ("helpers_v1.py", "count([])\n", {}, True),
         ("helpers_v1.py", "def a(): ...\ndef b(): ...\n", {}, True),
         ("drafts/idea.py", "def a(): ...\ndef b(): ...\n", {}, False),
+        ("drafts/idea.py", "count([])\n", {}, False),
     ],
-    ids=["copy", "imported", "tested", "script", "plain script", "mostly new", "draft"],
+    ids=[
+        "copy",
+        "imported",
+        "tested",
+        "script",
+        "plain script",
+        "mostly new",
+        "draft",
+        "draft script",
+    ],
 )
 def test_file_that_may_be_abandoned(with_errors, name, tail, others, is_reported):
     files = {"helpers.py": HELPERS, "demo.py": USES_BOTH, name: HELPERS + tail, **others}

@@ -1,0 +1,12 @@
+import tensorflow as tf
+import torch
+
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class Scorer:
+    def use_torch(self):
+        self.model = torch.nn.Linear(4, 1).to(device)  # expect: GPU103 warning unsafe
+
+    def score_with_keras(self, rows):
+        return self.model(tf.convert_to_tensor(rows)).numpy()

@@ -16,7 +16,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,19 +31,22 @@ class Site(NamedTuple):
     source: str
     path: str
     line: int
+    column: int
     code: str
 
     def __str__(self) -> str:
-        return f"{self.source} {self.path}:{self.line} {self.code}"
+        return f"{self.source} {self.path}:{self.line}:{self.column} {self.code}"
 
 
 def read_labels() -> dict[Site, bool]:
     """For each site, whether it is a bug."""
     with SITES.open(newline="", encoding="utf-8") as table:
-        return {
-            Site(row["source"], row["path"], int(row["line"]), row["code"]): row["label"] == "bug"
-            for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
-        }
+        rows = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return {_site(row["source"], row): row["label"] == "bug" for row in rows}
+
+
+def _site(source: str, row: Mapping[str, str]) -> Site:
+    return Site(source, row["path"], int(row["line"]), int(row["column"]), row["code"])
 
 
 def errors(source: str, project: Path) -> Iterator[tuple[Site, str]]:
@@ -55,7 +58,7 @@ def errors(source: str, project: Path) -> Iterator[tuple[Site, str]]:
         sys.exit(f"devlint failed on {source}: {done.stderr.decode(errors='replace')}")
     for found in json.loads(done.stdout):
         if not TEST_FILE.search(found["path"]):
-            yield Site(source, found["path"], found["line"], found["code"]), found["message"]
+            yield _site(source, found), found["message"]
 
 
 def print_precision(read: Iterable[tuple[Site, bool]]) -> None:

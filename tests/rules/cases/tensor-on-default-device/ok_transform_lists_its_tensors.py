@@ -9,4 +9,4 @@ class Clip(Transform):
         self.limits = torch.tensor([1.0, 2.0])
 
     def encodes(self, rows: torch.Tensor):
-        return torch.minimum(rows, self.limits)
+        return torch.minimum(rows.to(rows.device), self.limits)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from devlint.analysis.definitions import Module
 from devlint.analysis.effects import is_script_only
-from devlint.analysis.names import definition_of, imported_paths
+from devlint.analysis.names import api, definition_of, imported_paths
 from devlint.analysis.tables.words import BESIDE_A_LIBRARY, NO_LIBRARY_NAMES, words
-from devlint.analysis.terms import Name, remembered
+from devlint.analysis.terms import Call, Name, remembered
 
 if TYPE_CHECKING:
     from devlint.analysis.project import Project
@@ -83,11 +83,16 @@ def _likeliest_scripts_first(path: Path) -> tuple[bool, int]:
 
 def is_script(module: Module) -> bool:
     """Whether running the file does some work, beyond defining things."""
-    return runs_its_definitions(module) or any(
+    return runs_its_definitions(module) or any(map(_does_work, module.run.calls))
+
+
+def _does_work(call: Call) -> bool:
+    """A bare call of some library, as of `sys.path.append`, only sets things up."""
+    is_always_made = call.discarded and all(guard.by_exit for guard in call.guards)
+    return (
         is_script_only(call)
-        or call.point.loops
-        or (call.discarded and all(guard.by_exit for guard in call.guards))
-        for call in module.run.calls
+        or bool(call.point.loops)
+        or (is_always_made and api(call) in ("", "print", "torch.save"))
     )
 
 

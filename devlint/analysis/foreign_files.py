@@ -9,7 +9,7 @@ from devlint.analysis.applications import is_in_application
 from devlint.analysis.definitions import Module
 from devlint.analysis.flow import local_dependants
 from devlint.analysis.names import api, last_name
-from devlint.analysis.options import declared_default
+from devlint.analysis.options import declaration
 from devlint.analysis.resolve import leaves
 from devlint.analysis.tables.frameworks import SAVING_CALLS
 from devlint.analysis.tables.words import PRETRAINED_WORDS, PUBLISHED_NETWORK, words
@@ -34,11 +34,12 @@ def is_foreign_file(load: Call) -> bool:
     path, module = load.argument(0, "f"), load.run.module
     if any(map(_is_published, _texts(path, with_defaults=True))):
         return True
-    if not is_in_application(module):
+    is_application = is_in_application(module)
+    if not is_application and not module.project.files.is_in_a_package(module.path):
         return False
     savers = _savers(module)
-    if not savers:
-        return True
+    if not savers or not is_application:
+        return not savers
     if keys := set(_keys_read(load)):
         if not any(keys & _keys_written(saver) for saver in savers):
             return True
@@ -56,8 +57,10 @@ def _texts(path: Term | None, *, with_defaults: bool = False, budget: int = 4) -
             yield leaf.value
         elif isinstance(leaf, Operation) or (isinstance(leaf, Call) and "path" in api(leaf)):
             inner += leaf.positional if isinstance(leaf, Call) else leaf.operands
-        elif with_defaults:
-            inner.append(leaf.default if isinstance(leaf, Param) else declared_default(leaf))
+        elif with_defaults and isinstance(leaf, Param):
+            inner.append(leaf.default)
+        elif with_defaults and (flag := declaration(leaf)):
+            inner.append(flag.argument(None, "default"))
         for part in inner:
             yield from _texts(part, with_defaults=with_defaults, budget=budget - 1)
 

@@ -89,6 +89,14 @@ def used_as_tensors(run: Run) -> set[Term]:
     return found
 
 
+@remembered
+def counts(run: Run) -> set[Term | None]:
+    """The results of the project's helpers that the body counts up to, and so takes for numbers."""
+    limits = (call.argument(0) for call in run.calls if api(call) in ("torch.arange", "range"))
+    held = (limit.value for limit in limits if isinstance(limit, Name))
+    return {call for call in held if isinstance(call, Call) and not (api(call) or call.receiver)}
+
+
 def is_network_step(run: Run) -> bool:
     return run.function is not None and run.function.name in tensors.NETWORK_STEPS
 

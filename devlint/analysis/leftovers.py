@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from devlint.analysis.applications import is_in_application, is_script
-from devlint.analysis.classes import outside_bases
+from devlint.analysis.classes import is_module_class, outside_bases
 from devlint.analysis.conditions import is_switched_off
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.lookups import may_be_looked_up
@@ -92,6 +92,8 @@ def is_offered(target: Definition) -> bool:
         return False
     if is_private(name) and module.project.files.is_in_a_package(module.path):
         return _is_exported(name, module) and not owner
+    if owner and _is_internal(target, owner):
+        return False
     if module.path.name == "__init__.py":
         return True
     if not module.project.search.importers(module.path):
@@ -101,6 +103,12 @@ def is_offered(target: Definition) -> bool:
 
 def is_private(name: str) -> bool:
     return name.startswith("_") and not name.endswith("__")
+
+
+def _is_internal(method: Definition, owner: Class) -> bool:
+    """A library's layer is there to be called, so its other methods need docs to invite users."""
+    is_in_a_package = owner.module.project.files.is_in_a_package(owner.module.path)
+    return is_in_a_package and is_module_class(owner) and not method.is_documented
 
 
 def _is_forgotten(target: Definition) -> bool:

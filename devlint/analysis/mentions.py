@@ -8,13 +8,13 @@ from pathlib import Path
 
 from devlint.analysis.classes import is_self, lineage, method_of, owner_of
 from devlint.analysis.definitions import Class, Function, Module
-from devlint.analysis.files import NEVER_IN_PROJECT
 from devlint.analysis.names import api, definition_of, last_name, qualified, referent
 from devlint.analysis.resolve import class_of
 from devlint.analysis.terms import (
     Attribute,
     Call,
     Const,
+    Either,
     Imported,
     Name,
     Param,
@@ -41,6 +41,11 @@ def mentions(target: Definition) -> Iterator[Term | None]:
         yield from _mentions_in(target, module.project.module(path, module))
     if search.is_used_by_tests_or_notebooks(target.name):
         yield None
+
+
+def mentions_nearby(target: Definition) -> list[Term | None]:
+    """Those in its own file, which take no search of the project."""
+    return _mentions_in(target, target.module)
 
 
 def _distance(path: Path, home: Path) -> int:
@@ -76,9 +81,12 @@ def _may_mean(term: Term, target: Definition) -> bool:
         return isinstance(term, Attribute) and _may_be_method(term, target, target.owner)
     if isinstance(term, Attribute) and (is_self(term.base) or class_of(term.base)):
         return False
-    # An import that leads nowhere may still find the project, through `sys.path`.
-    package, dot, _ = qualified(term).partition(".")
-    return not (dot and package in NEVER_IN_PROJECT) and not isinstance(referent(term), Param)
+    found = referent(term)
+    if isinstance(found, str):
+        # An import that leads nowhere may still find the project, through `sys.path`.
+        packages = qualified(term).split(".")[:-1]
+        return set(packages) <= set(target.module.path.with_suffix("").parts)
+    return found is None or isinstance(found, Attribute | Either)
 
 
 def _is_only_listed(text: Const) -> bool:

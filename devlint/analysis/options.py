@@ -193,15 +193,17 @@ def flags(module: Module) -> list[Option]:
     return [flag for source in parser_modules(module) for flag in own_flags(source)]
 
 
-def declared_default(read: Term) -> Term | None:
-    """The default of the flag, on any subject, that `args.name` reads."""
+def declaration(read: Term) -> Call | None:
+    """The one `add_argument` for the flag, on any subject, that `args.name` reads."""
     name = last_name(read) if is_configuration(holder_of(read)) else ""
-    for source in parser_modules(read.run.module) if name else ():
-        for call in source.calls("add_argument"):
-            spelled = (str(constant(given)).replace("-", "_") for given in call.positional)
-            if call.method == "add_argument" and f"__{name}" in spelled:
-                return call.argument(None, "default")
-    return None
+    found = [
+        call
+        for source in (parser_modules(read.run.module) if name else ())
+        for call in source.calls("add_argument")
+        if call.method == "add_argument"
+        if any(str(constant(given)).replace("-", "_") == f"__{name}" for given in call.positional)
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def fields(defined: Class) -> list[Option]:

@@ -7,9 +7,9 @@ from devlint.analysis.devices import ON_HOST
 from devlint.analysis.flow import local_dependants, stored_in
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api
-from devlint.analysis.resolve import constant, is_none, leaves
+from devlint.analysis.resolve import constant, is_none, leaves, only
 from devlint.analysis.tables import tensors
-from devlint.analysis.terms import Attribute, Call, Name, Term, path_of, written_parts
+from devlint.analysis.terms import Attribute, Call, Name, Operation, Term, path_of, written_parts
 
 
 def is_placeholder(found: Encounter) -> bool:
@@ -28,6 +28,7 @@ def is_placeholder(found: Encounter) -> bool:
         _starts_a_sum(found)
         or _is_first_dummy(made)
         or _only_declares(made)
+        or _is_replaced_in_every_branch(made)
         or (_is_empty(made) and len(found.side.values) > 1)
     ):
         return True
@@ -97,6 +98,29 @@ def _only_declares(made: Term) -> bool:
         if isinstance(variable, Name)
         for store in made.run.stores
     )
+
+
+def _is_replaced_in_every_branch(made: Term) -> bool:
+    """Whether both ends of an `if` and `elif` on one subject assign anew, before any read."""
+    run = made.run
+    variables = [store for store in run.stores if only(store.value, 0) is made]
+    reads = [t for t in local_dependants(made) if isinstance(t, Name) and t not in run.targets]
+    for first in variables[:1]:
+        name = path_of(first.target)
+        used = min((read.order for read in reads if _may_be(read, made)), default=len(run.terms))
+        tested = {
+            guard.test.operands[0].text + guard.test.operands[1].text: guard.test.operands[0].text
+            for store in run.stores
+            if path_of(store.target) == name and first.order < store.order < used
+            for guard in beyond(store.guards, made.guards)[:2]
+            if guard.holds and isinstance(guard.test, Operation) and guard.test.operator == "=="
+        }
+        return len(tested) > len(set(tested.values()))
+    return False
+
+
+def _may_be(read: Term, made: Term) -> bool:
+    return made in leaves(read, 0)
 
 
 def _is_none_test(test: Term) -> bool:

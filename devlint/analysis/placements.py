@@ -166,12 +166,17 @@ def _is_library(receiver: Term | None) -> bool:
 
 def _holds_no_tensor(layer: Term | None) -> bool:
     """Moving a layer without weights does nothing, even on a host without a GPU."""
-    built = only(layer, 0)
-    if isinstance(built, Call) and api(built) in tensors.STATELESS_LAYERS:
-        return True
-    if not isinstance(built, Call) or api(built) not in tensors.LOSS_LAYERS:
-        return False
-    return all(given.keyword and "weight" not in given.keyword for given in built.arguments)
+    found = leaves(layer, 0)
+    return bool(found) and all(isinstance(built, Call) and _is_stateless(built) for built in found)
+
+
+def _is_stateless(built: Call) -> bool:
+    name = api(built)
+    if name in cuda.DATA_PARALLEL:
+        return _holds_no_tensor(built.argument(0, "module"))
+    if name in tensors.LOSS_LAYERS:
+        return all(given.keyword and "weight" not in given.keyword for given in built.arguments)
+    return name in tensors.STATELESS_LAYERS
 
 
 def _whole_model_device(call: Call) -> Term | None:

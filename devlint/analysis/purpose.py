@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from devlint.analysis.applications import runs_its_definitions
-from devlint.analysis.callers import uses, uses_nearby
+from devlint.analysis.callers import uses
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.definitions import Class, Module
 from devlint.analysis.devices import ON_HOST, Where
 from devlint.analysis.effects import is_script_only
+from devlint.analysis.mentions import mentions_nearby
 from devlint.analysis.names import definition_of, last_name
 from devlint.analysis.placements import placements
 from devlint.analysis.tables import tensors
@@ -145,5 +146,5 @@ def is_set_up(run: Run, budget: int = 2) -> bool:
         and not words(function.name) & {"hidden", "state", "states"}
     ):
         return True
-    found = uses_nearby(function) if budget else []
-    return bool(found) and all(is_set_up(use.call.run, budget - 1) for use in found)
+    users = [t for t in mentions_nearby(function) if not t or t.run is not run] if budget else []
+    return bool(users) and all(term and is_set_up(term.run, budget - 1) for term in users)

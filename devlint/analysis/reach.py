@@ -9,13 +9,11 @@ from devlint.analysis.callers import Use, ancestry, entries, near_ancestry, uses
 from devlint.analysis.choices import Choice, Reach, body_choices, flag_choices
 from devlint.analysis.classes import method_runs, owner_of
 from devlint.analysis.conditions import (
-    Proof,
     Topic,
     compatible,
     guard_topics,
     is_for_every_rank,
     is_incidental,
-    proves,
 )
 from devlint.analysis.definitions import Class, Module
 from devlint.analysis.devices import ON_HOST, PER_RANK, Device, Where
@@ -27,6 +25,7 @@ from devlint.analysis.passed import is_rank_never_given, passed_devices
 from devlint.analysis.placements import placements
 from devlint.analysis.resolve import only
 from devlint.analysis.settled import settled_truth
+from devlint.analysis.switches import is_fixed_on
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.terms import Call, Const, Guard, Name, Param, Run, Term, remembered
 
@@ -109,10 +108,16 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
 def _as_offered(choice: Choice) -> Choice | None:
     """Less its CPU path, if that hangs on a parameter which the program never varies."""
     switch = choice.switch
-    outcome = settled_truth(switch) if switch else None
-    if switch is None or outcome is None or not proves((Guard(switch, outcome),), Proof.GPU):
+    outcome = (is_fixed_on(switch) or settled_truth(switch)) if switch else None
+    if switch is None or outcome is None or _leads_to_the_cpu(choice, Guard(switch, outcome)):
         return choice
     return replace(choice, cpu="") if choice.gpu else None
+
+
+def _leads_to_the_cpu(choice: Choice, outcome: Guard) -> bool:
+    placed = choice.placement.devices if choice.placement else ()
+    on_host = any(d.where in ON_HOST and outcome in d.guards for d in placed)
+    return on_host or not compatible(choice.term.guards, (outcome,))
 
 
 def _is_other_text(device: Device) -> bool:

@@ -13,9 +13,21 @@ from devlint.analysis.leftovers import is_left_over, is_offered, is_private, sub
 from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import mentions
 from devlint.analysis.names import api, definition_of, outer_value
-from devlint.analysis.resolve import constant, leaves
+from devlint.analysis.options import declaration
+from devlint.analysis.resolve import constant, is_none, leaves, only
 from devlint.analysis.tables.words import meaning_of
-from devlint.analysis.terms import Call, Const, Name, Operation, Param, Term, remembered
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Collection,
+    Const,
+    Either,
+    Name,
+    Operation,
+    Param,
+    Term,
+    remembered,
+)
 
 _MAX_CALLS = 16
 _CALLER_LEVELS = 3
@@ -69,9 +81,13 @@ def _plain_call(mention: Term) -> Call | None:
     return None if isinstance(definition_of(call.receiver), Class) else call
 
 
-def is_never_taken(term: Term) -> bool:
-    """Whether a test on the way always has the other outcome."""
-    return any(settled_truth(guard.test) is (not guard.holds) for guard in term.guards)
+def is_never_taken(term: Term, levels: int = _CALLER_LEVELS) -> bool:
+    """Whether a test on the way, here or before every call, always has the other outcome."""
+    if any(settled_truth(guard.test) is (not guard.holds) for guard in term.guards):
+        return True
+    function = term.run.function
+    calls = _all_calls(function) if function and levels else []
+    return bool(calls) and all(is_never_taken(call, levels - 1) for call in calls)
 
 
 def settled_truth(test: Term) -> bool | None:
@@ -90,10 +106,46 @@ def settled_truth(test: Term) -> bool | None:
         if not isinstance(right, Const):
             return None
         is_equality = test.operator in ("is", "==")
+        if _is_no_choice(left, right) or (is_none(right) and _is_always_given(left)):
+            return not is_equality
         outcomes = {(c.value == right.value) == is_equality if c else None for c in _literals(left)}
     else:
         outcomes = {bool(literal.value) if literal else None for literal in _literals(test)}
     return outcomes.pop() if len(outcomes) == 1 else None
+
+
+def _is_no_choice(read: Term, wanted: Const) -> bool:
+    """Whether a flag lists its values, and this is not one of them."""
+    flag = declaration(read) if isinstance(read, Attribute) and read.value is None else None
+    listed = only(flag.argument(None, "choices")) if flag else None
+    if flag is None or not isinstance(listed, Collection) or wanted.value is None:
+        return False
+    offered = [
+        only(item) for item in (*listed.items, *filter(None, [flag.argument(None, "default")]))
+    ]
+    return all(isinstance(item, Const) and item.value != wanted.value for item in offered)
+
+
+def _is_always_given(term: Term) -> bool:
+    """Whether it is a parameter that every caller fills with something other than None."""
+    param = only(term, 0)
+    given = settled_arguments(param) if isinstance(param, Param) else []
+    return bool(given) and all(map(_is_never_none, given))
+
+
+def _is_never_none(term: Term) -> bool:
+    """A new tensor, or a value that has just been given one in place of None."""
+    value = term.value if isinstance(term, Name) else term
+    if not isinstance(value, Either):
+        return isinstance(value, Call) and api(value).startswith("torch.")
+    test = value.test
+    is_filled = isinstance(test, Operation) and test.operator == "is" and is_none(test.operands[1])
+    return (
+        is_filled
+        and test is not None
+        and set(leaves(value.no)) <= set(leaves(test.parts[0]))
+        and _is_never_none(value.yes)
+    )
 
 
 def _is_set_by_the_constructor(test: Call) -> bool:

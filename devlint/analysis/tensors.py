@@ -18,6 +18,7 @@ from devlint.analysis.factories import (
     samples_on_host,
 )
 from devlint.analysis.inputs import (
+    counts,
     is_network_step,
     is_tested_as_no_tensor,
     parameter_value,
@@ -73,6 +74,8 @@ def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
     """Each thing that `term` may be, with its device."""
     if hops < 0:
         return (unplaced(term),)
+    if isinstance(term, Name) and isinstance(term.value, Call) and term.value in counts(term.run):
+        return (unplaced(term, Kind.NUMBER),)
     found: dict[object, Value] = {}
     for leaf, guards, left in bound(term, hops):
         for value in _leaf_values(leaf, left):

@@ -29,6 +29,7 @@ from devlint.rulekit import (
     api,
     append,
     arguments_for,
+    beyond,
     compatible,
     elements,
     gpu_scenario,
@@ -147,7 +148,7 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     is_data = value.is_tensor or call.method == "numpy" or is_moved(held) or _is_computed(held)
     if value.kind in (Kind.NUMBER, Kind.MODULE) or not is_data:
         return False
-    if is_out_of_reach(device, call):
+    if is_out_of_reach(device, call) or _is_brought_back_for_nccl(held):
         return False
     if device.where in MAY_BE_GPU:
         is_far = device.source.run.module is not call.run.module
@@ -191,6 +192,15 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
             if not _may_be_brought_back(given) and not _is_tested(given.guards)
             for v in values(given)
         )
+    )
+
+
+def _is_brought_back_for_nccl(held: Term) -> bool:
+    """Only that back end stages it on a GPU, so only that one needs the copy back."""
+    return any(
+        value.device.where is Where.CPU
+        and guard_topics(beyond(value.device.guards, held.guards)) & Topic.DISTRIBUTED
+        for value in values(held)
     )
 
 

@@ -43,6 +43,8 @@ def long_table(*entries):
         ("def step(*given):\n    return tools.shift(*given)\nstep(*sys.argv)\n", True),
         ("def a():\n    b(tools.shift)\ndef b(_):\n    a()\n", False),
         ("def step(shift):\n    return shift()\nstep(print)\n", False),
+        ("def step():\n    shift = abs(1)\n    return shift\nstep()\n", False),
+        ("from elsewhere.tools import shift\nshift()\n", False),
         ("def step(move=tools.shift):\n    return move\nstep()\n", True),
         ("def main():\n    tools.shift(*sys.argv)\n", True),
         ("from tools import shift as move\nmove(*sys.argv)\n", True),
@@ -202,6 +204,9 @@ class Scores(torch.nn.Module):
         ("mode != 'band'", {"given": ", mode='causal'"}, True),
         ("mode or self.training", {}, True),
         ("mode and self.training", {}, False),
+        ("mode is None", {"given": ", torch.ones(1)"}, False),
+        ("mode is None", {"given": ", torch.ones(1) if rows is None else rows"}, False),
+        ("mode is None", {"given": ", rows"}, True),
         ("WEIGHTED", {}, False),
         ("WEIGHTED", {"weighted": "True"}, True),
         ("not hasattr(self, 'size')", {}, False),
@@ -260,20 +265,52 @@ def test_package_with_a_common_name_is_no_library(errors, package, is_reported):
     assert found == [(f"{package}/tools.py", "GPU102")] * is_reported
 
 
-@pytest.mark.parametrize(("name", "is_reported"), [("_load", False), ("load", True)])
-def test_exported_class_offers_only_its_public_methods(errors, name, is_reported):
-    files = {"kit/__init__.py": "from .tools import Agent\n"}
-    found = errors({**files, "kit/tools.py": AGENT.replace("load", name)})
+@pytest.mark.parametrize(
+    ("head", "is_reported"),
+    [("_load", False), ("load", False), ("_load documented", False), ("load documented", True)],
+)
+def test_exported_layer_offers_only_public_methods_with_docs(errors, head, is_reported):
+    name, _, docs = head.partition(" ")
+    text = AGENT.replace("load", name).replace("device):\n", f"device):\n        {docs!r}\n")
+    found = errors({"kit/__init__.py": "from .tools import Agent\n", "kit/tools.py": text})
     assert found == [("kit/tools.py", "GPU102")] * is_reported
 
 
+@pytest.mark.parametrize(("mode", "is_reported"), [("video", False), ("image", True)])
+def test_mode_that_the_parser_does_not_take(errors, mode, is_reported):
+    script = (
+        "import argparse\nimport tools\n\nparser = argparse.ArgumentParser()\n"
+        "parser.add_argument('--mode', default='text', choices=['text', 'image'])\n"
+        f"args = parser.parse_args()\nif args.mode == {mode!r}:\n"
+        "    tools.shift(args.net, args.rows, args.device)\nprint()\n"
+    )
+    assert errors({"tools.py": TOOLS, "main.py": script}) == REPORTED * is_reported
+
+
 @pytest.mark.parametrize(
-    ("path", "is_reported"),
-    [("spare.py", True), ("serving/spare.py", True), ("lib/spare.py", False)],
+    ("setting", "is_reported"),
+    [("True", False), ("len(sys.argv) > 1", True), ("True, **yaml.safe_load(sys.stdin)", True)],
 )
-def test_file_with_no_tie_to_a_script_may_serve_others(errors, path, is_reported):
-    files = {"main.py": "import lib.base\nprint()\n", "lib/base.py": "", path: TOOLS}
-    assert errors(files) == [(path, "GPU102")] * is_reported
+def test_setting_that_is_spelt_out_as_on(errors, setting, is_reported):
+    run = (
+        "import torch\n\n\ndef run(net, rows, config):\n"
+        "    if config['use_cuda']:\n        net.cuda()\n    return net(rows.cuda())\n"
+    )
+    script = (
+        f"import sys\nimport tools\nimport yaml\n\nconfig = {{'use_cuda': {setting}}}\n"
+        "tools.run(sys.net, sys.rows, dict(config))\n"
+    )
+    assert errors({"tools.py": run, "main.py": script}) == [("tools.py", "GPU104")] * is_reported
+
+
+@pytest.mark.parametrize(("value", "is_reported"), [("True", False), ("bool(sys.argv[1:])", True)])
+def test_global_that_is_spelt_out_as_on(errors, value, is_reported):
+    script = (
+        f"import sys\nimport torch\nimport tools\n\nuse_gpu = {value}\n"
+        "device = torch.device('cuda' if use_gpu else 'cpu')\n"
+        "print(tools.net.to(device)(tools.rows.cuda()))\n"
+    )
+    assert errors({"tools.py": "", "main.py": script}) == [("main.py", "GPU104")] * is_reported
 
 
 def test_comments_do_not_use_up_the_search(errors):

@@ -57,3 +57,13 @@ def test_origin_of_the_file(errors, changes, is_reported):
     parts = {"default": "", "load": "torch.load(args.start_from)['net']", "save": SAVE, **changes}
     found = errors({"main.py": LOADER.format(**parts), "network.py": SAVER.format(**parts)})
     assert found == [("main.py", "GPU106")] * is_reported
+
+
+@pytest.mark.parametrize("saves", [False, True])
+def test_library_that_saves_nothing_only_loads_what_others_saved(errors, saves):
+    loader = (
+        "import torch\n\n\ndef restore(net, path, device):\n"
+        "    net.load_state_dict(torch.load(path))\n    return net.to(device)\n"
+    )
+    files = {"kit/__init__.py": loader, "kit/keep.py": SAVER.format(save=SAVE if saves else "pass")}
+    assert errors(files) == [("kit/__init__.py", "GPU106")] * saves

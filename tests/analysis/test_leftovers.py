@@ -108,6 +108,7 @@ def test_method_that_nothing_names(with_errors, changes, importer, is_reported):
         ("helpers_v1.py", "count([])\n", {}, True),
         ("helpers_v1.py", "def a(): ...\ndef b(): ...\n", {}, True),
         ("drafts/idea.py", "def a(): ...\ndef b(): ...\n", {}, False),
+        ("helpers copy.py", "import sys\nsys.path.append('lib')\n", {}, False),
         ("drafts/idea.py", "count([])\n", {}, False),
     ],
     ids=[
@@ -118,6 +119,7 @@ def test_method_that_nothing_names(with_errors, changes, importer, is_reported):
         "plain script",
         "mostly new",
         "draft",
+        "set-up",
         "draft script",
     ],
 )

@@ -149,3 +149,4 @@ INERT_DECORATORS = word_set(
 """These hand what they decorate to no one."""
 SAVING_CALLS = ("torch.save(", "th.save(", "save_checkpoint(", "save_model(", "save_network(")
 """What a file that writes checkpoints has in its text."""
+SETTINGS_READERS = ("yaml.", "toml.", "tomllib.", "omegaconf.")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from devlint.analysis.classes import is_self, method_of, owner_of
+from devlint.analysis.classes import inherited_method, is_self, method_of
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.resolve import callee, class_of, only
@@ -104,8 +104,7 @@ def _names(term: Term, target: Function | Class) -> bool:
     if not isinstance(term, Attribute):
         return False
     if isinstance(term.base, Call) and api(term.base) == "super":
-        owner = owner_of(term.run)
-        return owner is not None and method_of(owner, spelled, skip_own=True) is target
+        return inherited_method(term.base, spelled) is target
     defined = class_of(term.base)
     return defined is not None and method_of(defined, spelled) is target
 

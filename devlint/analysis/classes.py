@@ -7,7 +7,7 @@ import re
 from devlint.analysis.definitions import Class, Function
 from devlint.analysis.names import definition_of, last_name, qualified
 from devlint.analysis.tables.tensors import MODULE_BASES
-from devlint.analysis.terms import Attribute, Item, Name, Param, Run, Store, Term, remembered
+from devlint.analysis.terms import Attribute, Call, Item, Name, Param, Run, Store, Term, remembered
 
 
 @remembered
@@ -59,6 +59,13 @@ def class_member(defined: Class, name: str, *, skip_own: bool = False) -> Term |
 def method_of(defined: Class, name: str, *, skip_own: bool = False) -> Function | None:
     found = definition_of(class_member(defined, name, skip_own=skip_own))
     return found if isinstance(found, Function) else None
+
+
+def inherited_method(proxy: Call, name: str) -> Function | None:
+    """What `super(...).name` is. The search starts after the class that `super` is given."""
+    named = definition_of(proxy.argument(0))
+    start = named if isinstance(named, Class) else owner_of(proxy.run)
+    return method_of(start, name, skip_own=True) if start else None
 
 
 def owner_of(run: Run) -> Class | None:

@@ -131,9 +131,11 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         return None
     blamed = other or chosen[0].gpu
     assert blamed is not None
-    if is_only_a_detour(call) or (
-        blamed.where is Where.SAME_AS and not inputs_may_be_elsewhere(target)
-    ):
+    # A literal may well be where those inputs were put, unless it is seen to meet one.
+    is_idle = blamed.where is Where.SAME_AS and (
+        not (met or is_current) or not inputs_may_be_elsewhere(target)
+    )
+    if is_idle or is_only_a_detour(call):
         return None
     if blamed.where in CHOSEN and not _breaks_its_own_promise(call, met):
         if is_current and (libraries_steer(call.run) or libraries_steer(blamed.source.run)):

@@ -8,9 +8,18 @@ from devlint.analysis.applications import is_in_application
 from devlint.analysis.definitions import Class, Module
 from devlint.analysis.mentions import Definition
 from devlint.analysis.names import api, definition_of, member_of
-from devlint.analysis.resolve import constant
+from devlint.analysis.resolve import constant, only
 from devlint.analysis.tables.frameworks import IMPORTS_BY_NAME, READS_OWN_NAMES
-from devlint.analysis.terms import Attribute, Call, Term, remembered
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Const,
+    Format,
+    Operation,
+    Term,
+    remembered,
+    written_parts,
+)
 
 if TYPE_CHECKING:
     from devlint.analysis.project import Project
@@ -23,9 +32,11 @@ _LOOKING_UP = r"getattr\(|__dict__|vars\(|globals\(|locals\(|eval\((?!\))|Fire\(
 def may_be_looked_up(target: Definition) -> bool:
     module, project = target.module, target.module.project
     importers = list(project.search.dependants(module.path))[:_MAX_FILES_READ]
-    # A file that is imported in the usual way is rarely also searched for a function.
-    is_plug_in = isinstance(target, Class) or not importers
-    if is_plug_in and is_in_application(module) and _imports_by_name(project):
+    wanted = _computed_imports(project) if is_in_application(module) else []
+    # A file that is imported in the usual way is no plug-in, but settings may name its classes.
+    if importers and isinstance(target, Class):
+        wanted = [name for name in wanted if not _is_partly_spelt_out(name)]
+    if wanted and (isinstance(target, Class) or not importers):
         return True
     users = (module, *(project.module(path, module) for path in importers))
     return any(
@@ -37,13 +48,22 @@ def may_be_looked_up(target: Definition) -> bool:
 
 
 @remembered
-def _imports_by_name(project: Project) -> bool:
+def _computed_imports(project: Project) -> list[Term | None]:
     paths = sorted({path for word in _IMPORTING for path in project.search.containing(word)})
-    return any(
-        api(call) in IMPORTS_BY_NAME and constant(call.argument(0)) is None
+    return [
+        call.argument(0)
         for path in paths[:_MAX_FILES_READ]
         for call in project.module(path, None).calls("|".join(word[:-1] for word in _IMPORTING))
-    )
+        if api(call) in IMPORTS_BY_NAME and constant(call.argument(0)) is None
+    ]
+
+
+def _is_partly_spelt_out(name: Term | None) -> bool:
+    """As `f"models.{kind}"` is, which picks one of the files of a folder."""
+    built = only(name, 0)
+    if isinstance(built, Call) and built.method in ("join", "format"):
+        return any(isinstance(part, Const) for part in written_parts(built))
+    return isinstance(built, Format | Operation)
 
 
 @remembered

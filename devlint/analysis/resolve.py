@@ -9,6 +9,7 @@ from typing import NamedTuple
 from devlint.analysis.classes import (
     attribute_values,
     class_member,
+    inherited_method,
     is_module_class,
     is_self,
     lineage,
@@ -244,6 +245,8 @@ def _item(term: Item, hops: int) -> list[Alternative] | None:
         return None  # An entry such as config["device"] is an option, whatever its default.
     if isinstance(term.key, Collection) and term.key.kind == "slice":
         return None
+    if any(_is_rewritten(base) for base in leaves(term.base, hops)):
+        return None
     return [
         item._replace(guards=merge_guards(guards, item.guards))
         for base, guards, left in bound(term.base, hops)
@@ -335,10 +338,20 @@ def contents(container: Term, hops: int = HOPS) -> list[Alternative] | None:
     return found if len(found) <= 4 * MAX_ALTERNATIVES else None
 
 
+def _is_rewritten(container: Term) -> bool:
+    change = container.change if isinstance(container, Changed) else None
+    return isinstance(change, Store) and _rewrites_an_item(change)
+
+
 def _rewrites_an_item(store: Store) -> bool:
-    """After `x[i] = f(x[i])` the old item is gone, and we cannot tell which one that was."""
-    holder = path_of(store.target.base) if isinstance(store.target, Item) else None
-    return holder is not None and any(
+    """After `x[i] = f(x[i])`, or the same in a loop over `x.items()`, some old item is gone."""
+    target = store.target
+    holder = path_of(target.base) if isinstance(target, Item) else None
+    if holder is None or not isinstance(target, Item):
+        return False
+    key = target.key.value if isinstance(target.key, Name) else None
+    is_own_key = key is not None and holder in map(path_of, written_parts(key))
+    return (is_own_key and isinstance(key, Element | Item)) or any(
         isinstance(part, Item) and path_of(part.base) == holder
         for part in written_parts(store.value)
     )
@@ -445,7 +458,7 @@ def callee(call: Call, hops: int = HOPS) -> Callee | None:
     receiver, name = call.receiver, call.method or ""
     method: Function | None = None
     if isinstance(receiver, Call) and api(receiver) == "super":
-        method = method_of(owner, name, skip_own=True) if owner else None
+        method = inherited_method(receiver, name)
         receiver = next(iter(call.run.params.values()), None)
     elif receiver and (defined := class_of(receiver, hops)):
         method = method_of(defined, name)

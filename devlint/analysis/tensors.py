@@ -40,6 +40,7 @@ from devlint.analysis.resolve import (
     callee,
     class_of,
     constant,
+    contents,
     elements,
     inlined,
     is_none,
@@ -351,12 +352,8 @@ def _factory(call: Call, name: str, hops: int) -> Iterable[Value]:
         given.star == "**" or given.keyword == "out" for given in call.arguments
     ) or has_default_device(call):
         return [replace(made, device=Device(Where.UNKNOWN, call))]
-    if name in tensors.MODULE_CONTAINERS:
-        held = [value for given in call.arguments for value in values(given.value, hops)]
-        if any(
-            value.kind is Kind.MODULE and value.device.where is not Where.DEFAULT for value in held
-        ):
-            return [replace(made, device=Device(Where.UNKNOWN, call))]
+    if name in tensors.MODULE_CONTAINERS and not _holds_only_new_layers(call, hops):
+        return [replace(made, device=Device(Where.UNKNOWN, call))]
     if first and name in tensors.DATA_FACTORIES | {"torch.Tensor"}:
         # Given a tensor, these keep its device.
         given = values(first, hops)
@@ -370,6 +367,16 @@ def _factory(call: Call, name: str, hops: int) -> Iterable[Value]:
         ):
             return [unplaced(call, Kind.TENSOR)]
     return [made]
+
+
+def _holds_only_new_layers(container: Call, hops: int) -> bool:
+    given = [leaf for argument in container.arguments for leaf in leaves(argument.value, hops)]
+    layers = [
+        layer
+        for leaf in given
+        for layer in ([item.term for item in contents(leaf, hops) or ()] or [leaf])
+    ]
+    return all(v.device.where is Where.DEFAULT for layer in layers for v in values(layer, hops))
 
 
 def _may_be_placed(data: Value, call: Call) -> bool:

@@ -21,6 +21,7 @@ from devlint.rulekit import (
     Selection,
     Term,
     after,
+    attribute_stores,
     before,
     callee,
     constant,
@@ -28,12 +29,15 @@ from devlint.rulekit import (
     definition_of,
     flags,
     hardware_selections,
+    is_module_class,
     is_steered,
     last_name,
     option_beside,
+    owner_of,
     parser_modules,
     program_steers,
     proves,
+    self_attribute,
     settled_truth,
     users,
     visible_options,
@@ -95,8 +99,16 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
             continue
         if option.meaning is Meaning.COUNT and _is_divided_by(option, run.module):
             continue
+        if _is_where_the_module_is(option):
+            continue
         if is_switch and not is_number and not selection.is_derived(option):
             yield read, option
+
+
+def _is_where_the_module_is(option: Option) -> bool:
+    """A `self.device` that no method of a module sets is one that its base class reports."""
+    owner = owner_of(option.term.run) if self_attribute(option.term) == "device" else None
+    return owner is not None and is_module_class(owner) and not attribute_stores(owner, "device")
 
 
 def _is_divided_by(count: Option, module: Module) -> bool:

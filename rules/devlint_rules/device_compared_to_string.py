@@ -20,6 +20,7 @@ from devlint.rulekit import (
     api,
     append,
     before,
+    constant,
     cuda,
     is_device_object,
     is_none,
@@ -46,7 +47,9 @@ def check(module: Module) -> Iterator[Report]:
                 if isinstance(device, Const) and "in" not in term.operator:
                     device, other = other, device
                 texts = _device_strings(other, in_collection="in" in term.operator)
-                if texts and is_device_object(device) and not _has_working_twin(term, device):
+                if not texts or not is_device_object(device):
+                    continue
+                if not _has_working_twin(term, device) and not _only_adopts_it(term, device):
                     outcome = "false" if term.operator in ("==", "in") else "true"
                     message = f"a `torch.device` never equals a string, so this is always {outcome}"
                     yield Report(term, "error", message, (), _repair(term, device, texts))
@@ -82,6 +85,29 @@ def _has_working_twin(comparison: Operation, device: Term) -> bool:
             for part in written_parts(user)
         )
         for user in users(comparison)
+    )
+
+
+def _only_adopts_it(comparison: Operation, device: Term) -> bool:
+    """`if d != "cpu": device = torch.device(d)` gives the CPU for the CPU, too."""
+    guarded = [
+        (store, guard.holds)
+        for store in comparison.run.stores
+        for guard in store.guards
+        if comparison in written_parts(guard.test)
+    ]
+    return (
+        comparison.operator == "!="
+        and constant(comparison.operands[1]) == "cpu"
+        and bool(guarded)
+        and all(
+            holds and store.value.text in (device.text, f"torch.device({device.text})")
+            for store, holds in guarded
+        )
+        and not any(
+            call.discarded and any(comparison in written_parts(g.test) for g in call.guards)
+            for call in comparison.run.calls
+        )
     )
 
 

@@ -11,6 +11,7 @@ from devlint.rulekit import (
     Module,
     Report,
     Rule,
+    beyond,
     cuda,
     earlier_starts,
     effects,
@@ -28,6 +29,8 @@ _MESSAGE = "CUDA has already fixed the set of visible GPUs, so this has no effec
 def check(module: Module) -> Iterator[Report]:
     for run in module.runs(cuda.VISIBLE_DEVICES):
         for mask in own_effects(run, Does.MASK):
+            if mask.site.point.in_handler or _is_a_repeat(mask):
+                continue
             start = next(earlier_starts(mask.site), None)
             if (
                 start
@@ -38,6 +41,15 @@ def check(module: Module) -> Iterator[Report]:
                 notes += [(start.via, "that runs from here")] * (start.via is not start.site)
                 yield Report(mask.site, "error", _MESSAGE, tuple(notes))
     yield from _queries_in_definitions(module)
+
+
+def _is_a_repeat(mask: Effect) -> bool:
+    return any(
+        earlier.site.order < mask.site.order
+        and earlier.site.text == mask.site.text
+        and not beyond(earlier.guards, mask.guards)
+        for earlier in own_effects(mask.site.run, Does.MASK)
+    )
 
 
 def _is_pinned_instead(mask: Effect) -> bool:
@@ -121,7 +133,7 @@ enough, also in a default argument, a decorator or an imported module. A later c
 and the job runs on GPUs that it was meant to leave alone.
 
 Importing torch, seeding and `device_count()` do not count. A change made for a child process is
-not reported.
+not reported, nor a repeat of one made in time, nor a last resort in an exception handler.
 """,
     bad="""\
 import os

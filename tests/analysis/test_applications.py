@@ -89,6 +89,7 @@ def test_method_is_told_from_its_namesakes(errors, tail, is_reported):
         ("class Kid(Agent): ...\n", False),
         ("class Kid(Agent): ...\nKid()\n", True),
         ("import importlib\nimportlib.import_module(sys.argv[1])\n", True),
+        ("import importlib\nimportlib.import_module(f'nets.{sys.argv[1]}')\n", False),
         ("import importlib\nimportlib.import_module('json')\n", False),
     ],
 )

@@ -2,12 +2,12 @@ import torch
 
 
 class Attend(torch.nn.Module):
-    def forward(self, left, right: torch.Tensor):
+    def forward(self, left: torch.Tensor, right: torch.Tensor):
         scale, score = 2, torch.tensor([0])
         if self.mode == "sum":
-            score = self.add(left)
+            score = left + scale
         elif self.mode == "product":
-            score = self.multiply(left)
-        if self.sharp:
-            score = self.sharpen(score)
-        return right * score * scale
+            score = left * scale
+        if self.mode == "sum":
+            return right * score
+        return right * score.view(-1, 1)

@@ -125,7 +125,7 @@ def cpu_scenario(option: Option) -> str:
 def _test_scenario(test: Term) -> str:
     for fact in facts((Guard(test, True), Guard(test, False))):
         options = (option_at(leaf) for leaf in leaves(fact.subject))
-        if option := next(filter(None, options), None):
+        if option := next((o for o in options if o and not o.is_always_on), None):
             return cpu_scenario(option)
     return NO_GPU if topics(test) & Topic.HARDWARE else f"when `{test.text}` picks the CPU"
 

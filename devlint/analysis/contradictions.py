@@ -88,6 +88,8 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     is_current = target.where is Where.CURRENT
     if is_current and (in_device_block(call) or is_steered(call)):
         return None
+    if _keeps_its_gpu(placement):
+        return None
     later = set(local_dependants(call))
     met = [
         found
@@ -148,6 +150,12 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         (c.term for c in chosen if c.gpu and c.gpu.source is blamed.source), blamed.source
     )
     return Contradiction(other_gpu_scenario(blamed), evidence, blamed, met, chosen)
+
+
+def _keeps_its_gpu(placement: Placement) -> bool:
+    """A cast to a CUDA tensor type leaves a tensor on whichever GPU it is."""
+    cast = placement.subject if placement.call.method == "type" else None
+    return cast is not None and not any(value.device.where in ON_HOST for value in values(cast))
 
 
 def _is_anothers_parameter(device: Device, place: Term) -> bool:

@@ -26,10 +26,13 @@ def rules_out_the_cpu(choice: Choice, term: Term) -> bool:
         term.run.module, is_about_the_host
     ):
         return True
-    if not is_about_the_host:
-        return False
-    return any(map(imports_cuda_kernels, (term.run.module, choice.term.run.module))) or (
-        choice.term.run is not term.run and _demands_a_gpu(choice.term, True)
+    # A flag that takes any device does not promise that the CPU will do.
+    is_any_device = choice.gpu is not None and choice.switch is None
+    modules = (term.run.module, choice.term.run.module)
+    if (is_about_the_host or is_any_device) and any(map(imports_cuda_kernels, modules)):
+        return True
+    return (
+        is_about_the_host and choice.term.run is not term.run and _demands_a_gpu(choice.term, True)
     )
 
 

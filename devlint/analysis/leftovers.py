@@ -101,6 +101,16 @@ def is_offered(target: Definition) -> bool:
     return isinstance(target, Class) or _is_exported((owner or target).name, module)
 
 
+def is_internal_to_a_library(run: Run) -> bool:
+    """Whether a package uses this code itself, and does not export it."""
+    module, function = run.module, _outermost(run)
+    if function is None or not module.project.files.is_in_a_package(module.path):
+        return False
+    defined = function.owner or function
+    is_public = module.path.name == "__init__.py" or _is_exported(defined.name, module)
+    return bool(module.project.search.importers(module.path)) and not is_public
+
+
 def is_private(name: str) -> bool:
     return name.startswith("_") and not name.endswith("__")
 

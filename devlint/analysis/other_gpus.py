@@ -7,6 +7,7 @@ from devlint.analysis.conditions import beyond, is_incidental
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import CHOSEN, PER_RANK, Device, Where
 from devlint.analysis.effects import Does
+from devlint.analysis.leftovers import is_internal_to_a_library
 from devlint.analysis.names import api
 from devlint.analysis.passed import passed_devices
 from devlint.analysis.placements import Role
@@ -18,10 +19,10 @@ from devlint.analysis.terms import Param, Term, remembered
 
 
 def inputs_may_be_elsewhere(target: Target) -> bool:
-    """A library's inputs are on any GPU, but an application's only where it puts them itself."""
+    """A library's exports get inputs on any GPU; other code only where its project puts them."""
     run = target.site.run
     module = run.module
-    if not is_in_application(module):
+    if not is_in_application(module) and not is_internal_to_a_library(run):
         return True
     is_literal = target.where is Where.INDEX
     if not is_literal and program_steers(run):

@@ -26,6 +26,7 @@ from devlint.analysis.terms import (
     Operation,
     Param,
     Term,
+    path_of,
     remembered,
 )
 
@@ -163,10 +164,24 @@ def _literals(term: Term, levels: int = _CALLER_LEVELS) -> Iterator[Const | None
     for leaf in leaves(term):
         if isinstance(leaf, Const) and ((is_given and leaf is term) or _is_constant(term, leaf)):
             yield leaf
-        elif isinstance(leaf, Param) and levels and (given := settled_arguments(leaf)):
+        elif levels and (given := _from_callers(leaf)):
             yield from (found for each in given for found in _literals(each, levels - 1))
         else:
             yield None
+
+
+def _from_callers(leaf: Term) -> list[Term]:
+    if isinstance(leaf, Param):
+        return settled_arguments(leaf)
+    return _set_by_every_caller(leaf) if isinstance(leaf, Attribute) else []
+
+
+def _set_by_every_caller(read: Attribute) -> list[Term]:
+    """What `args.name` is, where each call comes after an assignment to it."""
+    holder = only(read.base, 0)
+    given = settled_arguments(holder) if isinstance(holder, Param) else []
+    stored = [term.point.lookup(f"{path_of(term)}.{read.name}") for term in given]
+    return [] if None in stored else [term for term in stored if term]
 
 
 def _is_constant(term: Term, value: Const) -> bool:

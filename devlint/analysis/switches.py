@@ -1,18 +1,21 @@
-"""Switches for the GPU that an application spells out as on, and gives no way to turn off."""
+"""Switches for the GPU that are on, and that a program gives no way to turn off."""
 
 from __future__ import annotations
 
 from devlint.analysis.applications import is_in_application, program_files
 from devlint.analysis.definitions import Module
 from devlint.analysis.names import api, last_name
-from devlint.analysis.options import own_flags
-from devlint.analysis.resolve import constant, only
+from devlint.analysis.options import option_at, own_flags
+from devlint.analysis.resolve import constant, leaves, only
 from devlint.analysis.tables.frameworks import SETTINGS_READERS
 from devlint.analysis.terms import Collection, Const, Item, Name, Term
 
 
 def is_fixed_on(switch: Term) -> bool:
     """Only an edit of the source could change it, and any line can be edited."""
+    options = [option_at(leaf) for leaf in leaves(switch)]
+    if options and all(option and option.is_always_on for option in options):
+        return True
     module, name = switch.run.module, last_name(switch)
     if not isinstance(switch, Name | Item) or not name or not is_in_application(module):
         return False

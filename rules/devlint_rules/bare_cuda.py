@@ -55,8 +55,8 @@ does not excuse the move, since it loses the index.
 
 Code is left alone after a pin or a mask, also one made by a helper or a framework, inside `with
 torch.cuda.device(...)`, and in a class's own `cuda()` method. So is a value that comes back to the
-CPU without meeting another. In an application, an input counts as a choice only if some script can
-put it on another GPU.
+CPU without meeting another. In an application, or in code that a library does not export, an input
+counts as a choice only if the project can put it on another GPU.
 """,
     fix="""\
 Uses the chosen device. That is safe where the value meets one that is on that device, and the

@@ -8,6 +8,7 @@ from devlint.rulekit import (
     CHOSEN,
     MAY_BE_GPU,
     ON_HOST,
+    PER_RANK,
     PLACES_DATA,
     Attribute,
     Call,
@@ -261,7 +262,9 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         may_be_cpu = any(
             d.option and d.option.is_flag and d.option.offers_cpu for d in devices(mine)
         )
-        is_pinned = Where.CPU not in placed and not may_be_cpu and is_steered(call)
+        is_per_rank = all(device.where in PER_RANK for device in devices(mine))
+        may_fall_back = Where.CPU in placed and not is_per_rank
+        is_pinned = not may_fall_back and not may_be_cpu and is_steered(call)
         return None if is_agreed or is_pinned else "it works on the default GPU"
     if not _is_moved(call) and _sufferers(call):
         return "its result is on the CPU"

@@ -24,6 +24,7 @@ from devlint.rulekit import (
     Term,
     Where,
     api,
+    attribute_stores,
     before,
     clash_at,
     definition_of,
@@ -45,6 +46,7 @@ from devlint.rulekit import (
     users,
     values,
     words,
+    written_parts,
 )
 
 _TAKES_TENSORS = NETWORK_WORDS | {"criterion", "loss"}
@@ -74,6 +76,7 @@ def check(module: Module) -> Iterator[Report]:
                 or not _is_used_later(call)
                 or _is_already_there(call, held)
                 or _is_of_another_class(call, held)
+                or _is_moved_after_all(call, held)
             ):
                 continue
             message = f"`Tensor.{call.method}` returns a copy, so `{held.text}` stays where it was"
@@ -113,6 +116,18 @@ def _is_of_another_class(call: Call, held: Term) -> bool:
         and test.positional[0].text == held.text
         and not words(last_name(test.positional[1])) & {"tensor", "parameter", "variable"}
         for test, holds, _ in call.guards
+    )
+
+
+def _is_moved_after_all(call: Call, held: Term) -> bool:
+    """Whether the body goes on to move it, or what it makes of it, where that is used."""
+    return call.method != "cpu" and any(
+        placement.role is Role.MOVE
+        and not placement.call.discarded
+        and placement.call.order > call.order
+        and placement.subject is not None
+        and self_attribute(held) in map(self_attribute, written_parts(placement.subject))
+        for placement in (placements(call.run) if self_attribute(held) else ())
     )
 
 
@@ -163,7 +178,6 @@ def _is_used_as_tensor(call: Call) -> bool:
 
 
 def _is_used_later(call: Call) -> bool:
-    is_kept = self_attribute(call.receiver) is not None
     # What goes through another move does not depend on this one.
     pending: list[Term] = [call]
     for term in pending:
@@ -172,7 +186,18 @@ def _is_used_later(call: Call) -> bool:
                 return True
             if not _is_a_move(user) and user not in pending:
                 pending.append(user)
-    return is_kept or any(term in call.run.returns for term in pending[1:])
+    return _is_needed_by_other_methods(call) or any(t in call.run.returns for t in pending[1:])
+
+
+def _is_needed_by_other_methods(call: Call) -> bool:
+    """Not if another one gives the attribute a value of its own, which may be in its place."""
+    owner, name = owner_of(call.run), self_attribute(call.receiver)
+    if owner is None or name is None:
+        return name is not None
+    return not any(
+        store.run is not call.run and store.run.function and store.run.function.name != "__init__"
+        for store in attribute_stores(owner, name)
+    )
 
 
 def _is_a_move(term: Term) -> bool:
@@ -187,7 +212,10 @@ def _is_already_there(call: Call, held: Term) -> bool:
     before_move = {(value.device.where, value.device.source) for value in values(held)}
     if call.method == "cpu":
         return all(where in ON_HOST for where, _ in before_move)
-    return before_move == {(value.device.where, value.device.source) for value in values(call)}
+    after_move = {(value.device.where, value.device.source) for value in values(call)}
+    return after_move <= before_move and not any(
+        where in ON_HOST for where, _ in before_move - after_move
+    )
 
 
 def _assign(call: Call, held: Term) -> Repair | None:

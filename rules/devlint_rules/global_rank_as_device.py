@@ -31,6 +31,7 @@ from devlint.rulekit import (
     repair_with_local_rank,
     spawns_its_ranks,
     topics,
+    words,
     written_indices,
     written_parts,
 )
@@ -69,7 +70,18 @@ def _may_be_local(rank: Device) -> bool:
     """A rank within a group may well be the node's own."""
     source = rank.source
     is_in_group = isinstance(source, Call) and api(source) in cuda.GLOBAL_RANK_CALLS
-    return rank.where is Where.LOCAL_RANK or (is_in_group and rank.where is Where.UNKNOWN)
+    if rank.where is Where.LOCAL_RANK or (is_in_group and rank.where is Where.UNKNOWN):
+        return True
+    # A helper for the local rank may fall back on the global one, for runs on one node.
+    call = source.run.caller
+    helpers = [source.run]
+    while call:
+        helpers.append(call.run)
+        call = call.run.caller
+    return any(
+        run.caller and run.function and "local" in words(run.function.name) and len(run.returns) > 1
+        for run in helpers
+    )
 
 
 def _is_one_node(index: Term) -> bool:

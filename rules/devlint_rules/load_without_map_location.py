@@ -170,6 +170,8 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
     if is_host_code(call.run) and not _is_cpu_tool(call.run.module):
         return False
     later = local_dependants(call)
+    if _is_never_read(call):
+        return False
     if any(isinstance(term, Call) and api(term) == "torch.load" for term in later[1:]):
         return False  # It lists other files.
     restored = [t.receiver for t in later if isinstance(t, Call) and t.method == "load_state_dict"]
@@ -195,6 +197,18 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
         bool(said & CHECKPOINT_WORDS)
         or is_called
         or any(isinstance(term, Call) and term.method in _MODULE_USES for term in later[:4])
+    )
+
+
+def _is_never_read(load: Call) -> bool:
+    later = local_dependants(load)[1:]
+    return (
+        bool(load.run.function and later)
+        and all(
+            isinstance(term, Either) or (isinstance(term, Store) and isinstance(term.target, Name))
+            for term in later
+        )
+        and not (load.run.nested or load.run.globals or any(t in load.run.returns for t in later))
     )
 
 

@@ -10,6 +10,7 @@ from devlint.rulekit import (
     OTHER_TENSOR_LIBRARIES,
     Call,
     Changed,
+    Device,
     Guards,
     Item,
     Kind,
@@ -148,7 +149,7 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     is_data = value.is_tensor or call.method == "numpy" or is_moved(held) or _is_computed(held)
     if value.kind in (Kind.NUMBER, Kind.MODULE) or not is_data:
         return False
-    if is_out_of_reach(device, call) or _is_brought_back_for_nccl(held):
+    if is_out_of_reach(device, call) or _is_brought_back_with_it(held, device):
         return False
     if device.where in MAY_BE_GPU:
         is_far = device.source.run.module is not call.run.module
@@ -195,11 +196,12 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     )
 
 
-def _is_brought_back_for_nccl(held: Term) -> bool:
-    """Only that back end stages it on a GPU, so only that one needs the copy back."""
+def _is_brought_back_with_it(held: Term, device: Device) -> bool:
+    """Whether it is copied back under the kind of test that took it to a GPU."""
+    reasons = guard_topics(device.guards) & (Topic.DISTRIBUTED | Topic.OPTION)
     return any(
-        value.device.where is Where.CPU
-        and guard_topics(beyond(value.device.guards, held.guards)) & Topic.DISTRIBUTED
+        getattr(value.device.source, "method", None) == "cpu"
+        and guard_topics(beyond(value.device.guards, held.guards)) & (reasons | Topic.DISTRIBUTED)
         for value in values(held)
     )
 

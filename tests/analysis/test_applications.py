@@ -317,3 +317,24 @@ def test_global_that_is_spelt_out_as_on(errors, value, is_reported):
 def test_comments_do_not_use_up_the_search(errors):
     notes = {f"note_{number}.py": "import tools\n# tools.shift()\n" for number in range(50)}
     assert errors({"tools.py": TOOLS, "main.py": MAIN, **notes}) == []
+
+
+@pytest.mark.parametrize(("value", "is_reported"), [("False", False), ("True", True), ("", True)])
+def test_setting_that_every_caller_overwrites(errors, value, is_reported):
+    run = "def run(net, rows, device, args):\n    if args.resume:\n        " + FAULT.format(" " * 8)
+    setting = f"args.resume = {value}\n" * bool(value)
+    script = (
+        f"import sys\nimport tools\n\nargs = parse()\n{setting}tools.run(a, b, sys.device, args)\n"
+    )
+    found = errors({"tools.py": "import torch\n" + run, "main.py": script})
+    assert found == REPORTED * is_reported
+
+
+@pytest.mark.parametrize("is_exported", [False, True])
+def test_only_exports_of_a_library_get_inputs_from_any_gpu(errors, is_exported):
+    files = {
+        "kit/__init__.py": "from .tools import Shift\n" * is_exported,
+        "kit/tools.py": FOLLOWS,
+        "kit/nets.py": "from .tools import Shift\n\nNET = Shift()\n",
+    }
+    assert errors(files) == [("kit/tools.py", "GPU102")] * is_exported

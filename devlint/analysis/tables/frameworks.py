@@ -127,7 +127,8 @@ HOST_LIBRARIES = frozenset(
 """Libraries that work on host memory."""
 CUDA_EXTENSION = "torch.utils.cpp_extension.CUDAExtension"
 CUDA_ONLY_LIBRARIES = word_set(
-    "tinycudann diff_gaussian_rasterization simple_knn pointnet2_ops knn_cuda nvdiffrast"
+    "tinycudann diff_gaussian_rasterization simple_knn pointnet2_ops knn_cuda nvdiffrast "
+    "flash_attn selective_scan_cuda causal_conv1d_cuda awq_inference_engine"
 )
 """Compiled libraries whose operations have no CPU version."""
 IN_PLACE_BATCH_LIBRARIES = ("torch_geometric",)

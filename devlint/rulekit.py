@@ -102,7 +102,7 @@ from devlint.analysis.options import (
     parser_modules,
 )
 from devlint.analysis.origins import numpy_inputs, packed_lengths
-from devlint.analysis.other_gpus import sees_one_gpu
+from devlint.analysis.other_gpus import is_never_varied, sees_one_gpu
 from devlint.analysis.passed import is_only_ever, is_out_of_reach
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
 from devlint.analysis.provenance import (
@@ -360,6 +360,7 @@ __all__ = [
     "is_moved",
     "is_moved_somewhere",
     "is_network_step",
+    "is_never_varied",
     "is_none",
     "is_only_ever",
     "is_out_of_reach",

@@ -41,11 +41,13 @@ from devlint.analysis.tables.frameworks import CAPTURE_LIBRARIES, PINNING_BASES
 from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
+    Attribute,
     Call,
     Either,
     Guard,
     Name,
     Operation,
+    Param,
     Run,
     Term,
     remembered,
@@ -229,7 +231,24 @@ def moves_the_work(placement: Placement) -> bool:
 
 def _is_beside_the_point(device: Device) -> bool:
     """Whether a device is not the user's, or is the place for something other than the work."""
-    return is_foreign(device) or bool(words(last_name(device.source)) & _SIDE_DEVICES)
+    is_named_so = bool(words(last_name(device.source)) & _SIDE_DEVICES)
+    return is_foreign(device) or is_named_so or _only_takes_copies(device.source)
+
+
+def _only_takes_copies(param: Term) -> bool:
+    """Whether a parameter only says where detached copies are kept."""
+    if not isinstance(param, Param):
+        return False
+    reads = [user for read in users(param) for user in users(read) if read not in read.run.tests]
+    moves = [user for user in reads if not isinstance(user, Operation)]
+    return bool(moves) and all(
+        isinstance(move, Call) and move.method == "to" and _is_a_copy(move) for move in moves
+    )
+
+
+def _is_a_copy(move: Call) -> bool:
+    steps = {getattr(move.receiver, "method", None), *map(last_name, users(move))}
+    return {"detach", "clone"} <= steps
 
 
 @remembered
@@ -242,15 +261,34 @@ def body_choices(run: Run) -> list[Choice]:
         found += [choice] * (alike[key] <= _ALIKE_KEPT)
     for param in run.params.values():
         option = option_at(param)
-        if option and option.picks_a_gpu and not _is_a_switch(run.module, option.name):
+        if (
+            option
+            and option.picks_a_gpu
+            and not _is_a_switch(run.module, option.name)
+            and not _only_takes_copies(param)
+        ):
             cpu = cpu_scenario(option) if option.offers_cpu else ""
             found.append(Choice(param, gpu=devices(param)[0], cpu=cpu))
     for term in run.terms if run.function else ():
         # A body that only picks the device, and leaves the placing to its caller.
         is_pick = isinstance(term, Either) and term.test and topics(term.test) & Topic.HARDWARE
-        if is_pick and {constant(part) for part in term.parts[:2]} == {"cuda", "cpu"}:
+        is_either = is_pick and {constant(part) for part in term.parts[:2]} == {"cuda", "cpu"}
+        if is_either and not _is_an_unread_attribute(term):
             found.append(Choice(term, cpu=NO_GPU, is_local=True))
     return found
+
+
+def _is_an_unread_attribute(picked: Term) -> bool:
+    names = [self_attribute(target) for target in stored_in(picked)]
+    return bool(names) and all(
+        name
+        and not any(
+            isinstance(term, Attribute) and term.name == name and term not in run.targets
+            for run in picked.run.module.runs(name)
+            for term in run.terms
+        )
+        for name in names
+    )
 
 
 @remembered

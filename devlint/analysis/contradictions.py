@@ -24,7 +24,7 @@ from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api, last_name
 from devlint.analysis.options import holder_of, is_configuration
 from devlint.analysis.origins import may_be_on_gpu
-from devlint.analysis.other_gpus import inputs_may_be_elsewhere
+from devlint.analysis.other_gpus import inputs_may_be_elsewhere, is_never_varied
 from devlint.analysis.passed import is_foreign, is_out_of_reach, passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.purpose import is_gpu_by_name
@@ -137,7 +137,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     is_idle = blamed.where is Where.SAME_AS and (
         not (met or is_current) or not inputs_may_be_elsewhere(target)
     )
-    if is_idle or is_only_a_detour(call):
+    if is_idle or is_only_a_detour(call) or is_never_varied(blamed):
         return None
     if blamed.where in CHOSEN and not _breaks_its_own_promise(call, met):
         if is_current and (libraries_steer(call.run) or libraries_steer(blamed.source.run)):

@@ -15,7 +15,7 @@ from devlint.analysis.classes import (
 from devlint.analysis.definitions import Class
 from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.operations import operands_of
-from devlint.analysis.placements import Role, placement_at
+from devlint.analysis.placements import Role, holds_no_tensor, placement_at
 from devlint.analysis.resolve import constant, contents, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
@@ -111,7 +111,7 @@ def builds_no_tensor(built: Term | None) -> bool:
             not isinstance(leaf, Param) or not words(leaf.name) & NETWORK_WORDS for leaf in kept
         )
         and all(
-            api(call) in tensors.STATELESS_LAYERS | {"super"}
+            api(call) in tensors.STATELESS_LAYERS | tensors.FACTORIES | {"super"}
             or (api(call) in tensors.LOSS_LAYERS and not call.arguments)
             or (api(call).startswith("torch.nn.InstanceNorm") and not _tracks_anything(call))
             for call in made
@@ -122,7 +122,7 @@ def builds_no_tensor(built: Term | None) -> bool:
 def may_have_nothing_to_move(module: Term | None) -> bool:
     """Few losses have weights, so one that a helper picks is not taken to have any."""
     built = leaves(module)
-    if built and all(map(builds_no_tensor, built)):
+    if holds_no_tensor(module) or (built and all(map(builds_no_tensor, built))):
         return True
     return bool(words(last_name(module)) & CRITERION_WORDS) and not any(
         isinstance(leaf, Call)

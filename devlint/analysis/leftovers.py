@@ -98,7 +98,9 @@ def is_offered(target: Definition) -> bool:
         return True
     if not module.project.search.importers(module.path):
         return not _is_forgotten(owner or target) or _is_exported((owner or target).name, module)
-    return isinstance(target, Class) or _is_exported((owner or target).name, module)
+    is_loose = not module.project.files.is_in_a_package(module.path.parent)
+    is_inviting = isinstance(target, Class) and (target.is_documented or is_loose)
+    return is_inviting or _is_exported((owner or target).name, module)
 
 
 def is_internal_to_a_library(run: Run) -> bool:

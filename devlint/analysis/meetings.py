@@ -107,7 +107,7 @@ class Encounter:
 
 
 def _holds_in_every_round(guard: Guard) -> bool:
-    return not any(
+    return not guard.test.point.loops or not any(
         isinstance(part, Call) or (isinstance(part, Name) and part.value and part.value.point.loops)
         for part in written_parts(guard.test)
     )

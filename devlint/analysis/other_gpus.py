@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from devlint.analysis.applications import is_in_application, program_files
+from devlint.analysis.applications import is_in_application, is_script, program_files
 from devlint.analysis.conditions import beyond, is_incidental
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import CHOSEN, PER_RANK, Device, Where
 from devlint.analysis.effects import Does
 from devlint.analysis.leftovers import is_internal_to_a_library
 from devlint.analysis.names import api
+from devlint.analysis.options import flags
 from devlint.analysis.passed import passed_devices
 from devlint.analysis.placements import Role
 from devlint.analysis.resolve import constant
 from devlint.analysis.steering import program_steers, steering
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, all_placements
-from devlint.analysis.terms import Param, Term, remembered
+from devlint.analysis.terms import Const, Param, Term, remembered
 
 
 def inputs_may_be_elsewhere(target: Target) -> bool:
@@ -29,6 +30,28 @@ def inputs_may_be_elsewhere(target: Target) -> bool:
         return False
     files = program_files(module)
     return any(_picks_a_gpu(each) or (is_literal and _replicates(each)) for each in files)
+
+
+def is_never_varied(device: Device) -> bool:
+    """Whether a device is a parameter in an application whose scripts all spell out one GPU."""
+    module = device.source.run.module
+    if device.where is not Where.OPTION or not isinstance(device.source, Param):
+        return False
+    files = program_files(module) if is_in_application(module) else []
+    scripts = [each for each in files if is_script(each)]
+    return bool(scripts) and all(map(_names_only_the_first_gpu, scripts))
+
+
+@remembered
+def _names_only_the_first_gpu(script: Module) -> bool:
+    named = {
+        term.value
+        for run in script.runs("cuda|cpu")
+        for term in run.terms
+        if isinstance(term, Const) and str(term.value).startswith(("cuda", "cpu"))
+    }
+    is_fixed = bool(named) and named <= {"cuda", "cuda:0"}
+    return is_fixed and not flags(script) and not _picks_a_gpu(script)
 
 
 @remembered

@@ -136,7 +136,7 @@ def _method_placement(call: Call) -> Placement | None:
     first = call.argument(0, "device")
     if call.method == "from_pretrained" and (whole := _whole_model_device(call)):
         return Placement(call, Role.LOAD, whole)
-    if call.method == "cuda" and (_is_library(call.receiver) or _holds_no_tensor(call.receiver)):
+    if call.method == "cuda" and (_is_library(call.receiver) or holds_no_tensor(call.receiver)):
         return None
     if call.method == "cuda":
         return None if call.has_stars else Placement(call, Role.MOVE, first, gpu_only=True)
@@ -164,7 +164,7 @@ def _is_library(receiver: Term | None) -> bool:
     return isinstance(found, Imported) and not found.member
 
 
-def _holds_no_tensor(layer: Term | None) -> bool:
+def holds_no_tensor(layer: Term | None) -> bool:
     """Moving a layer without weights does nothing, even on a host without a GPU."""
     found = leaves(layer, 0)
     return bool(found) and all(isinstance(built, Call) and _is_stateless(built) for built in found)
@@ -173,7 +173,7 @@ def _holds_no_tensor(layer: Term | None) -> bool:
 def _is_stateless(built: Call) -> bool:
     name = api(built)
     if name in cuda.DATA_PARALLEL:
-        return _holds_no_tensor(built.argument(0, "module"))
+        return holds_no_tensor(built.argument(0, "module"))
     if name in tensors.LOSS_LAYERS:
         return all(given.keyword and "weight" not in given.keyword for given in built.arguments)
     return name in tensors.STATELESS_LAYERS

@@ -44,6 +44,7 @@ from devlint.rulekit import (
     is_bound,
     is_guarded,
     is_imposed,
+    is_never_varied,
     is_none,
     is_reachable,
     is_self,
@@ -51,6 +52,7 @@ from devlint.rulekit import (
     last_name,
     leaves,
     local_dependants,
+    may_have_nothing_to_move,
     means_the_same,
     option_at,
     option_reads,
@@ -177,6 +179,8 @@ def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
             continue
         if call.argument(position - bool(target.instance), option.name) is not None:
             continue
+        if all(map(is_never_varied, devices(mine))):
+            continue
         if not _keeps_the_same_default(mine, option) and (
             effect := _effect_of_default(call, option, mine)
         ):
@@ -252,7 +256,7 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         device.where
         for placement in placements(body)
         if placement.role in PLACES_DATA and placement.spec and is_reachable(placement.call)
-        if _depends_on(placement.spec, default)
+        if _depends_on(placement.spec, default) and not may_have_nothing_to_move(placement.subject)
         for device in placement.devices
     }
     if not placed or placed & (CHOSEN | {Where.SAME_AS, Where.UNKNOWN}):

@@ -41,6 +41,7 @@ from devlint.rulekit import (
     is_host_code,
     is_just_saved,
     is_module_class,
+    is_never_varied,
     is_released_with_the_code,
     is_script_only,
     last_name,
@@ -112,7 +113,9 @@ def _judge(call: Call) -> Report | None:
             message = f"{start}, so every rank takes memory on that GPU"
         elif offers_the_cpu(choice, call):
             message = f"{start}, so {choice.cpu} it still needs that GPU"
-        elif choice.gpu and choice.gpu.where is Where.OPTION and not has_one_gpu:
+        elif choice.gpu and choice.gpu.where is Where.OPTION:
+            if has_one_gpu or is_never_varied(choice.gpu):
+                continue
             message = f"{start}, and not to {choice.gpu.describe()}"
         else:
             continue

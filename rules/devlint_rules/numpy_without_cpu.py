@@ -11,6 +11,7 @@ from devlint.rulekit import (
     Call,
     Changed,
     Device,
+    Guard,
     Guards,
     Item,
     Kind,
@@ -32,6 +33,7 @@ from devlint.rulekit import (
     arguments_for,
     beyond,
     compatible,
+    constant,
     elements,
     gpu_scenario,
     guard_topics,
@@ -78,6 +80,11 @@ def check(module: Module) -> Iterator[Report]:
 def _uses_other_tensors(run: Run) -> bool:
     packages = {api(call).partition(".")[0] for call in run.calls}
     return "torch" not in packages and not packages.isdisjoint(OTHER_TENSOR_LIBRARIES)
+
+
+def _asks_for_another_library(guard: Guard) -> bool:
+    is_equal = guard.holds and getattr(guard.test, "operator", "") == "=="
+    return is_equal and any(constant(part) in OTHER_TENSOR_LIBRARIES for part in guard.test.parts)
 
 
 def _converted(call: Call) -> Report | None:
@@ -148,6 +155,8 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     device = value.device
     is_data = value.is_tensor or call.method == "numpy" or is_moved(held) or _is_computed(held)
     if value.kind in (Kind.NUMBER, Kind.MODULE) or not is_data:
+        return False
+    if any(_asks_for_another_library(guard) for guard in device.guards):
         return False
     if is_out_of_reach(device, call) or _is_brought_back_with_it(held, device):
         return False

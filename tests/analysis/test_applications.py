@@ -338,3 +338,18 @@ def test_only_exports_of_a_library_get_inputs_from_any_gpu(errors, is_exported):
         "kit/nets.py": "from .tools import Shift\n\nNET = Shift()\n",
     }
     assert errors(files) == [("kit/tools.py", "GPU102")] * is_exported
+
+
+@pytest.mark.parametrize("docs", ["", "Acts."])
+def test_unused_class_deep_in_a_library_needs_docs(errors, docs):
+    text = LAYER.replace("Module):\n", f"Module):\n    {docs!r}\n")
+    files = {"kit/__init__.py": "import kit.inner.tools\n", "kit/inner/tools.py": text}
+    assert errors(files) == [("kit/inner/tools.py", "GPU102")] * bool(docs)
+
+
+@pytest.mark.parametrize(
+    ("device", "is_reported"), [("'cuda:0'", False), ("'cuda:1'", True), ("sys.argv[2]", True)]
+)
+def test_device_that_every_script_spells_out(errors, device, is_reported):
+    script = f"{MAIN}getattr(tools, sys.argv[1])(sys.net, sys.rows, {device})\n"
+    assert errors({"tools.py": TOOLS, "main.py": script}) == REPORTED * is_reported

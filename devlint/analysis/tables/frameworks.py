@@ -80,7 +80,7 @@ PLACING_KEYWORDS = word_set("device device_map load_in_4bit load_in_8bit quantiz
 """With one of these, such a call places the module itself."""
 ARRAY_LIBRARIES = word_set("scipy skimage cv2")
 """Their functions take a NumPy array first, so a tensor that they are given is on the CPU."""
-OTHER_TENSOR_LIBRARIES = word_set("tensorflow keras paddle")
+OTHER_TENSOR_LIBRARIES = word_set("tensorflow tf keras paddle")
 """The `numpy()` of their tensors copies from any device."""
 READS_ARRAYS = {
     **dict.fromkeys(

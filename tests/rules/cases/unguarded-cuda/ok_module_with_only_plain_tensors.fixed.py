@@ -1,0 +1,15 @@
+import torch
+
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class Bins(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.edges = torch.linspace(0, 1, 5)
+
+
+def prepare(net, use_gpu: bool):
+    if use_gpu:
+        net.to(device)
+    return Bins().to(device)  # expect: GPU103 warning unsafe

@@ -109,6 +109,7 @@ from devlint.analysis.provenance import (
     is_downloaded,
     is_from_a_model_zoo,
     is_just_saved,
+    is_quantized,
     is_released_with_the_code,
 )
 from devlint.analysis.purpose import (
@@ -365,6 +366,7 @@ __all__ = [
     "is_only_ever",
     "is_out_of_reach",
     "is_plain_assignment",
+    "is_quantized",
     "is_reachable",
     "is_released_with_the_code",
     "is_script_only",

@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 from devlint.analysis.names import api, last_name, qualified
 from devlint.analysis.options import environment_key, named_meaning, option_at
-from devlint.analysis.resolve import HOPS, alternatives, bound, constant, is_none, only
+from devlint.analysis.resolve import (
+    HOPS,
+    alternatives,
+    bound,
+    constant,
+    is_none,
+    logical_truth,
+    only,
+)
 from devlint.analysis.tables import cuda, word_set
 from devlint.analysis.tables.words import (
     CONFIG_WORDS,
@@ -378,19 +386,14 @@ def is_for_every_rank(term: Term) -> bool:
 
 def is_switched_off(term: Term) -> bool:
     """Whether a test on the way is spelt so that it never leads here, as `if False:` is."""
-    return any(
-        _never_holds(guard.test) if guard.holds else _always_holds(guard.test)
-        for guard in term.guards
-    )
+    return any(logical_truth(g.test, _spelt_truth) is (not g.holds) for g in term.guards)
 
 
-def _always_holds(test: Term) -> bool:
-    return isinstance(test, Const) and bool(test.value)
-
-
-def _never_holds(test: Term) -> bool:
+def _spelt_truth(test: Term) -> bool | None:
+    """Unlike `truth`, this leaves open a variable that users edit, such as a global."""
     if isinstance(test, Operation) and test.operator == "in":
-        return isinstance(test.operands[1], Collection) and not test.operands[1].items
+        is_empty = isinstance(test.operands[1], Collection) and not test.operands[1].items
+        return False if is_empty else None
     if isinstance(test, Name) and test.run.function and isinstance(test.value, Const):
-        return test.value.value is False
-    return isinstance(test, Const) and not test.value
+        return False if test.value.value is False else None
+    return bool(test.value) if isinstance(test, Const) else None

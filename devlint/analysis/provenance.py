@@ -5,9 +5,10 @@ from __future__ import annotations
 from devlint.analysis.callers import uses
 from devlint.analysis.classes import owner_of
 from devlint.analysis.effects import Does, effects
-from devlint.analysis.flow import local_dependants, users
+from devlint.analysis.flow import local_dependants, stored_in, users
 from devlint.analysis.names import api, imported_paths, last_name
 from devlint.analysis.resolve import constant, leaves
+from devlint.analysis.tables.tensors import QUANTIZES_ON_HOST
 from devlint.analysis.tables.words import PRETRAINED_WORDS, PUBLISHED_NETWORK, words
 from devlint.analysis.terms import (
     Call,
@@ -141,3 +142,11 @@ def _is_spelt_out(path: Term | None, budget: int = 6) -> bool:
         return isinstance(leaf, Const)
 
     return budget > 0 and path is not None and all(map(is_fixed, leaves(path)))
+
+
+def is_quantized(load: Call) -> bool:
+    """Whether the file holds weights that were quantized, and so saved, on the CPU."""
+    named = (*stored_in(load), *written_parts(load))
+    return any("quantized" in words(last_name(term)) for term in named) and any(
+        api(call) in QUANTIZES_ON_HOST for call in load.run.module.calls("quantize")
+    )

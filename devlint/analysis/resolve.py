@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from devlint.analysis.classes import (
@@ -395,12 +395,21 @@ def is_reachable(term: Term) -> bool:
 @remembered
 def truth(test: Term) -> bool | None:
     """The outcome of a test on literals."""
-    if isinstance(test, Operation) and test.operator in ("not", "and", "or"):
-        sides = [truth(operand) for operand in test.operands]
-        if test.operator == "not":
-            return None if sides[0] is None else not sides[0]
-        decisive = test.operator == "or"
-        return decisive if decisive in sides else None if None in sides else not decisive
+    return logical_truth(test, _literal_truth)
+
+
+def logical_truth(test: Term, simple_truth: Callable[[Term], bool | None]) -> bool | None:
+    """The outcome of `not`, `and` and `or`, from what is known of the tests they join."""
+    if not isinstance(test, Operation) or test.operator not in ("not", "and", "or"):
+        return simple_truth(test)
+    sides = [logical_truth(operand, simple_truth) for operand in test.operands]
+    if test.operator == "not":
+        return None if sides[0] is None else not sides[0]
+    decisive = test.operator == "or"
+    return decisive if decisive in sides else None if None in sides else not decisive
+
+
+def _literal_truth(test: Term) -> bool | None:
     if isinstance(test, Operation) and test.operator in ("is", "is not", "==", "!="):
         left, right = (only(operand, 0) for operand in test.operands)
         if isinstance(left, Const) and isinstance(right, Const):

@@ -14,7 +14,7 @@ from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import mentions
 from devlint.analysis.names import api, definition_of, outer_value
 from devlint.analysis.options import declaration
-from devlint.analysis.resolve import constant, is_none, leaves, only
+from devlint.analysis.resolve import constant, is_none, leaves, logical_truth, only
 from devlint.analysis.tables.words import meaning_of
 from devlint.analysis.terms import (
     Attribute,
@@ -93,12 +93,10 @@ def is_never_taken(term: Term, levels: int = _CALLER_LEVELS) -> bool:
 
 def settled_truth(test: Term) -> bool | None:
     """The outcome that the program's own arguments and constants give a test in every run."""
-    if isinstance(test, Operation) and test.operator in ("not", "and", "or"):
-        sides = [settled_truth(operand) for operand in test.operands]
-        if test.operator == "not":
-            return None if sides[0] is None else not sides[0]
-        decisive = test.operator == "or"
-        return decisive if decisive in sides else None if None in sides else not decisive
+    return logical_truth(test, _settled_outcome)
+
+
+def _settled_outcome(test: Term) -> bool | None:
     if isinstance(test, Call) and api(test) == "hasattr":
         return _is_set_by_the_constructor(test) or None
     outcomes: set[bool | None]

@@ -84,8 +84,16 @@ def _is_run_by_autograd(function: Function) -> bool:
 
 
 def _steering_pattern(module: Module) -> str:
-    configured = (name.rpartition(".")[2] for name in module.project.settings.pin_functions)
-    return "|".join((_STEERING, *configured))
+    return "|".join((_STEERING, *_configured_pins(module)))
+
+
+def _configured_pins(module: Module) -> list[str]:
+    return [name.rpartition(".")[2] for name in module.project.settings.pin_functions]
+
+
+def _direct_steering(module: Module) -> tuple[str, ...]:
+    """The words of a pin or mask that a file makes itself, and not through a framework."""
+    return "set_device", cuda.VISIBLE_DEVICES, *_configured_pins(module)
 
 
 @remembered
@@ -95,7 +103,7 @@ def _imported(module: Module) -> list[Effect]:
     found = []
     for _, path in imported_paths(module):
         text = project.text(path, module)
-        if "set_device" in text or cuda.VISIBLE_DEVICES in text:
+        if any(word in text for word in _direct_steering(module)):
             body = project.module(path, module).run
             found += [e for e in own_effects(body, *STEERS) if not is_script_only(e.via)]
     return found
@@ -146,7 +154,7 @@ def _extends_the_path(module: Module) -> bool:
 def _shares_a_program(module: Module, is_plug_in: bool) -> bool:
     project, search = module.project, module.project.search
     programs = {module.path, *islice(search.dependants(module.path), _MAX_FILES_SCANNED)}
-    steerers = {*search.containing("set_device"), *search.containing(cuda.VISIBLE_DEVICES)}
+    steerers = {path for word in _direct_steering(module) for path in search.containing(word)}
     return any(
         (is_plug_in or not programs.isdisjoint(islice(search.dependants(path), _MAX_FILES_SCANNED)))
         and _module_steering(project.module(path, module))
@@ -167,7 +175,7 @@ def _is_entry(run: Run) -> bool:
 @remembered
 def _program_effects(module: Module) -> frozenset[Does]:
     project, search = module.project, module.project.search
-    words = (*STEERING_WORDS, *(name.rpartition(".")[2] for name in project.settings.pin_functions))
+    words = (*STEERING_WORDS, *_configured_pins(module))
     nearest = islice(search.dependants(module.path), _MAX_FILES_SCANNED)
     related = (path for path in chain(nearest, _loaders(module)) if search.has(path, *words))
     found = _module_steering(module)
@@ -181,9 +189,8 @@ def _program_effects(module: Module) -> frozenset[Does]:
 def _loaders(module: Module) -> Iterator[Path]:
     """The files that import, by a name in a string, this module or one that depends on it."""
     project, search = module.project, module.project.search
-    loaders = [
-        path for path in search.containing("import_module(") if search.has(path, "set_device")
-    ]
+    words = _direct_steering(module)
+    loaders = [path for path in search.containing("import_module(") if search.has(path, *words)]
     if not loaders:
         return
     program = {module.path, *islice(search.dependants(module.path), _MAX_FILES_SCANNED)}

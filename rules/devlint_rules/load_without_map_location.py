@@ -42,6 +42,7 @@ from devlint.rulekit import (
     is_just_saved,
     is_module_class,
     is_never_varied,
+    is_quantized,
     is_released_with_the_code,
     is_script_only,
     last_name,
@@ -52,7 +53,6 @@ from devlint.rulekit import (
     placement_at,
     saves_from_host,
     sees_one_gpu,
-    stored_in,
     users,
     words,
     written_parts,
@@ -76,7 +76,7 @@ def check(module: Module) -> Iterator[Report]:
                 not _may_hold_gpu_tensors(call)
                 or is_downloaded(call)
                 or is_from_a_model_zoo(call)
-                or _is_quantized(call)
+                or is_quantized(call)
                 or call.point.in_try
                 or is_guarded(call, Topic.DEVICE, budget=0)
             ):
@@ -155,15 +155,6 @@ def _is_part_of(term: Term | None, loaded: Call, budget: int = 12) -> bool:
         if leaf is loaded or (whole and _is_part_of(whole, loaded, budget - 1)):
             return True
     return False
-
-
-def _is_quantized(call: Call) -> bool:
-    """Dynamic quantization only works on the CPU, so that is where such weights were saved."""
-    named = (*stored_in(call), *written_parts(call))
-    return any("quantized" in words(last_name(term)) for term in named) and any(
-        api(other).endswith("quantization.quantize_dynamic")
-        for other in call.run.module.calls("quantize_dynamic")
-    )
 
 
 def _may_hold_gpu_tensors(call: Call) -> bool:

@@ -49,6 +49,8 @@ def long_table(*entries):
         ("def main():\n    tools.shift(*sys.argv)\n", True),
         ("from tools import shift as move\nmove(*sys.argv)\n", True),
         ("if False:\n    tools.shift(*sys.argv)\n", False),
+        ("if False and sys.argv:\n    tools.shift(*sys.argv)\n", False),
+        ("if False or sys.argv:\n    tools.shift(*sys.argv)\n", True),
         ("getattr(tools, sys.argv[1])()\n", True),
         ("tools.__dict__[sys.argv[1]]()\n", True),
         ("getattr(sys, sys.argv[1])()\n", False),

@@ -153,3 +153,7 @@ FACTORY_CALLS = (
     + rf")\((?!{_NESTED}?device\s*=)"
 )
 """For triage: a factory call that is not seen to pass `device=` or to become a parameter."""
+QUANTIZES_ON_HOST = frozenset(
+    {"torch.quantization.quantize_dynamic", "torch.ao.quantization.quantize_dynamic"}
+)
+"""Dynamic quantization has no GPU kernels."""

@@ -185,7 +185,7 @@ def _placement_choice(placement: Placement) -> Choice | None:
     return Choice(call, Reach.BODY, gpu, cpu, placement, is_local, switch) if gpu or cpu else None
 
 
-def _is_never_read(named: Call) -> bool:
+def _is_never_read(named: Term) -> bool:
     """Whether a device is put in a variable that nothing in its file uses."""
     run = named.run
     kept = stored_in(named)
@@ -269,13 +269,20 @@ def body_choices(run: Run) -> list[Choice]:
         ):
             cpu = cpu_scenario(option) if option.offers_cpu else ""
             found.append(Choice(param, gpu=devices(param)[0], cpu=cpu))
-    for term in run.terms if run.function else ():
+    for term in run.terms:
         # A body that only picks the device, and leaves the placing to its caller.
         is_pick = isinstance(term, Either) and term.test and topics(term.test) & Topic.HARDWARE
         is_either = is_pick and {constant(part) for part in term.parts[:2]} == {"cuda", "cpu"}
-        if is_either and not _is_an_unread_attribute(term):
+        if is_either and not _is_an_unread_attribute(term) and _counts_as_a_pick(term):
             found.append(Choice(term, cpu=NO_GPU, is_local=True))
     return found
+
+
+def _counts_as_a_pick(picked: Term) -> bool:
+    """At the top of a file, only if it is kept in a variable that the file uses."""
+    return picked.run.function is not None or (
+        any(isinstance(target, Name) for target in stored_in(picked)) and not _is_never_read(picked)
+    )
 
 
 def _is_an_unread_attribute(picked: Term) -> bool:

@@ -28,7 +28,9 @@ def rules_out_the_cpu(choice: Choice, term: Term) -> bool:
         return True
     # A flag that takes any device does not promise that the CPU will do.
     is_any_device = choice.gpu is not None and choice.switch is None
-    modules = (term.run.module, choice.term.run.module)
+    modules = [term.run.module, choice.term.run.module]
+    if is_about_the_host and is_in_application(term.run.module):
+        modules += program_files(term.run.module)
     if (is_about_the_host or is_any_device) and any(map(imports_cuda_kernels, modules)):
         return True
     return (

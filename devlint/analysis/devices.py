@@ -16,6 +16,7 @@ from devlint.analysis.tables.frameworks import RANK_SPAWNERS
 from devlint.analysis.tables.words import (
     GLOBAL_RANK_NAMES,
     LOCAL_RANK_NAMES,
+    NODE_RANK_NAMES,
     Meaning,
     meaning_of,
     snake,
@@ -159,7 +160,17 @@ def _split_text(listed: Term, hops: int) -> Term | None:
 def _is_misspelt(text: Format) -> bool:
     """`f"cuda: {i}"` or `f"gpu:{i}"`. After a bare `cuda`, the field may hold the colon."""
     start = text.pieces[0]
-    return isinstance(start, str) and start != "cuda" and bool(_BAD_TEMPLATE.fullmatch(start))
+    if start == "cuda":
+        field = text.pieces[1] if len(text.pieces) == 2 else None
+        return isinstance(field, Term) and _is_a_number(field)
+    return isinstance(start, str) and bool(_BAD_TEMPLATE.fullmatch(start))
+
+
+def _is_a_number(field: Term) -> bool:
+    return all(
+        device.where in PER_RANK | {Where.INDEX} or (device.option and device.option.type == "int")
+        for device in devices(field)
+    )
 
 
 def gpus(index: Term, hops: int = HOPS) -> Iterator[Device]:
@@ -319,15 +330,21 @@ def _rank(leaf: Term, hops: int) -> Where | None:
 
 def counts_across_nodes(term: Term, hops: int = HOPS) -> bool:
     """Whether a number is `node * gpus_per_node + local_rank`."""
+    return place_on_node(term, hops) is not None
+
+
+def place_on_node(term: Term, hops: int = HOPS) -> Term | None:
+    """The local rank in such a sum."""
     if not isinstance(term, Operation) or term.operator != "+" or len(term.operands) != 2:
-        return False
-    return any(
-        isinstance(offset, Operation)
-        and offset.operator == "*"
-        and not any(isinstance(factor, Const) for factor in offset.operands)
-        and all(device.where is Where.LOCAL_RANK for device in devices(local, hops))
-        for offset, local in (term.operands, term.operands[::-1])
-    )
+        return None
+    for offset, local in (term.operands, term.operands[::-1]):
+        factors = offset.parts if getattr(offset, "operator", "") == "*" else ()
+        if not factors or any(isinstance(factor, Const) for factor in factors):
+            continue
+        is_named = any(last_name(factor) in NODE_RANK_NAMES for factor in factors)
+        if is_named or all(device.where is Where.LOCAL_RANK for device in devices(local, hops)):
+            return local
+    return None
 
 
 def is_spawn_index(term: Term) -> bool:

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 
 from devlint.analysis.callers import uses, uses_nearby
 from devlint.analysis.classes import attribute_reads, owner_of, self_attribute
+from devlint.analysis.definitions import Function
 from devlint.analysis.devices import Device
 from devlint.analysis.meetings import Encounter, encounters_at, loss_weights
 from devlint.analysis.names import api
 from devlint.analysis.purpose import is_named_for_host
-from devlint.analysis.resolve import inlined
+from devlint.analysis.resolve import class_of, inlined
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
+    Attribute,
     Call,
     Collection,
     Item,
@@ -106,6 +108,16 @@ def _escapes(
         for use in uses_nearby(run.function) or (() if run.function.owner else uses(run.function)):
             if use.how == "call":
                 yield [use.call], use.call.run
+        yield from (([read], read.run) for read in _property_reads(run.function))
+
+
+def _property_reads(function: Function) -> Iterator[Term]:
+    is_property = function.owner and function.is_decorated("property", "cached_property")
+    for run in function.module.runs(rf"\.{function.name}\b") if is_property else ():
+        for term in run.terms:
+            is_read = isinstance(term, Attribute) and term.name == function.name
+            if is_read and class_of(term.parts[0]) is function.owner:
+                yield term
 
 
 def _carries(term: Term, source: Term) -> bool:

@@ -19,7 +19,7 @@ from devlint.analysis.placements import Role, holds_no_tensor, placement_at
 from devlint.analysis.resolve import constant, contents, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
-from devlint.analysis.tables.words import CRITERION_WORDS, NETWORK_WORDS, words
+from devlint.analysis.tables.words import BUILDING_WORDS, CRITERION_WORDS, NETWORK_WORDS, words
 from devlint.analysis.terms import Attribute, Call, Name, Param, Term, remembered
 
 _NESTING = 3
@@ -124,11 +124,18 @@ def may_have_nothing_to_move(module: Term | None) -> bool:
     built = leaves(module)
     if holds_no_tensor(module) or (built and all(map(builds_no_tensor, built))):
         return True
-    return bool(words(last_name(module)) & CRITERION_WORDS) and not any(
+    return _is_named_as_a_loss(module) and not any(
         isinstance(leaf, Call)
         and (builds_weights(leaf) or (api(leaf) in tensors.LOSS_LAYERS and leaf.arguments))
         for leaf in leaves(module)
     )
+
+
+def _is_named_as_a_loss(module: Term | None) -> bool:
+    if not isinstance(module, Call):
+        return bool(words(last_name(module)) & CRITERION_WORDS)
+    said = words(last_name(module.function))
+    return bool(said & BUILDING_WORDS and said & (CRITERION_WORDS | {"loss"}))
 
 
 def _tracks_anything(norm: Call) -> bool:

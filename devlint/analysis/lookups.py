@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
-from devlint.analysis.applications import is_in_application
+from devlint.analysis.applications import is_in_application, is_script
 from devlint.analysis.definitions import Class, Module
+from devlint.analysis.flow import stored_in, users
 from devlint.analysis.mentions import Definition
-from devlint.analysis.names import api, definition_of, member_of
+from devlint.analysis.names import api, definition_of, last_name, member_of
 from devlint.analysis.resolve import constant, only
 from devlint.analysis.tables.frameworks import IMPORTS_BY_NAME, READS_OWN_NAMES
 from devlint.analysis.terms import (
@@ -15,6 +17,7 @@ from devlint.analysis.terms import (
     Call,
     Const,
     Format,
+    Item,
     Operation,
     Term,
     remembered,
@@ -36,14 +39,14 @@ def may_be_looked_up(target: Definition) -> bool:
     # A file that is imported in the usual way is no plug-in, but settings may name its classes.
     if importers and isinstance(target, Class):
         wanted = [name for name in wanted if not _is_partly_spelt_out(name)]
-    if wanted and (isinstance(target, Class) or not importers):
+    if wanted and (isinstance(target, Class) or not (importers or is_script(module))):
         return True
-    users = (module, *(project.module(path, module) for path in importers))
+    readers = (module, *(project.module(path, module) for path in importers))
     return any(
         isinstance(found := member_of(searched, target.name, module), Term)
         and definition_of(found) is target
-        for user in users
-        for searched in _searched_modules(user)
+        for reader in readers
+        for searched in _searched_modules(reader, isinstance(target, Class))
     )
 
 
@@ -67,7 +70,7 @@ def _is_partly_spelt_out(name: Term | None) -> bool:
 
 
 @remembered
-def _searched_modules(module: Module) -> list[Module]:
+def _searched_modules(module: Module, for_classes: bool) -> list[Module]:
     """The modules whose names this one picks from."""
     found: list[object] = []
     for term in (term for run in module.runs(_LOOKING_UP) for term in run.terms):
@@ -79,6 +82,18 @@ def _searched_modules(module: Module) -> list[Module]:
             is_own = held is not None and "__name__" in held.text
             if constant(term.argument(1)) is None:
                 found.append(module if is_own else definition_of(held))
-        elif name in READS_OWN_NAMES:
+        elif name in READS_OWN_NAMES and (for_classes or not _only_parses_a_value(term)):
             found.append(module)
     return [each for each in dict.fromkeys(found) if isinstance(each, Module)]
+
+
+def _only_parses_a_value(term: Term) -> bool:
+    """As `eval(args.sizes)` does, if the file never calls the result."""
+    if not isinstance(term, Call) or api(term) != "eval":
+        return False
+    parts: list[Term] = [user for user in users(term) if isinstance(user, Item) and user.unpacked]
+    names = [last_name(target) for part in parts or [term] for target in stored_in(part)]
+    is_called = any(
+        re.search(rf"\b{re.escape(name)}\(", term.run.module.syntax.code) for name in names if name
+    )
+    return bool(names) and not is_called and not _is_partly_spelt_out(term.argument(0))

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from devlint.analysis.classes import is_self, lineage, method_of, owner_of
+from devlint.analysis.applications import is_in_application
+from devlint.analysis.classes import attribute_stores, is_self, lineage, method_of, owner_of
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.names import api, definition_of, last_name, qualified, referent
 from devlint.analysis.resolve import class_of
@@ -38,7 +39,9 @@ def mentions(target: Definition) -> Iterator[Term | None]:
         if number == _MAX_FILES_READ:
             yield None
             return
-        yield from _mentions_in(target, module.project.module(path, module))
+        user = module.project.module(path, module)
+        if (found := _mentions_in(target, user)) and not _is_in_another_program(target, user):
+            yield from found
     if search.is_used_by_tests_or_notebooks(target.name):
         yield None
 
@@ -46,6 +49,18 @@ def mentions(target: Definition) -> Iterator[Term | None]:
 def mentions_nearby(target: Definition) -> list[Term | None]:
     """Those in its own file, which take no search of the project."""
     return _mentions_in(target, target.module)
+
+
+def _is_in_another_program(target: Definition, user: Module) -> bool:
+    """Whether no script of an application imports both, so that a namesake must be meant."""
+    home, search = target.module, target.module.project.search
+    if user is home or not getattr(target, "owner", None):
+        return False
+    if not search.importers(home.path) or not is_in_application(home):
+        return False
+    ours, theirs = ({each.path, *search.dependants(each.path)} for each in (home, user))
+    imports_by_name = search.containing("import_module(") or search.containing("__import__(")
+    return ours.isdisjoint(theirs) and not imports_by_name
 
 
 def _distance(path: Path, home: Path) -> int:
@@ -104,6 +119,8 @@ def _may_be_method(term: Attribute, method: Function, owner: Class) -> bool:
         is_imported = qualified(base) and owner.name not in qualified(base).split(".")
         return not is_imported and not isinstance(definition_of(base), Module)
     found = method_of(holder, term.name, skip_own=is_super)
+    if found is None and attribute_stores(holder, term.name):
+        return False  # It is data of that class, under the same name.
     if found is None:
         # It may be a mixin's, which only some subclass brings along.
         return is_super or is_self(base) or holder in lineage(owner)

@@ -10,7 +10,12 @@ from devlint.analysis.flow import local_dependants, users
 from devlint.analysis.inputs import is_network_step
 from devlint.analysis.names import api, last_name
 from devlint.analysis.placements import placements
-from devlint.analysis.purpose import is_host_code, is_named_for_host, is_set_up
+from devlint.analysis.purpose import (
+    is_host_code,
+    is_in_an_unplaced_local_class,
+    is_named_for_host,
+    is_set_up,
+)
 from devlint.analysis.resolve import constant
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import ARRAY_LIBRARIES, HOST_LIBRARIES, READS_ARRAYS
@@ -62,6 +67,8 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     if is_asked_for_its_device(param):
         return is_named_for_host(run) or not is_host_code(run)
     if words(param.name) & SIZE_WORDS or is_named_for_host(run) or _gives_a_size(param):
+        return False
+    if is_in_an_unplaced_local_class(run):
         return False
     if owner and is_module_class(owner) and is_set_up(run):
         return False

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from devlint.analysis.applications import runs_its_definitions
+from devlint.analysis.applications import is_in_application, runs_its_definitions
 from devlint.analysis.callers import uses
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.definitions import Class, Module
-from devlint.analysis.devices import ON_HOST, Where
+from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Where
 from devlint.analysis.effects import is_script_only
 from devlint.analysis.mentions import mentions_nearby
 from devlint.analysis.names import definition_of, last_name
 from devlint.analysis.placements import placements
 from devlint.analysis.tables import tensors
+from devlint.analysis.tables.frameworks import WAYS_TO_A_GPU
 from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, SETUP_WORDS, words
 from devlint.analysis.terms import Call, Run, Term, remembered, written_parts
 
@@ -96,8 +97,30 @@ def _is_a_transform(built: Call) -> bool:
 
 @remembered
 def is_cpu_script(module: Module) -> bool:
-    """Whether a file is a whole program, imported by nothing, that keeps to the CPU."""
-    return _trains_without_devices(module) or _is_an_example_on_the_cpu(module)
+    """Whether a file is, or belongs to, a whole program that keeps to the CPU."""
+    return (
+        _trains_without_devices(module)
+        or _is_an_example_on_the_cpu(module)
+        or _is_in_a_cpu_application(module)
+    )
+
+
+def _is_in_a_cpu_application(module: Module) -> bool:
+    """Whether no file of an application has any word for a way to a GPU."""
+    project = module.project
+    project.note_search()
+    has_a_way = any(map(project.search.containing, WAYS_TO_A_GPU))
+    return not has_a_way and is_in_application(module)
+
+
+def is_in_an_unplaced_local_class(run: Run) -> bool:
+    """Whether a function defines this class for its own use, and never places anything."""
+    outer = run.function.outer if run.function and run.function.owner else None
+    return outer is not None and not any(
+        device.where in MAY_BE_GPU | {Where.UNKNOWN}
+        for placement in placements(outer.run)
+        for device in placement.devices
+    )
 
 
 def _is_an_example_on_the_cpu(module: Module) -> bool:

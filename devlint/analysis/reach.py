@@ -221,6 +221,7 @@ def visible_options(run: Run) -> Iterator[tuple[Term | None, Option]]:
         if isinstance(defined, Class):
             yield from ((None, option) for option in fields(defined))
     if owner := owner_of(run):
+        yield from ((None, option) for option in fields(owner))
         for method in method_runs(owner, r"(?i:cuda|gpu|cpu|device)"):
             is_init = method.function is not None and method.function.name == "__init__"
             for _, option in option_reads(method) if method is not run else ():

@@ -245,8 +245,11 @@ def _item(term: Item, hops: int) -> list[Alternative] | None:
         return None  # An entry such as config["device"] is an option, whatever its default.
     if isinstance(term.key, Collection) and term.key.kind == "slice":
         return None
-    if any(_is_rewritten(base) for base in leaves(term.base, hops)):
+    bases = leaves(term.base, hops)
+    if any(map(_is_rewritten, bases)):
         return None
+    if meaning_of(last_name(term.key)) and any(getattr(b, "kind", "") == "dict" for b in bases):
+        return None  # An option picks the entry, so none of them is the program's own choice.
     return [
         item._replace(guards=merge_guards(guards, item.guards))
         for base, guards, left in bound(term.base, hops)
@@ -297,6 +300,8 @@ def elements(source: Term, hops: int = HOPS) -> list[Alternative] | None:
     for leaf, _, left in bound(source, hops):
         if isinstance(leaf, Call) and api(leaf) in _SAME_ITEMS and leaf.positional:
             found += _plain([_element_of(leaf.positional[0])], left)
+        elif isinstance(leaf, Call) and (held := _dict_values(leaf, left)) is not None:
+            found += held
         elif isinstance(leaf, Call) and (run := inlined(leaf, left)) and run.yields:
             found += _plain(run.yields, left)
         elif getattr(leaf, "kind", "") != "dict" and (held := contents(leaf, left)) is not None:
@@ -304,6 +309,11 @@ def elements(source: Term, hops: int = HOPS) -> list[Alternative] | None:
         else:
             return None
     return found
+
+
+def _dict_values(call: Call, hops: int) -> list[Alternative] | None:
+    table = only(call.receiver, 0) if call.method == "values" else None
+    return contents(table, hops) if table and getattr(table, "kind", "") == "dict" else None
 
 
 @remembered

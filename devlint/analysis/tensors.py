@@ -9,7 +9,7 @@ from dataclasses import replace
 from devlint.analysis.classes import is_module_class, owner_of, self_attribute
 from devlint.analysis.datasets import gives_tensors, loader_datasets
 from devlint.analysis.definitions import Class
-from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
+from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where, devices
 from devlint.analysis.factories import (
     has_default_device,
     is_encoding,
@@ -80,6 +80,8 @@ def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
     found: dict[object, Value] = {}
     for leaf, guards, left in bound(term, hops):
         for value in _leaf_values(leaf, left):
+            if value.device.where is Where.OPTION and _asks_for_the_cpu(term, hops):
+                value = unplaced(term, value.kind)  # The argument was lost on its way in.
             if value.is_tensor and is_tested_as_no_tensor(leaf, guards):
                 continue
             value = _as_member(term, leaf, value, hops) if left < hops else value
@@ -92,6 +94,11 @@ def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
                 )
             found[key] = replace(value, device=device)
     return tuple(found.values()) if 0 < len(found) <= _MAX_VALUES else (unplaced(term),)
+
+
+def _asks_for_the_cpu(term: Term, hops: int) -> bool:
+    given = term.argument(None, "device") if isinstance(term, Call) else None
+    return given is not None and all(device.where is Where.CPU for device in devices(given, hops))
 
 
 def is_tensor(term: Term, hops: int = HOPS) -> bool:
@@ -212,6 +219,9 @@ def _part(term: Item | Element, hops: int) -> Iterator[Value]:
         yield batch
         return
     key = term.key if isinstance(term, Item) else None
+    if _reads_a_scalar(whole, key, hops):
+        yield unplaced(term)
+        return
     keys = key.items if isinstance(key, Collection) and key.kind == "tuple" else (key,)
     keeps = any(is_none(k) or (isinstance(k, Collection) and k.kind == "slice") for k in keys)
     picks_by_tensor = (
@@ -233,6 +243,12 @@ def _part(term: Item | Element, hops: int) -> Iterator[Value]:
             )
             dimensions = keeps or picks_by_tensor or (is_whole and value.has_dimensions)
             yield Value(kind, value.device, dimensions or None)
+
+
+def _reads_a_scalar(whole: Term, key: Term | None, hops: int) -> bool:
+    """Before torch 0.4, `loss.data[0]` was the way to get a number."""
+    is_first = isinstance(whole, Attribute) and whole.name == "data" and constant(key) == 0
+    return is_first and not all(value.has_dimensions for value in values(whole, hops))
 
 
 def _is_a_further_output(term: Term, hops: int) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from devlint.analysis.callers import ancestry, arguments_for
 from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
 from devlint.analysis.definitions import Module
-from devlint.analysis.devices import Device, Where, devices, index_inside
+from devlint.analysis.devices import Device, Where, devices, index_inside, place_on_node
 from devlint.analysis.effects import Does, effects
 from devlint.analysis.flow import users
 from devlint.analysis.names import api
@@ -223,6 +223,11 @@ def repair_with_local_rank(index: Term, rank: Device) -> Repair | None:
     )
     if name := next(trusted, None):
         return Repair(f"use `{name}`", (replace(index, name),), safe=True)
+    local = place_on_node(rank.source)
+    if isinstance(local, Name) and not _is_local_index(local):
+        # A program that works out its own ranks need not have a launcher that sets variables.
+        repair = Repair(f"use `{local.id}`", (replace(index, local.id),), safe=True)
+        return repair if means_the_same(local, index) else None
     environ = spell(index, "os.environ")
     is_mpi = isinstance(rank.source, Call) and api(rank.source) in cuda.MPI_RANK_CALLS
     if environ is None or is_mpi or spawns_its_ranks(index.run):

@@ -11,6 +11,7 @@ from devlint.rulekit import (
     Where,
     asks_for_current_gpu,
     cpu_path_remark,
+    may_have_nothing_to_move,
     repair_with_chosen,
     targets,
     with_other_gpu,
@@ -22,6 +23,7 @@ def check(module: Module) -> Iterator[Report]:
         if (
             not target.data_uses
             or asks_for_current_gpu(target)
+            or all(may_have_nothing_to_move(placement.subject) for placement, _ in target.uses)
             or not (clash := with_other_gpu(target))
         ):
             continue

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from devlint.rulekit import (
@@ -52,10 +53,13 @@ _TESTED = (
     r"""[\w"'\])]*\s*(?::|else|and\b|or\b)"""
     r"| or -"
 )
+_DEVICE_VARIABLE = re.compile(r"\b(\w+) = torch\.device\(")
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(_TESTED) if module.may_match(_TESTED) else ():
+    named = sorted(set(_DEVICE_VARIABLE.findall(module.syntax.code)))
+    tested = "|".join((_TESTED, *(rf"(?:if|while|not|and) [\w.]*{name}\b[ :]" for name in named)))
+    for run in module.runs(tested) if module.may_match(tested) else ():
         for test in run.tests:
             if isinstance(test, Operation | Const):
                 continue

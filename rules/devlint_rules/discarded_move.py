@@ -73,7 +73,7 @@ def check(module: Module) -> Iterator[Report]:
             if (
                 not is_move
                 or not (is_tensor(held) or _is_used_as_tensor(call))
-                or not _is_used_later(call)
+                or not (_is_used_later(call) or _is_in_a_container_used_later(call, held))
                 or _is_already_there(call, held)
                 or _is_of_another_class(call, held)
                 or _is_moved_after_all(call, held)
@@ -189,6 +189,20 @@ def _is_used_later(call: Call) -> bool:
     return _is_needed_by_other_methods(call) or any(t in call.run.returns for t in pending[1:])
 
 
+def _is_in_a_container_used_later(call: Call, held: Term) -> bool:
+    """Whether it is the variable of a loop over a list or dict that is read after the move."""
+    looped = held.value if isinstance(held, Name) else None
+    parts = written_parts(looped.source) if isinstance(looped, Element) else ()
+    holders = {part.id for part in parts if isinstance(part, Name) and part.value}
+    return any(
+        isinstance(term, Name)
+        and term.id in holders
+        and term.order > call.order
+        and term not in call.run.targets
+        for term in call.run.terms
+    )
+
+
 def _is_needed_by_other_methods(call: Call) -> bool:
     """Not if another one gives the attribute a value of its own, which may be in its place."""
     owner, name = owner_of(call.run), self_attribute(call.receiver)
@@ -223,6 +237,8 @@ def _assign(call: Call, held: Term) -> Repair | None:
         return None
     if any(isinstance(user, Collection) for user in users(call)):
         return None
+    if not _is_used_later(call):
+        return None  # Assigning to the variable of a loop would leave the container as it is.
     function = call.run.function
     if isinstance(held, Name) and function and held.value is None:
         return None  # Assigning would make an outer variable local.
@@ -257,7 +273,8 @@ RULE = Rule(
 `Module.to` moves a module in place, but `Tensor.to`, `.cuda()` and `.cpu()` return a copy. As a
 statement of its own, the call does nothing, and later code gets the tensor where it was.
 
-This is reported only for values that are certainly tensors and are used afterwards.
+This is reported only for values that are certainly tensors and are used afterwards, themselves
+or through the list or dict that a loop takes them from.
 """,
     fix="""\
 Assigns the result. That is safe where a later operation needs the move, and nothing later needs

@@ -167,6 +167,6 @@ dist.init_process_group("nccl")
 torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
 """,
     check=check,
-    needs=("rank", "RANK", "PROCID", "process_index"),
+    needs=("set_device", "rank", "RANK", "PROCID", "process_index"),
     precedence=80,
 )

@@ -206,8 +206,8 @@ weight, a tensor on the chosen device or an NCCL collective.
 
 What torch allows is not reported: CPU tensors without dimensions in arithmetic, CPU indices,
 a number written at GPU indices, slice assignment and `copy_`. Nor is code that works on the CPU by
-design, such as a training script that names no device, datasets, collate functions and
-initialisation, or code under `with torch.device(...)` or `set_default_device`.
+design, such as a training script or a whole application that names no GPU, datasets, collate
+functions and initialisation, or code under `with torch.device(...)` or `set_default_device`.
 """,
     fix="""\
 Adds `device=`. Random draws are moved afterwards instead, so that seeded results stay the same,

@@ -60,6 +60,8 @@ def check(module: Module) -> Iterator[Report]:
             or not is_module_class(owner)
         ):
             continue
+        if not any(call.method == "__init__" for call in run.calls):
+            continue  # Without the constructor of its base, a module cannot be moved at all.
         made = {
             term
             for call in run.calls

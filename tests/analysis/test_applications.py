@@ -355,3 +355,41 @@ def test_unused_class_deep_in_a_library_needs_docs(errors, docs):
 def test_device_that_every_script_spells_out(errors, device, is_reported):
     script = f"{MAIN}getattr(tools, sys.argv[1])(sys.net, sys.rows, {device})\n"
     assert errors({"tools.py": TOOLS, "main.py": script}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(
+    ("line", "is_reported"),
+    [
+        ("sizes = eval(sys.argv[1])", False),
+        ("key, value = eval(sys.argv[1])", False),
+        ("step = eval(sys.argv[1])\nstep(*sys.argv)", True),
+        ("eval(sys.argv[1])(*sys.argv)", True),
+    ],
+)
+def test_eval_finds_a_function_only_if_the_result_is_called(errors, line, is_reported):
+    script = f"import sys\n\nfrom tools import *\n\nprint(count([]))\n{line}\n"
+    assert errors({"tools.py": TOOLS, "main.py": script}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize("is_a_script", [False, True])
+def test_script_is_no_plug_in(errors, is_a_script):
+    loader = "import importlib, sys, jobs\n\nprint(importlib.import_module(sys.argv[1]))\n"
+    files = {
+        "main.py": loader,
+        "jobs/__init__.py": "",
+        "jobs/tools.py": TOOLS + "\n\nprint(count([]))\n" * is_a_script,
+    }
+    assert errors(files) == [("jobs/tools.py", "GPU102")] * (not is_a_script)
+
+
+@pytest.mark.parametrize("shares_a_program", [False, True])
+def test_namesake_in_another_program_is_no_mention(errors, shares_a_program):
+    files = {
+        "tools.py": AGENT,
+        "resume.py": "def resume(holder, *given):\n    holder.load(*given)\n",
+        "train.py": "import sys\n\nimport resume\n\nresume.resume(*sys.argv)\n",
+        "demo.py": "import tools\n"
+        + "import resume\n" * shares_a_program
+        + "print(tools.Agent())\n",
+    }
+    assert errors(files) == REPORTED * shares_a_program

@@ -58,3 +58,9 @@ def test_demand_in_every_script(errors, has_plain_script):
     files = {"trainer.py": trainer(), "main.py": REFUSAL + plain}
     files |= {"other.py": plain} if has_plain_script else {}
     assert errors(files) == REPORTED * has_plain_script
+
+
+@pytest.mark.parametrize("imports", ["", "import tinycudann\n"])
+def test_kernels_elsewhere_in_the_program(errors, imports):
+    script = f"{imports}import sys\nimport trainer\n\ntrainer.Trainer().step(*sys.argv)\n"
+    assert errors({"trainer.py": trainer(), "main.py": script}) == REPORTED * (not imports)

@@ -151,3 +151,8 @@ INERT_DECORATORS = word_set(
 SAVING_CALLS = ("torch.save(", "th.save(", "save_checkpoint(", "save_model(", "save_network(")
 """What a file that writes checkpoints has in its text."""
 SETTINGS_READERS = ("yaml.", "toml.", "tomllib.", "omegaconf.")
+WAYS_TO_A_GPU = (
+    "cuda", "gpu", "GPU", "-device", "device_map", "accelerat", "Trainer",
+    "lightning", "deepspeed", "fastai", "skorch", "DataParallel",
+)  # fmt: skip
+"""An application with none of these in its text keeps everything on the CPU."""

@@ -111,3 +111,5 @@ BESIDE_A_LIBRARY = word_set(
 """A script with one of these in its path does not make its project an application."""
 NO_LIBRARY_NAMES = word_set("src code lib libs tools scripts utils model models")
 """No library would take one of these for its top package."""
+NODE_RANK_NAMES = word_set("node_rank machine_rank")
+BUILDING_WORDS = word_set("build make create")

@@ -1,0 +1,7 @@
+import torch
+
+
+def wait():
+    place = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if place.type == "cuda":  # expect: GPU204 error safe
+        torch.cuda.synchronize(place)

@@ -25,8 +25,10 @@ from devlint.analysis.terms import (
     Call,
     Collection,
     Format,
+    Guard,
     Guards,
     Item,
+    Operation,
     Run,
     Term,
     remembered,
@@ -202,6 +204,8 @@ def _mask_value(call: Call, name: str) -> Term | None:
 def uses_current_gpu(call: Call) -> bool:
     """Whether a call that places nothing opens a context on the current GPU."""
     name = api(call)
+    if name in cuda.OBJECT_COLLECTIVES | {cuda.BARRIER} and any(map(_rules_out_nccl, call.guards)):
+        return False
     if name in cuda.OBJECT_COLLECTIVES:
         return (
             not call.argument(None, "device")
@@ -213,6 +217,15 @@ def uses_current_gpu(call: Call) -> bool:
     if name in cuda.OPENS_CONTEXT:
         return not call.arguments
     return is_triton_launch(call)
+
+
+def _rules_out_nccl(guard: Guard) -> bool:
+    test = guard.test
+    if not isinstance(test, Operation) or test.operator not in ("==", "!="):
+        return False
+    said = {str(constant(side) or last_name(side)).lower() for side in test.operands}
+    is_equal = guard.holds == (test.operator == "==")
+    return not said.isdisjoint(cuda.CPU_BACKENDS) if is_equal else "nccl" in said
 
 
 def is_triton_launch(call: Call) -> bool:

@@ -7,8 +7,12 @@ from pathlib import Path
 from devlint.analysis.conditions import Topic, guard_topics
 from devlint.analysis.definitions import Module
 from devlint.analysis.names import api, imported_paths
-from devlint.analysis.tables.frameworks import CUDA_EXTENSION, CUDA_ONLY_LIBRARIES
-from devlint.analysis.terms import Imported, Term, remembered
+from devlint.analysis.tables.frameworks import (
+    COMPILES_EXTENSION,
+    CUDA_EXTENSION,
+    CUDA_ONLY_LIBRARIES,
+)
+from devlint.analysis.terms import Const, Imported, Term, remembered
 
 _SIGNS_OF_CPU_CODE = ("CppExtension", "cpu")
 
@@ -28,14 +32,31 @@ def _is_certain(term: Term) -> bool:
     return not (term.guards or term.point.in_try or term.point.in_handler)
 
 
+def _compiles_kernels(module: Module) -> bool:
+    """Whether importing the file builds `.cu` sources on the spot."""
+    return ".cu" in module.syntax.text and any(
+        api(call) == COMPILES_EXTENSION
+        and _is_certain(call)
+        and any(
+            isinstance(term, Const) and str(term.value).endswith(".cu")
+            for term in module.run.terms
+            if term.point.statement is call.point.statement
+        )
+        for call in module.run.calls
+    )
+
+
 def _imports_directly(module: Module, asker: Module) -> bool:
-    return any(
+    imports_a_library = any(
         isinstance(term, Imported)
         and not term.level
         and term.module.partition(".")[0] in CUDA_ONLY_LIBRARIES
         and _is_certain(term)
         for term in module.run.terms
-    ) or any(
+    )
+    if imports_a_library or _compiles_kernels(module):
+        return True
+    return any(
         _builds_only_for_cuda(path.with_name("setup.py"), asker)
         for path in always_imported(module)
         # The script at the top of a project builds an extension that most of its files never use.

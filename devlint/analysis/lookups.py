@@ -11,7 +11,7 @@ from devlint.analysis.flow import stored_in, users
 from devlint.analysis.mentions import Definition
 from devlint.analysis.names import api, definition_of, last_name, member_of
 from devlint.analysis.resolve import constant, only
-from devlint.analysis.tables.frameworks import IMPORTS_BY_NAME, READS_OWN_NAMES
+from devlint.analysis.tables.frameworks import IMPORTS_BY_NAME, LOADS_BY_NAME, READS_OWN_NAMES
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from devlint.analysis.project import Project
 
 _MAX_FILES_READ = 24
-_IMPORTING = tuple(f"{name.rpartition('.')[2]}(" for name in sorted(IMPORTS_BY_NAME))
 _LOOKING_UP = r"getattr\(|__dict__|vars\(|globals\(|locals\(|eval\((?!\))|Fire\("
 
 
@@ -41,6 +40,8 @@ def may_be_looked_up(target: Definition) -> bool:
         wanted = [name for name in wanted if not _is_partly_spelt_out(name)]
     if wanted and (isinstance(target, Class) or not (importers or is_script(module))):
         return True
+    if not importers and isinstance(target, Class) and _is_in_a_searched_package(module):
+        return True
     readers = (module, *(project.module(path, module) for path in importers))
     return any(
         isinstance(found := member_of(searched, target.name, module), Term)
@@ -50,13 +51,21 @@ def may_be_looked_up(target: Definition) -> bool:
     )
 
 
+def _is_in_a_searched_package(module: Module) -> bool:
+    """Whether `import *` may bring the file in, to a module that picks from its own names."""
+    project, listing = module.project, module.path.with_name("__init__.py")
+    importers = project.search.importers(listing) if project.search.has(listing, "__all__") else []
+    readers = (project.module(path, module) for path in importers[:_MAX_FILES_READ])
+    return any(reader in _searched_modules(reader, True) for reader in readers)
+
+
 @remembered
 def _computed_imports(project: Project) -> list[Term | None]:
-    paths = sorted({path for word in _IMPORTING for path in project.search.containing(word)})
+    paths = sorted({path for word in LOADS_BY_NAME for path in project.search.containing(word)})
     return [
         call.argument(0)
         for path in paths[:_MAX_FILES_READ]
-        for call in project.module(path, None).calls("|".join(word[:-1] for word in _IMPORTING))
+        for call in project.module(path, None).calls("|".join(word[:-1] for word in LOADS_BY_NAME))
         if api(call) in IMPORTS_BY_NAME and constant(call.argument(0)) is None
     ]
 

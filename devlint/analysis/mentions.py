@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from devlint.analysis.applications import is_in_application
+from devlint.analysis.applications import is_in_application, is_script, program_files
 from devlint.analysis.classes import attribute_stores, is_self, lineage, method_of, owner_of
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.names import api, definition_of, last_name, qualified, referent
 from devlint.analysis.resolve import class_of
+from devlint.analysis.tables.frameworks import LOADS_BY_NAME
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -40,8 +41,9 @@ def mentions(target: Definition) -> Iterator[Term | None]:
             yield None
             return
         user = module.project.module(path, module)
-        if (found := _mentions_in(target, user)) and not _is_in_another_program(target, user):
-            yield from found
+        for term in _mentions_in(target, user):
+            if not (term and _is_vague(term, target) and _is_in_another_program(target, user)):
+                yield term
     if search.is_used_by_tests_or_notebooks(target.name):
         yield None
 
@@ -51,16 +53,31 @@ def mentions_nearby(target: Definition) -> list[Term | None]:
     return _mentions_in(target, target.module)
 
 
+def _is_vague(mention: Term, target: Definition) -> bool:
+    """Whether only its spelling ties it to the target, and no import."""
+    if isinstance(mention, Const):
+        return mention.value == target.name
+    home, is_method = target.module, bool(getattr(target, "owner", None))
+    if isinstance(mention, Attribute) and not is_method and not qualified(mention):
+        return not home.project.search.importers(home.path) or _is_run_by_a_script(home)
+    # A file that no script is seen to import may get into any of them in some other way.
+    return is_method and _is_run_by_a_script(home)
+
+
+def _is_run_by_a_script(module: Module) -> bool:
+    return any(map(is_script, program_files(module)))
+
+
+@remembered
 def _is_in_another_program(target: Definition, user: Module) -> bool:
     """Whether no script of an application imports both, so that a namesake must be meant."""
     home, search = target.module, target.module.project.search
-    if user is home or not getattr(target, "owner", None):
+    if user is home or not is_in_application(home):
         return False
-    if not search.importers(home.path) or not is_in_application(home):
+    if any(map(search.containing, LOADS_BY_NAME)):
         return False
     ours, theirs = ({each.path, *search.dependants(each.path)} for each in (home, user))
-    imports_by_name = search.containing("import_module(") or search.containing("__import__(")
-    return ours.isdisjoint(theirs) and not imports_by_name
+    return ours.isdisjoint(theirs)
 
 
 def _distance(path: Path, home: Path) -> int:

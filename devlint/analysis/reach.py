@@ -19,6 +19,7 @@ from devlint.analysis.definitions import Class, Module
 from devlint.analysis.devices import ON_HOST, PER_RANK, Device, Where
 from devlint.analysis.effects import is_script_only
 from devlint.analysis.flow import local_dependants, users
+from devlint.analysis.leftovers import is_left_over
 from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.options import Option, fields, option_reads, table_options
 from devlint.analysis.passed import is_rank_never_given, passed_devices
@@ -174,6 +175,7 @@ def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
                 and (not choice.gpu or compatible(choice.gpu.guards, use.call.guards))
                 and not (choice.follows_a_value or choice.is_local)
                 and compatible(choice.term.guards, use.call.guards)
+                and not is_left_over(use.call.run)
             ):
                 yield replace(choice, reach=Reach.CALLER)
 

@@ -28,9 +28,11 @@ from devlint.rulekit import (
     last_name,
     leaves,
     users,
+    words,
     written_parts,
 )
 
+_LOGGERS = frozenset({"log", "logger", "logging"})
 _CHANGES_RESULTS = frozenset({"half", "float16", "bfloat16", "autocast", "compile", "GradScaler"})
 
 
@@ -49,7 +51,8 @@ def check(module: Module) -> Iterator[Report]:
                 texts = _device_strings(other, in_collection="in" in term.operator)
                 if not texts or not is_device_object(device):
                     continue
-                if not _has_working_twin(term, device) and not _only_adopts_it(term, device):
+                is_harmless = _only_adopts_it(term, device) or _only_decides_on_a_log(term)
+                if not _has_working_twin(term, device) and not is_harmless:
                     outcome = "false" if term.operator in ("==", "in") else "true"
                     message = f"a `torch.device` never equals a string, so this is always {outcome}"
                     yield Report(term, "error", message, (), _repair(term, device, texts))
@@ -111,6 +114,20 @@ def _only_adopts_it(comparison: Operation, device: Term) -> bool:
     )
 
 
+def _only_decides_on_a_log(comparison: Operation) -> bool:
+    """Whether all that it does is to keep some lines out of a log."""
+    run = comparison.run
+    under = [t for t in run.terms if any(g.test is comparison for g in t.guards)]
+    logs = [
+        call
+        for call in under
+        if isinstance(call, Call) and words(last_name(call.receiver)) & _LOGGERS
+    ]
+    logged = {part for call in logs for part in written_parts(call)}
+    is_never_true = comparison.operator in ("==", "in")
+    return is_never_true and bool(logs) and logged.issuperset(under)
+
+
 def _repair(comparison: Operation, device: Term, texts: list[str]) -> Repair:
     if any(":" in text for text in texts):
         return Repair("compare its text", (before(device, "str("), after(device, ")")), safe=False)
@@ -160,7 +177,8 @@ RULE = Rule(
 same result on every device, so one branch never runs.
 
 This is reported only where the value is certainly a `torch.device`: made by `torch.device(...)`,
-the `.device` of a tensor, or a parameter so annotated that no caller gives a string.
+the `.device` of a tensor, or a parameter so annotated that no caller gives a string. A test
+that only keeps some lines out of a log is left alone.
 """,
     fix="""\
 Compares `.type`, which is safe if the branch that comes to life only moves, waits or prints, and

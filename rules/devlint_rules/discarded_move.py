@@ -50,6 +50,7 @@ from devlint.rulekit import (
 )
 
 _TAKES_TENSORS = NETWORK_WORDS | {"criterion", "loss"}
+_ANY_DEVICE = frozenset({"cpu", "cuda", "shape", "size"})
 _MOVES_IN_PLACE = frozenset({"batch", "graph", "encoding", "encodings", "tokens", "enc"})
 
 
@@ -182,9 +183,11 @@ def _is_used_later(call: Call) -> bool:
     pending: list[Term] = [call]
     for term in pending:
         for user in users(term):
-            if isinstance(term, Name | Attribute | Item) and not _is_a_move(user):
+            if _ignores_the_device(user):
+                continue
+            if isinstance(term, Name | Attribute | Item):
                 return True
-            if not _is_a_move(user) and user not in pending:
+            if user not in pending:
                 pending.append(user)
     return _is_needed_by_other_methods(call) or any(t in call.run.returns for t in pending[1:])
 
@@ -214,8 +217,14 @@ def _is_needed_by_other_methods(call: Call) -> bool:
     )
 
 
-def _is_a_move(term: Term) -> bool:
-    return isinstance(term, Attribute) and term.name in ("cpu", "cuda")
+def _ignores_the_device(use: Term) -> bool:
+    """Whether a use only measures the tensor, or moves it or a part of it."""
+    if isinstance(use, Item):
+        return bool(users(use)) and all(map(_ignores_the_device, users(use)))
+    if isinstance(use, Attribute) and use.name == "to":
+        return any(isinstance(call, Call) and placement_at(call) for call in users(use))
+    is_length = isinstance(use, Call) and api(use) == "len"
+    return is_length or (isinstance(use, Attribute) and use.name in _ANY_DEVICE)
 
 
 def _is_already_there(call: Call, held: Term) -> bool:

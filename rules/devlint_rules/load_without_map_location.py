@@ -16,6 +16,7 @@ from devlint.rulekit import (
     Item,
     Module,
     Name,
+    Operation,
     Reach,
     Repair,
     Report,
@@ -31,6 +32,7 @@ from devlint.rulekit import (
     callee,
     choices,
     class_of,
+    constant,
     from_choice,
     gpu_group,
     is_downloaded,
@@ -164,7 +166,7 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
     if is_host_code(call.run) and not _is_cpu_tool(call.run.module):
         return False
     later = local_dependants(call)
-    if _is_never_read(call):
+    if _is_never_read(call) or _is_counted_on(call):
         return False
     if any(isinstance(term, Call) and api(term) == "torch.load" for term in later[1:]):
         return False  # It lists other files.
@@ -191,6 +193,16 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
         bool(said & CHECKPOINT_WORDS)
         or is_called
         or any(isinstance(term, Call) and term.method in _MODULE_USES for term in later[:4])
+    )
+
+
+def _is_counted_on(load: Call) -> bool:
+    """As a saved number of epochs is."""
+    return any(
+        isinstance(user, Operation)
+        and user.operator in ("+", "-")
+        and any(type(constant(side)) is int for side in user.operands)
+        for user in users(load)
     )
 
 

@@ -393,3 +393,52 @@ def test_namesake_in_another_program_is_no_mention(errors, shares_a_program):
         + "print(tools.Agent())\n",
     }
     assert errors(files) == REPORTED * shares_a_program
+
+
+@pytest.mark.parametrize("text", ["shift", "jobs.tools.shift"])
+def test_bare_word_in_another_program_is_no_mention(errors, text):
+    files = {
+        "main.py": f"import jobs.counts\n\nprint(jobs.counts, {text!r})\n",
+        "jobs/counts.py": "",
+        "jobs/tools.py": TOOLS,
+    }
+    assert errors(files) == [("jobs/tools.py", "GPU102")] * ("." in text)
+
+
+@pytest.mark.parametrize("is_called", [False, True])
+def test_caller_that_nothing_reaches_offers_no_device(errors, is_called):
+    tools = (
+        "import torch\n\n\ndef count(net):\n    return net(torch.ones(2).cuda())\n\n\n"
+        "def sweep(net, gpu: int):\n    return count(net.cuda(gpu))\n"
+    )
+    script = MAIN + "tools.sweep(sys.net, sys.options.gpu)\n" * is_called
+    assert errors({"tools.py": tools, "main.py": script}) == REPORTED * is_called
+
+
+def test_method_of_a_file_that_no_script_is_seen_to_import(errors):
+    files = {
+        "nets/__init__.py": "import os\n\n__all__ = [name[:-3] for name in os.listdir('nets')]\n",
+        "nets/agent.py": AGENT,
+        "nets/rival.py": "from nets.agent import Agent\n\nRIVAL = Agent()\n",
+        "main.py": "import sys\nfrom nets import *\n\nprint(eval(sys.argv[1]).load(*sys.argv))\n",
+    }
+    assert errors(files) == [("nets/agent.py", "GPU102")]
+
+
+def test_setting_named_like_a_function_that_nothing_imports(errors):
+    files = {
+        "main.py": "import jobs.counts\n\ndef main(settings):\n    print(settings.shift)\nmain(0)",
+        "jobs/counts.py": "",
+        "jobs/tools.py": TOOLS,
+    }
+    assert errors(files) == []
+
+
+@pytest.mark.parametrize("finds", ["print", "eval"])
+def test_class_in_a_package_that_lists_its_own_files(errors, finds):
+    files = {
+        "nets/__init__.py": "import os\n\n__all__ = [name[:-3] for name in os.listdir('nets')]\n",
+        "nets/agent.py": LAYER,
+        "main.py": f"import sys\nfrom nets import *\n\nprint({finds}(sys.argv[1])(*sys.argv))\n",
+    }
+    assert errors(files) == [("nets/agent.py", "GPU102")] * (finds == "eval")

@@ -64,3 +64,13 @@ def test_demand_in_every_script(errors, has_plain_script):
 def test_kernels_elsewhere_in_the_program(errors, imports):
     script = f"{imports}import sys\nimport trainer\n\ntrainer.Trainer().step(*sys.argv)\n"
     assert errors({"trainer.py": trainer(), "main.py": script}) == REPORTED * (not imports)
+
+
+@pytest.mark.parametrize("source", ["grid.cpp", "grid.cu"])
+def test_kernels_compiled_on_import(errors, source):
+    kernels = (
+        "from torch.utils.cpp_extension import load\n\n"
+        f"GRID = load('grid', [f'src/{{name}}' for name in [{source!r}]])\n"
+    )
+    found = errors({"trainer.py": trainer(imports="import kernels"), "kernels.py": kernels})
+    assert found == REPORTED * (source == "grid.cpp")

@@ -126,6 +126,7 @@ HOST_LIBRARIES = frozenset(
 )
 """Libraries that work on host memory."""
 CUDA_EXTENSION = "torch.utils.cpp_extension.CUDAExtension"
+COMPILES_EXTENSION = "torch.utils.cpp_extension.load"
 CUDA_ONLY_LIBRARIES = word_set(
     "tinycudann diff_gaussian_rasterization simple_knn pointnet2_ops knn_cuda nvdiffrast "
     "flash_attn selective_scan_cuda causal_conv1d_cuda awq_inference_engine"
@@ -156,3 +157,5 @@ WAYS_TO_A_GPU = (
     "lightning", "deepspeed", "fastai", "skorch", "DataParallel",
 )  # fmt: skip
 """An application with none of these in its text keeps everything on the CPU."""
+LOADS_BY_NAME = tuple(f"{name.rpartition('.')[2]}(" for name in sorted(IMPORTS_BY_NAME))
+"""What a call of one of `IMPORTS_BY_NAME` has in its text."""

@@ -116,7 +116,7 @@ def _using(name: str) -> str:
 
 @remembered
 def attribute_stores(defined: Class, name: str) -> list[Store]:
-    """The assignments to `self.name` in the nearest class of the lineage that has any."""
+    """The assignments to `self.name`, with those of the bases unless its constructor has one."""
     pattern = _using(name) + r"[\])]? *(?:,[^\n(=]*|:[^\n=]*|[-+*/|&@]?)=(?!=)"
     for inherited in (False, True):
         stores = [
@@ -125,9 +125,9 @@ def attribute_stores(defined: Class, name: str) -> list[Store]:
             for store in run.stores
             if self_attribute(store.target) == name
         ]
-        if stores:
-            return stores
-    return []
+        if any(is_constructor(store.run) for store in stores):
+            break
+    return stores
 
 
 @remembered

@@ -13,6 +13,7 @@ from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import Definition, mentions
 from devlint.analysis.names import last_name
+from devlint.analysis.signatures import is_misfit_call
 from devlint.analysis.tables.frameworks import ENTRY_FILES, INERT_DECORATORS
 from devlint.analysis.tables.tensors import MODULE, MODULE_HOOKS, NETWORK_STEPS, PLAIN_BASES
 from devlint.analysis.tables.words import LEFTOVER_WORDS, words
@@ -69,7 +70,7 @@ def _users(target: Definition, needs_instances: bool) -> Iterator[Definition | N
     for term in mentions(target):
         if term is None:
             yield None
-        elif not is_switched_off(term):
+        elif not is_switched_off(term) and not is_misfit_call(term, target):
             yield _outermost(term.run) or subclass_with_base(term)
     if not getattr(target, "owner", None) and may_be_looked_up(target):
         yield None

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from devlint.analysis.callers import uses
+from devlint.analysis.callers import arguments_for, uses
 from devlint.analysis.classes import owner_of
-from devlint.analysis.effects import Does, effects
+from devlint.analysis.effects import Does, effects, is_script_only
 from devlint.analysis.flow import local_dependants, stored_in, users
 from devlint.analysis.names import api, imported_paths, last_name
-from devlint.analysis.resolve import constant, leaves
+from devlint.analysis.resolve import constant, leaves, only
 from devlint.analysis.tables.tensors import QUANTIZES_ON_HOST
 from devlint.analysis.tables.words import PRETRAINED_WORDS, PUBLISHED_NETWORK, words
 from devlint.analysis.terms import (
@@ -16,6 +16,7 @@ from devlint.analysis.terms import (
     Either,
     Name,
     Operation,
+    Param,
     Run,
     Term,
     path_of,
@@ -72,16 +73,26 @@ def _variables(term: Term | None) -> set[Term]:
 
 
 def is_downloaded(call: Call) -> bool:
-    """Nothing shows on which device others saved a file that is fetched here."""
+    """Nothing shows on which device others saved a file that is fetched, here or by each caller."""
     path = call.argument(0, "f")
     paths = set(leaves(path, 0))
-    return any(
+    return _is_given_a_download(only(path, 0)) or any(
         path in local_dependants(other)
         or any(not paths.isdisjoint(leaves(a.value, 0)) for a in other.arguments)
         # The file is a local copy of what the other branch downloads.
         or any(isinstance(user, Either) and other in user.parts for user in users(call))
         for other in call.run.calls
         if words(last_name(other.function)) & _FETCHES
+    )
+
+
+def _is_given_a_download(path: Term | None) -> bool:
+    given = arguments_for(path) if isinstance(path, Param) else []
+    # A demo at the foot of the file spells out its own copy of the same file.
+    used = [t for t in given if not (path and t.run is path.run.module.run and is_script_only(t))]
+    written = [term.value if isinstance(term, Name) else term for term in used or given]
+    return bool(written) and all(
+        isinstance(term, Call) and words(last_name(term.function)) & _FETCHES for term in written
     )
 
 

@@ -17,12 +17,15 @@ def is_fixed_on(switch: Term) -> bool:
     if options and all(option and option.is_always_on for option in options):
         return True
     module, name = switch.run.module, last_name(switch)
-    if not isinstance(switch, Name | Item) or not name or not is_in_application(module):
-        return False
-    if isinstance(switch, Name):
+    if isinstance(switch, Name) and is_in_application(module):
         is_replaced = any(api(call) in ("exec", "globals") for call in module.run.calls)
         return constant(switch) is True and not is_replaced
-    files = program_files(module)
+    if not isinstance(switch, Item) or not name:
+        return False
+    home = _home_of_table(switch)
+    if not is_in_application(module) and not (home and _is_internal(home)):
+        return False
+    files = program_files(module) + (program_files(home) if home else [])
     written = [only(value) for each in files for value in _entries(each, name)]
     return (
         bool(written)
@@ -30,6 +33,19 @@ def is_fixed_on(switch: Term) -> bool:
         and not any(flag.name == name for each in files for flag in own_flags(each))
         and not any(map(_reads_settings, files))
     )
+
+
+def _home_of_table(entry: Item) -> Module | None:
+    """The file that makes the table, if it is a global one."""
+    table = only(entry.base)
+    return table.run.module if table and table.run.function is None else None
+
+
+def _is_internal(home: Module) -> bool:
+    """Whether a library keeps the file to itself, so that its users do not see those settings."""
+    importers = home.project.search.importers(home.path)
+    is_deep = home.project.files.is_in_a_package(home.path.parent)
+    return is_deep and all(path.name != "__init__.py" for path in (home.path, *importers))
 
 
 def _entries(module: Module, key: str) -> list[Term]:

@@ -9,6 +9,7 @@ from devlint.rulekit import (
     Call,
     Collection,
     Const,
+    Guard,
     Module,
     Operation,
     Param,
@@ -22,17 +23,20 @@ from devlint.rulekit import (
     before,
     constant,
     cuda,
+    inlined,
     is_device_object,
     is_none,
     is_simple_statement,
     last_name,
     leaves,
+    only,
     users,
     words,
     written_parts,
 )
 
 _LOGGERS = frozenset({"log", "logger", "logging"})
+_COPY_STEPS = frozenset({"cpu", "detach", "numpy", "tolist"})
 _CHANGES_RESULTS = frozenset({"half", "float16", "bfloat16", "autocast", "compile", "GradScaler"})
 
 
@@ -51,7 +55,11 @@ def check(module: Module) -> Iterator[Report]:
                 texts = _device_strings(other, in_collection="in" in term.operator)
                 if not texts or not is_device_object(device):
                     continue
-                is_harmless = _only_adopts_it(term, device) or _only_decides_on_a_log(term)
+                is_harmless = (
+                    _only_adopts_it(term, device)
+                    or _only_decides_on_a_log(term)
+                    or (texts == ["cpu"] and _only_spares_a_copy(term, device))
+                )
                 if not _has_working_twin(term, device) and not is_harmless:
                     outcome = "false" if term.operator in ("==", "in") else "true"
                     message = f"a `torch.device` never equals a string, so this is always {outcome}"
@@ -112,6 +120,32 @@ def _only_adopts_it(comparison: Operation, device: Term) -> bool:
             for call in comparison.run.calls
         )
     )
+
+
+def _only_spares_a_copy(comparison: Operation, device: Term) -> bool:
+    """Whether the branch that is always taken just brings the tensor to the CPU, if need be."""
+    holds = comparison.operator in ("!=", "not in")
+    tensor = only(device.base, 0) if isinstance(device, Attribute) else None
+    taken = [
+        call
+        for call in comparison.run.calls
+        if call.guards and _is_decided_by(call.guards[-1], comparison, holds)
+    ]
+    steps = [step for call in taken for step in _steps(call)]
+    return all(step.method in _COPY_STEPS for step in steps) and any(
+        step.method == "cpu" and any(tensor in leaves(part, 0) for part in written_parts(step))
+        for step in steps
+    )
+
+
+def _is_decided_by(guard: Guard, comparison: Operation, holds: bool) -> bool:
+    is_joined = holds and getattr(guard.test, "operator", "") == "and"
+    return guard.holds is holds and comparison in (guard.test.parts if is_joined else [guard.test])
+
+
+def _steps(call: Call) -> list[Call]:
+    body = inlined(call)
+    return body.calls if body else [call]
 
 
 def _only_decides_on_a_log(comparison: Operation) -> bool:
@@ -178,7 +212,7 @@ same result on every device, so one branch never runs.
 
 This is reported only where the value is certainly a `torch.device`: made by `torch.device(...)`,
 the `.device` of a tensor, or a parameter so annotated that no caller gives a string. A test
-that only keeps some lines out of a log is left alone.
+that only keeps some lines out of a log, or spares a CPU tensor its `.cpu()`, is left alone.
 """,
     fix="""\
 Compares `.type`, which is safe if the branch that comes to life only moves, waits or prints, and

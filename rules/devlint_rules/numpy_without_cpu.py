@@ -51,6 +51,7 @@ from devlint.rulekit import (
     leaves,
     local_dependants,
     mentions_devices,
+    method_of,
     numpy_inputs,
     only,
     operands_of,
@@ -71,7 +72,7 @@ _CONVERTS = r"array\(|(?:np|numpy|plt|pyplot|metrics)\.\w|_(?:score|error|matrix
 def check(module: Module) -> Iterator[Report]:
     converting = module.runs(_CONVERTS, r"cuda|\.to\(|device|def forward")
     for run in dict.fromkeys(module.runs(_METHOD) + converting):
-        for call in () if _uses_other_tensors(run) else run.calls:
+        for call in () if _uses_other_tensors(run) or _mirrors_the_tensor_api(run) else run.calls:
             given = numpy_inputs(call) or call.positional[: api(call) in _REDUCTIONS]
             if given and not call.point.in_try and not _is_tested(call.guards):
                 yield from filter(None, [_converted(call) or _in_a_list(call, given)])
@@ -80,6 +81,13 @@ def check(module: Module) -> Iterator[Report]:
 def _uses_other_tensors(run: Run) -> bool:
     packages = {api(call).partition(".")[0] for call in run.calls}
     return "torch" not in packages and not packages.isdisjoint(OTHER_TENSOR_LIBRARIES)
+
+
+def _mirrors_the_tensor_api(run: Run) -> bool:
+    """A wrapper's `numpy()` beside its `cpu()` leaves the copy to its caller, as torch's does."""
+    owner = owner_of(run)
+    is_numpy = run.function is not None and run.function.name == "numpy"
+    return is_numpy and owner is not None and method_of(owner, "cpu") is not None
 
 
 def _asks_for_another_library(guard: Guard) -> bool:

@@ -442,3 +442,54 @@ def test_class_in_a_package_that_lists_its_own_files(errors, finds):
         "main.py": f"import sys\nfrom nets import *\n\nprint({finds}(sys.argv[1])(*sys.argv))\n",
     }
     assert errors(files) == [("nets/agent.py", "GPU102")] * (finds == "eval")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_reported"),
+    [
+        ("a, b, sys.device", True),
+        ("a, device=sys.device, rows=b", True),
+        ("*sys.argv", True),
+        ("a, b", False),
+        ("a, b, sys.device, c", False),
+        ("a, b, sys.device, fast=True", False),
+        ("a, b, sys.device, net=a", False),
+    ],
+)
+@pytest.mark.parametrize(
+    ("head", "called"),
+    [
+        ("def shift(net, rows, device):", "tools.shift"),
+        ("class Shift:\n    def __init__(self, net, rows, device):", "tools.Shift"),
+        ("class Shift:\n    def run(self, net, rows, device):", "sys.pick(tools.Shift).run"),
+    ],
+    ids=["function", "constructor", "method"],
+)
+def test_call_that_does_not_fit_is_no_use(errors, head, called, arguments, is_reported):
+    tools = f"import torch\n\n\n{head}\n        net.to(device)\n        net(rows.cuda())\n"
+    script = f"import sys\nimport tools\n\n{called}({arguments})\nprint()\n"
+    assert errors({"tools.py": tools, "main.py": script}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(
+    ("exports", "elsewhere", "is_reported"),
+    [
+        ("", "", False),
+        ("from .options import opts\n", "", True),
+        ("", "from .options import opts\n\nopts['use_gpu'] = bool(input())\n", True),
+    ],
+    ids=["internal", "exported", "rewritten"],
+)
+def test_library_table_that_is_spelt_out_as_on(errors, exports, elsewhere, is_reported):
+    run = (
+        "import torch\nfrom .options import opts\n\n\ndef run(net, rows):\n"
+        "    if opts['use_gpu']:\n        net.cuda()\n    return net(rows.cuda())\n"
+    )
+    files = {
+        "kit/__init__.py": "",
+        "kit/track/__init__.py": f"{exports}from .tools import run\n",
+        "kit/track/options.py": "opts = {}\nopts['use_gpu'] = True\n",
+        "kit/track/setup_run.py": elsewhere,
+        "kit/track/tools.py": run,
+    }
+    assert errors(files) == [("kit/track/tools.py", "GPU104")] * is_reported

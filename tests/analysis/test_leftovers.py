@@ -57,7 +57,7 @@ def test_function_that_the_project_never_names_gets_no_error(with_errors, others
         {"demo.py": USES_BOTH},
         {"demo.py": USES_COUNT + "getattr(helpers, 'shift')\n"},
         {"demo.py": USES_COUNT + "def shift(*given):\n    return helpers.shift(*given)\n"},
-        {"demo.py": USES_COUNT + "print(f'got {helpers.shift()}')\n"},
+        {"demo.py": USES_COUNT + "print(f'got {helpers.shift(a, b, c)}')\n"},
         {"demo.py": ""},
         {"tests/test_helpers.py": "from helpers import shift\n"},
         {"pack/__init__.py": "from helpers import *\n"},

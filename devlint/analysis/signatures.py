@@ -1,0 +1,44 @@
+"""Calls whose arguments do not fit a definition, and which therefore never run its body."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from devlint.analysis.classes import is_self, method_of, outside_bases
+from devlint.analysis.definitions import Class, Function
+from devlint.analysis.flow import users
+from devlint.analysis.names import definition_of
+from devlint.analysis.tables.tensors import MODULE, PLAIN_BASES
+from devlint.analysis.terms import Attribute, Call, Term
+
+
+def is_misfit_call(mention: Term, target: Function | Class) -> bool:
+    """Whether the mention is called, and would raise a TypeError if it meant `target`."""
+    call = next((u for u in users(mention) if isinstance(u, Call) and u.function is mention), None)
+    if call is None or call.has_stars or target.decorators:
+        return False
+    if isinstance(target, Class):
+        # A base out of sight may have a metaclass that takes some arguments for itself.
+        is_plain = set(outside_bases(target)) <= PLAIN_BASES | MODULE
+        constructor = method_of(target, "__init__") if is_plain else None
+        return bool(constructor and not constructor.decorators and not _fits(call, constructor, 1))
+    if target.owner is None:
+        return not _fits(call, target, 0)
+    holder = mention.base if isinstance(mention, Attribute) else None
+    is_instance = is_self(holder) or not (holder is None or definition_of(holder))
+    # `base.step(self)` goes through a class, whether or not that is in sight.
+    gives_instance = any(map(is_self, call.positional[:1]))
+    return is_instance and not gives_instance and not _fits(call, target, 1)
+
+
+def _fits(call: Call, function: Function, implied: int) -> bool:
+    params = function.parse()[1].params
+    ordered = [*params.posonly_params, *params.params]
+    count = len(call.positional) + implied
+    if count > len(ordered) and not isinstance(params.star_arg, cst.Param):
+        return False
+    rest = [*ordered[count:], *params.kwonly_params]
+    given = {argument.keyword for argument in call.arguments if argument.keyword}
+    required = {param.name.value for param in rest if param.default is None}
+    is_known = params.star_kwarg is not None or given <= {param.name.value for param in rest}
+    return is_known and required <= given

@@ -121,7 +121,9 @@ def cpu_scenario(option: Option) -> str:
         return f"when {option.label} is off"
     if option.meaning in (Meaning.COUNT, Meaning.LIST):
         return f"when {option.label} is {'0' if option.meaning is Meaning.COUNT else 'empty'}"
-    return f"with {option.label} cpu" if option.is_flag else f"when {option.label} asks for the CPU"
+    if option.is_flag and option.type != "int" and option.meaning is not Meaning.INDEX:
+        return f"with {option.label} cpu"
+    return f"when {option.label} asks for the CPU"
 
 
 def _test_scenario(test: Term) -> str:

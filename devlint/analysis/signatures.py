@@ -5,6 +5,7 @@ from __future__ import annotations
 import libcst as cst
 
 from devlint.analysis.classes import is_self, method_of, outside_bases
+from devlint.analysis.conditions import beyond
 from devlint.analysis.definitions import Class, Function
 from devlint.analysis.flow import users
 from devlint.analysis.names import definition_of
@@ -29,6 +30,22 @@ def is_misfit_call(mention: Term, target: Function | Class) -> bool:
     # `base.step(self)` goes through a class, whether or not that is in sight.
     gives_instance = any(map(is_self, call.positional[:1]))
     return is_instance and not gives_instance and not _fits(call, target, 1)
+
+
+def follows_a_misfit_call(term: Term) -> bool:
+    """Whether its body always makes such a call on the way to the term."""
+    earlier = (
+        call
+        for call in term.run.calls
+        if call.order < term.order and not (call.point.in_try or call.point.in_handler)
+        if not call.point.loops and not beyond(call.guards, term.guards)
+    )
+    return any(
+        isinstance(target := definition_of(call.function), Function | Class)
+        and not getattr(target, "owner", None)
+        and is_misfit_call(call.function, target)
+        for call in earlier
+    )
 
 
 def _fits(call: Call, function: Function, implied: int) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from devlint.analysis.classes import is_module_class, owner_of, self_attribute
+from devlint.analysis.classes import is_module_class, method_of, owner_of, self_attribute
 from devlint.analysis.datasets import gives_tensors, loader_datasets
 from devlint.analysis.definitions import Class
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where, devices
@@ -97,7 +97,12 @@ def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
 
 
 def _asks_for_the_cpu(term: Term, hops: int) -> bool:
-    given = term.argument(None, "device") if isinstance(term, Call) else None
+    call = term.value if isinstance(term, Name) else term
+    if not isinstance(call, Call):
+        return False
+    if any(isinstance(given, Const) and given.value == "cpu" for given in call.positional):
+        return True
+    given = call.argument(None, "device")
     return given is not None and all(device.where is Where.CPU for device in devices(given, hops))
 
 
@@ -524,6 +529,8 @@ def _module_call(call: Call, hops: int) -> Iterable[Value]:
         ):
             kind = Kind.TENSOR
         return [Value(kind, value.device, dimensions) for value in sources]
+    if (held := class_of(call.function, hops)) and _answers_on_the_cpu(held):
+        return ()
     if any(value.device.where is not Where.UNKNOWN for value in called):
         # Whatever is moved and then called, or handed in and called on a GPU tensor, is a network.
         fed = [v for v in values(call.positional[0], hops) if v.device.where not in ON_HOST]
@@ -534,3 +541,9 @@ def _module_call(call: Call, hops: int) -> Iterable[Value]:
     if is_network_step(call.run) and self_attribute(call.function) and not callee(call, 0):
         return _beside(call.positional[0], hops, Kind.MAYBE)
     return ()
+
+
+def _answers_on_the_cpu(defined: Class) -> bool:
+    forward = method_of(defined, "forward") if leaves_device(defined) else None
+    results = forward.run.returns if forward else []
+    return any(value.device.where is Where.CPU for term in results for value in values(term, 0))

@@ -102,7 +102,9 @@ def _check_worker(join: Call) -> Report | None:
     if needy is None:
         message = f"{lead}, so anything that takes no device will use GPU 0 on every rank"
         return Report(join, "warning", message, notes, repair, exclusive=False)
-    message = f"{lead}, so `{shorten(needy.text)}` uses GPU 0 on every rank, and may fail or hang"
+    only_pins_memory = isinstance(needy, Call) and needy.argument(None, "pin_memory") is not None
+    effect = "each takes memory there" if only_pins_memory else "may fail or hang"
+    message = f"{lead}, so `{shorten(needy.text)}` uses GPU 0 on every rank, and {effect}"
     return Report(
         join,
         "error",

@@ -493,3 +493,20 @@ def test_library_table_that_is_spelt_out_as_on(errors, exports, elsewhere, is_re
         "kit/track/tools.py": run,
     }
     assert errors(files) == [("kit/track/tools.py", "GPU104")] * is_reported
+
+
+@pytest.mark.parametrize(
+    ("before", "is_reported"),
+    [
+        ("count(rows)", True),
+        ("count()", False),
+        ("if rows:\n        count()", True),
+        ("try:\n        count()\n    except TypeError:\n        pass", True),
+    ],
+)
+def test_fault_behind_a_call_that_always_raises(errors, before, is_reported):
+    tools = (
+        "import torch\n\n\ndef count(rows):\n    return len(rows)\n\n\n"
+        f"def shift(net, rows, device):\n    {before}\n    net.to(device)\n    net(rows.cuda())\n"
+    )
+    assert errors({"tools.py": tools}) == REPORTED * is_reported

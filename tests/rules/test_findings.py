@@ -77,3 +77,33 @@ def test_message_about_another_gpu_also_gives_the_cpu_path(move, offers_cpu):
     )
     assert "when `gpu` is 1" in finding.message
     assert finding.message.endswith("on a host without a GPU it still needs a GPU") == offers_cpu
+
+
+def test_message_gives_no_value_that_the_flag_would_refuse():
+    (finding,) = lint_source(
+        "import argparse, torch\n"
+        "parser = argparse.ArgumentParser()\n"
+        "parser.add_argument('--gpu_id', type=int, default=-1)\n"
+        "args = parser.parse_args()\n"
+        "net = torch.nn.Linear(4, 4).to('cpu' if args.gpu_id == -1 else f'cuda:{args.gpu_id}')\n"
+        "net.load_state_dict(torch.load(args.checkpoint))\n"
+    )
+    assert "when --gpu_id asks for the CPU" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("use", "effect"),
+    [
+        ("torch.utils.data.DataLoader(rows, pin_memory=True)", "each takes memory there"),
+        ("torch.distributed.barrier()", "may fail or hang"),
+    ],
+)
+def test_message_about_a_missing_pin_gives_the_effect_of_that_call(use, effect):
+    (finding,) = lint_source(
+        "import torch\n"
+        "def work(net, rows, local_rank):\n"
+        "    torch.distributed.init_process_group('nccl')\n"
+        "    net.to(local_rank)\n"
+        f"    return {use}\n"
+    )
+    assert finding.message.endswith(effect)

@@ -9,8 +9,9 @@ from devlint.analysis.callers import arguments_for
 from devlint.analysis.definitions import Module
 from devlint.analysis.names import api, imported_paths, last_name
 from devlint.analysis.resolve import constant, contents, leaves, only
+from devlint.analysis.tables.frameworks import LIGHTNING_TRAINERS
 from devlint.analysis.tables.words import TRAINING_STATE_WORDS, words
-from devlint.analysis.terms import Call, Element, Param, Term, remembered
+from devlint.analysis.terms import Call, Element, Name, Param, Term, remembered, written_parts
 
 _MAX_FILES_READ = 8
 _MAX_PARTS = 200
@@ -45,7 +46,11 @@ def _weights_on_host(module: Module) -> Iterator[bool]:
         if weights := {part for part in taken if not _is_training_state(part.receiver)}:
             before = [part for each in weights for part in _calls_behind(each.receiver)]
             after = [part for part in made_of if _is_made_from(part, weights)]
-            yield any(map(_moves_to_host, (*before, *after))) or _is_given_on_host(weights)
+            yield (
+                any(map(_moves_to_host, (*before, *after)))
+                or _is_given_on_host(weights)
+                or all(_is_back_from_a_trainer(taken.receiver) for taken in weights)
+            )
         elif _is_a_record_on_host(saved):
             yield True
 
@@ -64,7 +69,25 @@ def _is_training_state(holder: Term | None) -> bool:
 def _is_given_on_host(weights: set[Call]) -> bool:
     params = (leaf for taken in weights for leaf in leaves(taken.receiver, 0))
     given = [term for param in params if isinstance(param, Param) for term in arguments_for(param)]
-    return bool(given) and all(isinstance(t, Call) and _moves_to_host(t) for t in given)
+    return bool(given) and all(
+        (isinstance(term, Call) and _moves_to_host(term)) or _is_back_from_a_trainer(term)
+        for term in given
+    )
+
+
+def _is_back_from_a_trainer(network: Term | None) -> bool:
+    """Lightning moves the module to the CPU before `fit` returns."""
+    if network is None:
+        return False
+    holders = {part.value for part in written_parts(network) if isinstance(part, Name)} - {None}
+    return any(
+        call.method == "fit"
+        and call.order < network.order
+        and getattr(call.argument(0, "model"), "value", None) in holders
+        and isinstance(trainer := only(call.receiver, 0), Call)
+        and api(trainer) in LIGHTNING_TRAINERS
+        for call in network.run.calls
+    )
 
 
 def _is_made_from(move: Call, weights: set[Call]) -> bool:

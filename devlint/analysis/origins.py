@@ -16,7 +16,7 @@ from devlint.analysis.purpose import (
     is_named_for_host,
     is_set_up,
 )
-from devlint.analysis.resolve import constant
+from devlint.analysis.resolve import constant, is_none
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import ARRAY_LIBRARIES, HOST_LIBRARIES, READS_ARRAYS
 from devlint.analysis.tables.words import HOST_WORDS, SIZE_WORDS, words
@@ -64,6 +64,8 @@ def _holds_data(param: Param) -> bool:
 def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     run = param.run
     owner = owner_of(run)
+    if run.caller and run.caller.has_stars and is_none(param.default):
+        return False  # Nothing shows that the unpacked arguments have it.
     if is_asked_for_its_device(param):
         return is_named_for_host(run) or not is_host_code(run)
     if words(param.name) & SIZE_WORDS or is_named_for_host(run) or _gives_a_size(param):
@@ -72,7 +74,7 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
         return False
     if owner and is_module_class(owner) and is_set_up(run):
         return False
-    if last_name(param) == "self" or is_network_step(run):
+    if last_name(param) == "self" or (is_network_step(run) and (owner or "self" in run.params)):
         return not _is_taken_to_numpy(param)
     given = [value for argument in arguments_for(param) for value in values(argument)]
     if any(value.device.where in MAY_BE_GPU for value in given):

@@ -4,12 +4,24 @@ from __future__ import annotations
 
 from devlint.analysis.conditions import beyond, compatible
 from devlint.analysis.devices import ON_HOST
-from devlint.analysis.flow import local_dependants, stored_in
+from devlint.analysis.flow import local_dependants, stored_in, users
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api
+from devlint.analysis.operations import operands_of
 from devlint.analysis.resolve import constant, is_none, leaves, only
 from devlint.analysis.tables import tensors
-from devlint.analysis.terms import Attribute, Call, Name, Operation, Term, path_of, written_parts
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Changed,
+    Collection,
+    Item,
+    Name,
+    Operation,
+    Term,
+    path_of,
+    written_parts,
+)
 
 
 def is_placeholder(found: Encounter) -> bool:
@@ -29,7 +41,9 @@ def is_placeholder(found: Encounter) -> bool:
         or _is_first_dummy(made)
         or _only_declares(made)
         or _is_replaced_in_every_branch(made)
+        or _sizes_a_list(made)
         or (_is_empty(made) and len(found.side.values) > 1)
+        or (_has_no_data(made) and not _joins(meeting))
     ):
         return True
     if not guards or not isinstance(operand, Name | Attribute):
@@ -64,6 +78,35 @@ def _starts_a_sum(found: Encounter) -> bool:
 def _is_empty(made: Term) -> bool:
     size = made.argument(0) if isinstance(made, Call) and len(made.positional) == 1 else None
     return isinstance(made, Call) and api(made) in tensors.SHAPED_FACTORIES and constant(size) == 0
+
+
+def _has_no_data(made: Term) -> bool:
+    if not isinstance(made, Call) or api(made) not in ("torch.tensor", "torch.Tensor"):
+        return False
+    data = made.argument(0, "data")
+    return data is None or (isinstance(data, Collection) and data.exact and not data.items)
+
+
+def _joins(meeting: Term) -> bool:
+    """An empty tensor is the usual start of a `cat`, which refuses it all the same."""
+    operands = operands_of(meeting) if isinstance(meeting, Call) else None
+    return operands is not None and operands.joins
+
+
+def _sizes_a_list(made: Term) -> bool:
+    """As in `states = [torch.empty(0)] * steps`, whose slots are filled afterwards."""
+    lists = [user for user in users(made) if isinstance(user, Collection)]
+    repeated = [u for each in lists for u in users(each) if getattr(u, "operator", "") == "*"]
+    return bool(repeated) and any(
+        isinstance(store.target, Item) and not set(repeated).isdisjoint(_origins(store.target.base))
+        for store in made.run.stores
+    )
+
+
+def _origins(container: Term) -> list[Term]:
+    found = leaves(container, 0)
+    changed = [leaf.before for leaf in found if isinstance(leaf, Changed)]
+    return found + [leaf for before in changed for leaf in leaves(before, 0)]
 
 
 def _is_first_dummy(made: Term) -> bool:

@@ -36,7 +36,7 @@ from devlint.rulekit import (
 )
 
 _LOGGERS = frozenset({"log", "logger", "logging"})
-_COPY_STEPS = frozenset({"cpu", "detach", "numpy", "tolist"})
+_READS = frozenset({"detach", "numpy", "tolist"})
 _CHANGES_RESULTS = frozenset({"half", "float16", "bfloat16", "autocast", "compile", "GradScaler"})
 
 
@@ -132,10 +132,16 @@ def _only_spares_a_copy(comparison: Operation, device: Term) -> bool:
         if call.guards and _is_decided_by(call.guards[-1], comparison, holds)
     ]
     steps = [step for call in taken for step in _steps(call)]
-    return all(step.method in _COPY_STEPS for step in steps) and any(
-        step.method == "cpu" and any(tensor in leaves(part, 0) for part in written_parts(step))
-        for step in steps
+    return all(step.method in _READS or _copies_to_the_cpu(step) for step in steps) and any(
+        tensor in leaves(part, 0)
+        for step in filter(_copies_to_the_cpu, steps)
+        for part in written_parts(step)
     )
+
+
+def _copies_to_the_cpu(call: Call) -> bool:
+    is_plain_move = call.method == "to" and len(call.arguments) == 1
+    return call.method == "cpu" or (is_plain_move and constant(call.argument(0, "device")) == "cpu")
 
 
 def _is_decided_by(guard: Guard, comparison: Operation, holds: bool) -> bool:

@@ -143,6 +143,7 @@ def _partial_pin(join: Call) -> Effect | None:
     has_twin = isinstance(pin.value, Name) and any(
         path_of(store.target) == pin.value.id
         and not compatible(store.guards, pin.guards)
+        and compatible(store.guards, join.guards)
         and all(device.where in PER_RANK for device in rank_devices(store.value))
         for store in join.run.stores
     )

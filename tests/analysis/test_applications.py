@@ -510,3 +510,21 @@ def test_fault_behind_a_call_that_always_raises(errors, before, is_reported):
         f"def shift(net, rows, device):\n    {before}\n    net.to(device)\n    net(rows.cuda())\n"
     )
     assert errors({"tools.py": tools}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(("move", "is_reported"), [("", False), (".cuda()", True)])
+def test_plain_function_named_forward_gets_what_its_callers_give(errors, move, is_reported):
+    tools = "import torch\n\n\ndef forward(rows: torch.Tensor):\n    return rows + torch.ones(4)\n"
+    script = "import sys\nimport torch\nimport tools\n\nprint(sys.net.cuda())\n"
+    script += f"print(tools.forward(torch.rand(4){move}))\n"
+    assert errors({"tools.py": tools, "main.py": script}) == [("tools.py", "GPU501")] * is_reported
+
+
+@pytest.mark.parametrize(
+    ("imported", "is_reported"),
+    [("kit.nets", True), ("kit.lost", False), (".lost", False), ("kit._C", True), ("far.x", True)],
+)
+def test_unused_file_that_imports_a_lost_one(errors, imported, is_reported):
+    text = f"from {imported} import Net\n{TOOLS}"
+    found = errors({"kit/__init__.py": "", "kit/nets.py": "Net = None\n", "kit/tools.py": text})
+    assert found == [("kit/tools.py", "GPU102")] * is_reported

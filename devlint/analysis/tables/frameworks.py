@@ -159,3 +159,7 @@ WAYS_TO_A_GPU = (
 """An application with none of these in its text keeps everything on the CPU."""
 LOADS_BY_NAME = tuple(f"{name.rpartition('.')[2]}(" for name in sorted(IMPORTS_BY_NAME))
 """What a call of one of `IMPORTS_BY_NAME` has in its text."""
+
+LIGHTNING_TRAINERS = frozenset(
+    f"{package}.Trainer" for package in ("lightning", "lightning.pytorch", "pytorch_lightning")
+)

@@ -113,3 +113,6 @@ NO_LIBRARY_NAMES = word_set("src code lib libs tools scripts utils model models"
 """No library would take one of these for its top package."""
 NODE_RANK_NAMES = word_set("node_rank machine_rank")
 BUILDING_WORDS = word_set("build make create")
+
+# What a build writes or compiles, and a checkout therefore lacks.
+GENERATED_MODULE = re.compile(r"_\w*|version|\w+_(pb2\w*|cuda|cpu|ext|cpp|c|cy|cython)")

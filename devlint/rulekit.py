@@ -41,6 +41,7 @@ from devlint.analysis.contradictions import (
 )
 from devlint.analysis.cpu_paths import cpu_choices, cpu_path_remark, offers_the_cpu, with_cpu_path
 from devlint.analysis.definitions import Class, Function, Module
+from devlint.analysis.demands import refuses_the_cpu
 from devlint.analysis.device_objects import is_device_object
 from devlint.analysis.devices import (
     CHOSEN,
@@ -141,6 +142,7 @@ from devlint.analysis.steering import (
     sets_default_device,
     steering,
 )
+from devlint.analysis.switches import is_counted_from_hardware
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.frameworks import (
     DATA_LOADERS,
@@ -342,6 +344,7 @@ __all__ = [
     "inlined",
     "insert_before",
     "is_bound",
+    "is_counted_from_hardware",
     "is_cpu_script",
     "is_cuda_method",
     "is_device_object",
@@ -418,6 +421,7 @@ __all__ = [
     "put_under",
     "qualified",
     "rank_devices",
+    "refuses_the_cpu",
     "registered_names",
     "rename_method",
     "repair_with_chosen",

@@ -20,6 +20,7 @@ from devlint.analysis.resolve import (
 from devlint.analysis.tables import cuda, word_set
 from devlint.analysis.tables.words import (
     CONFIG_WORDS,
+    DISTRIBUTED_SWITCH,
     DISTRIBUTED_WORDS,
     GPU_FEATURE_WORDS,
     GPU_WORDS,
@@ -380,8 +381,15 @@ def is_incidental(guard: Guard) -> bool:
 
 
 def is_for_every_rank(term: Term) -> bool:
-    """False where only rank 0 gets, whose own GPU is the current one from the start."""
-    return not proves(term.guards, Proof.LEADER)
+    """False where only rank 0 or a lone process gets, whose GPU is current from the start."""
+    return not proves(term.guards, Proof.LEADER) and not any(map(_is_undistributed, term.guards))
+
+
+def _is_undistributed(guard: Guard) -> bool:
+    test, holds = guard.test, guard.holds
+    while isinstance(test, Operation) and test.operator == "not":
+        test, holds = test.operands[0], not holds
+    return not holds and bool(DISTRIBUTED_SWITCH.fullmatch(last_name(test)))
 
 
 def is_switched_off(term: Term) -> bool:

@@ -8,13 +8,24 @@ from devlint.analysis.applications import is_in_application, is_script, program_
 from devlint.analysis.callers import MAX_LEVELS, entries
 from devlint.analysis.choices import NO_GPU, Choice
 from devlint.analysis.classes import method_of, owner_of
-from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, is_incidental, proves
+from devlint.analysis.conditions import (
+    Proof,
+    Topic,
+    beyond,
+    guard_topics,
+    is_incidental,
+    proves,
+    topics,
+)
 from devlint.analysis.definitions import Module
+from devlint.analysis.devices import CHOSEN
 from devlint.analysis.effects import Does, effects
 from devlint.analysis.extensions import always_imported, imports_cuda_kernels
 from devlint.analysis.names import api
+from devlint.analysis.placements import Role
 from devlint.analysis.resolve import callee
 from devlint.analysis.tables import cuda
+from devlint.analysis.targets import all_placements
 from devlint.analysis.terms import Call, Guard, Run, Term, remembered
 from devlint.analysis.workers import backends, only_nccl
 
@@ -24,6 +35,12 @@ def rules_out_the_cpu(choice: Choice, term: Term) -> bool:
     is_about_the_host = choice.cpu == NO_GPU
     if _is_behind_a_demand(term, is_about_the_host) or _every_script_demands(
         term.run.module, is_about_the_host
+    ):
+        return True
+    if (
+        choice.switch
+        and topics(choice.switch) == Topic.PLACEMENT
+        and _only_uses_gpus(term.run.module)
     ):
         return True
     # A flag that takes any device does not promise that the CPU will do.
@@ -42,8 +59,26 @@ def _every_script_demands(module: Module, counts_nccl: bool) -> bool:
     files = program_files(module) if is_in_application(module) else []
     bodies = [each.run for each in files if is_script(each) and not _is_imported(each)]
     return bool(bodies) and all(
-        _refuses_the_cpu(body) or (counts_nccl and _starts_nccl(body)) for body in bodies
+        refuses_the_cpu(body) or (counts_nccl and _starts_nccl(body)) for body in bodies
     )
+
+
+def _only_uses_gpus(module: Module) -> bool:
+    """Whether an application puts its work on a GPU, and never asks its user or the host."""
+    files = program_files(module) if is_in_application(module) else []
+    placed = [(each, all_placements(each)) for each in files]
+    if any(device.where in CHOSEN for _, found in placed for p in found for device in p.devices):
+        return False
+    moves = [
+        placement.call
+        for each, found in placed
+        for placement in found
+        if each is not module and placement.role is Role.MOVE
+        if placement.devices and all(device.is_gpu for device in placement.devices)
+    ]
+    has_fallback = any("is_available" in each.syntax.code for each in files)
+    is_optional = any(guard_topics(call.guards) & Topic.DEVICE for call in moves)
+    return bool(moves) and not has_fallback and not is_optional
 
 
 def _is_imported(module: Module) -> bool:
@@ -60,7 +95,7 @@ def _is_behind_a_demand(term: Term, counts_nccl: bool, budget: int = MAX_LEVELS)
 
 def _demands_a_gpu(term: Term, counts_nccl: bool) -> bool:
     bodies = [term.run, *_set_up(term.run)]
-    if any(map(_refuses_the_cpu, bodies)) or _imports_a_refusal(term.run.module):
+    if any(map(refuses_the_cpu, bodies)) or _imports_a_refusal(term.run.module):
         return True
     return counts_nccl and (any(map(_starts_nccl, bodies)) or _works_in_an_nccl_group(term))
 
@@ -74,7 +109,7 @@ def _set_up(run: Run) -> Iterator[Run]:
 
 
 @remembered
-def _refuses_the_cpu(run: Run, depth: int = 1) -> bool:
+def refuses_the_cpu(run: Run, depth: int = 1) -> bool:
     """Whether a body, or a helper that it always calls, raises unless it has a GPU."""
     if any(
         proves((Guard(test, not holds),), Proof.GPU) and all(map(is_incidental, test.guards))
@@ -85,7 +120,7 @@ def _refuses_the_cpu(run: Run, depth: int = 1) -> bool:
     always = (c for c in run.calls if all(map(is_incidental, c.guards)) and not c.point.in_try)
     helpers = (target.function for call in always if depth and (target := callee(call, 0)))
     return any(
-        _refuses_the_cpu(helper.run, depth - 1)
+        refuses_the_cpu(helper.run, depth - 1)
         for helper in helpers
         if helper.may_mention("raise|assert")
     )
@@ -95,7 +130,7 @@ def _refuses_the_cpu(run: Run, depth: int = 1) -> bool:
 def _imports_a_refusal(module: Module) -> bool:
     project = module.project
     return any(
-        _refuses_the_cpu(project.module(path, module).run, 0)
+        refuses_the_cpu(project.module(path, module).run, 0)
         for path in always_imported(module)
         if "is_available" in project.text(path, module)
     )

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from devlint.analysis.applications import is_in_application, is_script
-from devlint.analysis.classes import is_module_class, outside_bases
+from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.conditions import is_switched_off
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.lookups import may_be_looked_up
@@ -70,6 +70,8 @@ def _users(target: Definition, needs_instances: bool) -> Iterator[Definition | N
     for term in mentions(target):
         if term is None:
             yield None
+        elif owner_of(term.run) is target:
+            continue  # What a class says of itself counts only once something else uses it.
         elif not is_switched_off(term) and not is_misfit_call(term, target):
             yield _outermost(term.run) or subclass_with_base(term)
     if not getattr(target, "owner", None) and may_be_looked_up(target):

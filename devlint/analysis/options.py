@@ -59,8 +59,13 @@ class Option:
     @property
     def is_always_on(self) -> bool:
         """Whether it is a switch for the GPU that starts on, and that no flag can turn off."""
+        return self.meaning is Meaning.USE_GPU and self.starts_on_for_good
+
+    @property
+    def starts_on_for_good(self) -> bool:
+        """As a flag with `action="store_true"` and a default of True does."""
         flag = self.term
-        if self.meaning is not Meaning.USE_GPU or not isinstance(flag, Call):
+        if not isinstance(flag, Call):
             return False
         if constant(flag.argument(None, "action")) != "store_true":
             return False

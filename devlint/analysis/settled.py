@@ -13,9 +13,9 @@ from devlint.analysis.leftovers import is_left_over, is_offered, is_private, sub
 from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import mentions
 from devlint.analysis.names import api, definition_of, outer_value
-from devlint.analysis.options import declaration
+from devlint.analysis.options import declaration, option_at
 from devlint.analysis.resolve import constant, is_none, leaves, logical_truth, only
-from devlint.analysis.tables.words import meaning_of
+from devlint.analysis.tables.words import Meaning, meaning_of
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -30,7 +30,7 @@ from devlint.analysis.terms import (
     remembered,
 )
 
-_MAX_CALLS = 16
+_MAX_CALLS = 48
 _CALLER_LEVELS = 3
 
 
@@ -99,6 +99,11 @@ def settled_truth(test: Term) -> bool | None:
 def _settled_outcome(test: Term) -> bool | None:
     if isinstance(test, Call) and api(test) == "hasattr":
         return _is_set_by_the_constructor(test) or None
+    held = only(test, 0) if isinstance(test, Attribute) else None
+    if isinstance(held, Operation) and held.operator in ("not", "and", "or"):
+        return settled_truth(held)
+    if held and (option := option_at(held)) and option.meaning is Meaning.USE_CPU:
+        return option.starts_on_for_good or None
     outcomes: set[bool | None]
     if isinstance(test, Operation) and test.operator in ("is", "is not", "==", "!="):
         left, right = test.operands

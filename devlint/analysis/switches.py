@@ -1,14 +1,18 @@
-"""Switches for the GPU that are on, and that a program gives no way to turn off."""
+"""Settings that look like a choice of the CPU, which the program gives no way to make."""
 
 from __future__ import annotations
 
 from devlint.analysis.applications import is_in_application, program_files
+from devlint.analysis.callers import arguments_for
 from devlint.analysis.definitions import Module
 from devlint.analysis.names import api, last_name
-from devlint.analysis.options import option_at, own_flags
+from devlint.analysis.options import Option, option_at, own_flags
 from devlint.analysis.resolve import constant, leaves, only
+from devlint.analysis.tables import cuda
 from devlint.analysis.tables.frameworks import SETTINGS_READERS
-from devlint.analysis.terms import Collection, Const, Item, Name, Term
+from devlint.analysis.terms import Attribute, Call, Collection, Const, Item, Name, Param, Term
+
+_MAX_FILES_READ = 24
 
 
 def is_fixed_on(switch: Term) -> bool:
@@ -33,6 +37,30 @@ def is_fixed_on(switch: Term) -> bool:
         and not any(flag.name == name for each in files for flag in own_flags(each))
         and not any(map(_reads_settings, files))
     )
+
+
+def is_counted_from_hardware(count: Option) -> bool:
+    """Whether a number of GPUs is only ever what `device_count()` gives."""
+    term, module = count.term, count.term.run.module
+    if count.is_flag:
+        return False
+    if isinstance(term, Param):
+        given = arguments_for(term)
+    else:
+        project = module.project
+        paths = project.search.containing(count.name)
+        files = [project.module(path, module) for path in paths[:_MAX_FILES_READ]]
+        if any(flag.name == count.name for each in files for flag in own_flags(each)):
+            return False
+        given = [
+            store.value
+            for each in files
+            for run in each.runs(count.name)
+            for store in run.stores
+            if isinstance(store.target, Attribute | Item) and last_name(store.target) == count.name
+        ]
+    found = [leaf for value in given for leaf in leaves(value)]
+    return bool(found) and all(isinstance(f, Call) and api(f) in cuda.DEVICE_COUNT for f in found)
 
 
 def _home_of_table(entry: Item) -> Module | None:

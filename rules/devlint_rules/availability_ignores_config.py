@@ -29,6 +29,7 @@ from devlint.rulekit import (
     definition_of,
     flags,
     hardware_selections,
+    is_counted_from_hardware,
     is_module_class,
     is_steered,
     last_name,
@@ -97,7 +98,9 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
             option.meaning is Meaning.USE_GPU and settled_truth(option.term)
         ):
             continue
-        if option.meaning is Meaning.COUNT and _is_divided_by(option, run.module):
+        if option.meaning is Meaning.COUNT and (
+            _is_divided_by(option, run.module) or is_counted_from_hardware(option)
+        ):
             continue
         if _is_where_the_module_is(option):
             continue

@@ -10,6 +10,7 @@ from devlint.rulekit import (
     ON_HOST,
     Attribute,
     Call,
+    Changed,
     Collection,
     Element,
     Function,
@@ -17,6 +18,7 @@ from devlint.rulekit import (
     Kind,
     Module,
     Name,
+    Param,
     Repair,
     Report,
     Role,
@@ -29,12 +31,15 @@ from devlint.rulekit import (
     clash_at,
     definition_of,
     encounters_at,
+    is_network_step,
+    is_self,
     is_tensor,
     last_name,
     leaves,
     local_dependants,
     meeting_at,
     needs_host,
+    only,
     operands_of,
     owner_of,
     placement_at,
@@ -78,6 +83,8 @@ def check(module: Module) -> Iterator[Report]:
                 or _is_already_there(call, held)
                 or _is_of_another_class(call, held)
                 or _is_moved_after_all(call, held)
+                or _is_a_new_instance(held)
+                or _is_a_layers_input(call, held)
             ):
                 continue
             message = f"`Tensor.{call.method}` returns a copy, so `{held.text}` stays where it was"
@@ -118,6 +125,25 @@ def _is_of_another_class(call: Call, held: Term) -> bool:
         and not words(last_name(test.positional[1])) & {"tensor", "parameter", "variable"}
         for test, holds, _ in call.guards
     )
+
+
+def _is_a_new_instance(held: Term) -> bool:
+    """What `cls(...)` gives is of that class, whatever is done with its attributes."""
+    made = held.value if isinstance(held, Name) else None
+    origins = leaves(made, 0) + [
+        leaf.before for leaf in leaves(made, 0) if isinstance(leaf, Changed)
+    ]
+    return any(
+        isinstance(leaf, Call) and is_self(leaf.function)
+        for origin in origins
+        for leaf in leaves(origin, 0)
+        if leaf.run.function and leaf.run.function.is_decorated("classmethod")
+    )
+
+
+def _is_a_layers_input(call: Call, held: Term) -> bool:
+    """Its callers are out of sight, and usually have it where the network is already."""
+    return call.method != "cpu" and is_network_step(call.run) and isinstance(only(held, 0), Param)
 
 
 def _is_moved_after_all(call: Call, held: Term) -> bool:
@@ -283,7 +309,8 @@ RULE = Rule(
 statement of its own, the call does nothing, and later code gets the tensor where it was.
 
 This is reported only for values that are certainly tensors and are used afterwards, themselves
-or through the list or dict that a loop takes them from.
+or through the list or dict that a loop takes them from. An input of `forward` is left alone,
+since it is usually on that device already.
 """,
     fix="""\
 Assigns the result. That is safe where a later operation needs the move, and nothing later needs

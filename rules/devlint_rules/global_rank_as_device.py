@@ -8,6 +8,8 @@ from itertools import islice
 from devlint.rulekit import (
     PLACING,
     Call,
+    Collection,
+    Const,
     Device,
     Module,
     Proof,
@@ -105,13 +107,24 @@ def _is_one_node(index: Term) -> bool:
     module = index.run.module
     if _refuses_more_nodes(module) or _ranks_are_local(index):
         return True
-    if spawns_its_ranks(index.run):
+    if spawns_its_ranks(index.run) or _runs_the_launcher(module):
         return not any(word in module.syntax.text for word in _NODE_WORDS)
     search = module.project.search
     programs = [
         p for p in islice(search.dependants(module.path), _MAX_USERS) if search.has(p, "spawn(")
     ]
     return bool(programs) and not any(search.has(path, *_NODE_WORDS) for path in programs)
+
+
+def _runs_the_launcher(module: Module) -> bool:
+    """Whether the file puts together its own `torchrun` command."""
+    return any(
+        isinstance(term, Const) and term.value in ("--nproc_per_node", "--nproc-per-node")
+        for run in module.runs("nproc.per.node")
+        for listed in run.terms
+        if isinstance(listed, Collection)
+        for term in listed.items
+    )
 
 
 def _refuses_more_nodes(module: Module) -> bool:

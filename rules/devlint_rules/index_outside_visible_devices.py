@@ -142,7 +142,7 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
         )
         return Report(device.source, "error", message, (note,), _renumber(device.source, position))
     written = written_indices(placement.spec) if placement.spec else []
-    if not written or not _is_the_mask(mask.value, device):
+    if not written or not _is_the_mask(mask.value, device) or _is_reset(placement, mask.site):
         return None
     message = (
         f"`{written[0].text}` is also the mask, after which that GPU is number 0, so any other "
@@ -159,6 +159,17 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
         message,
         (note,),
         _renumber(written[0], 0 if is_single and not is_conditional else None),
+    )
+
+
+def _is_reset(placement: Placement, mask: Term) -> bool:
+    """Whether the index is set to 0 along with the mask, so that only unmasked runs keep theirs."""
+    return any(
+        device.index == 0
+        and device.source.run.function is mask.run.function
+        and device.source.order > mask.order
+        and not beyond(device.source.guards, mask.guards)
+        for device in placement.devices
     )
 
 

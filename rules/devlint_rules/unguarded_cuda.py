@@ -37,6 +37,7 @@ from devlint.rulekit import (
     may_have_nothing_to_move,
     own_effects,
     put_under,
+    refuses_the_cpu,
     rename_method,
     repair_with_chosen,
     replace,
@@ -107,7 +108,8 @@ def _needs_gpu(call: Call) -> bool:
     if call.method == "pin_memory":
         function = call.run.function
         return not call.arguments and (function is None or function.name != "pin_memory")
-    if any(isinstance(leaf, Element) for leaf in leaves(call.argument(0, "device"))):
+    index = call.argument(0, "device")
+    if any(isinstance(term, Element) for term in (getattr(index, "value", None), *leaves(index))):
         return False  # A loop over the GPUs is empty where there is none.
     if api(call) in cuda.PINS:
         if own_effects(call.run, Does.JOIN):
@@ -181,6 +183,7 @@ def _enters_an_inputs_device(call: Call) -> bool:
         and not kernels
         and not guard_topics(call.guards) & Topic.DEVICE
         and not is_gpu_by_name(call.run)
+        and not refuses_the_cpu(call.run)
     )
 
 

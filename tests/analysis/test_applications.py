@@ -528,3 +528,62 @@ def test_unused_file_that_imports_a_lost_one(errors, imported, is_reported):
     text = f"from {imported} import Net\n{TOOLS}"
     found = errors({"kit/__init__.py": "", "kit/nets.py": "Net = None\n", "kit/tools.py": text})
     assert found == [("kit/tools.py", "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize("is_built", [False, True])
+def test_class_that_only_names_itself(errors, is_built):
+    tools = (
+        "import torch\n\n\nclass Shift(torch.nn.Module):\n"
+        "    def name(self):\n        return 'Shift'\n\n"
+        "    def forward(self, net, rows, device):\n"
+        "        net.to(device)\n        net(rows.cuda())\n"
+    )
+    script = "import sys\nimport tools\n\nprint(load().name())\n" + "tools.Shift()\n" * is_built
+    assert errors({"tools.py": tools, "main.py": script}) == REPORTED * is_built
+
+
+@pytest.mark.parametrize(
+    ("move", "is_reported"),
+    [("net.cuda()", False), ("if torch.cuda.is_available():\n    net.cuda()", True)],
+)
+def test_test_of_an_input_in_a_program_that_only_uses_gpus(errors, move, is_reported):
+    tools = (
+        "import torch\n\n\nclass Head(torch.nn.Module):\n    def forward(self, rows, marks):\n"
+        "        if rows.is_cuda:\n            marks = marks.cuda()\n"
+        "        return rows + torch.ones(4).cuda(), marks\n"
+    )
+    script = f"import sys\nimport torch\nimport tools\n\nnet = tools.Head()\n{move}\nprint(net)\n"
+    found = errors({"tools.py": tools, "main.py": script})
+    assert (("tools.py", "GPU104") in found) == is_reported
+
+
+@pytest.mark.parametrize(
+    ("count", "is_reported"), [("torch.cuda.device_count()", False), ("int(sys.argv[1])", True)]
+)
+def test_count_that_another_file_takes_from_the_hardware(errors, count, is_reported):
+    tools = (
+        "import torch\n\n\ndef place(net, args):\n    print(args.n_gpus)\n"
+        "    net.to('cuda' if torch.cuda.is_available() else 'cpu')\n"
+    )
+    script = (
+        "import sys\nimport torch\nimport tools\n\nargs = parse()\n"
+        f"args.n_gpus = {count}\ntools.place(sys.net, args)\n"
+    )
+    assert errors({"tools.py": tools, "main.py": script}) == [("tools.py", "GPU201")] * is_reported
+
+
+@pytest.mark.parametrize("default", [True, False])
+def test_switch_for_the_cpu_that_cannot_be_turned_off(errors, default):
+    tools = (
+        "import torch\n\n\nclass Head(torch.nn.Module):\n    def __init__(self, device):\n"
+        "        super().__init__()\n"
+        "        self.gain = torch.nn.Parameter(torch.ones(1)).to(device)\n"
+    )
+    script = (
+        "import argparse\nimport torch\nimport tools\n\nparser = argparse.ArgumentParser()\n"
+        f"parser.add_argument('--no-cuda', action='store_true', default={default})\n"
+        "args = parser.parse_args()\nargs.cuda = not args.no_cuda and torch.cuda.is_available()\n"
+        "print(tools.Head(torch.device('cuda' if args.cuda else 'cpu')))\n"
+    )
+    found = errors({"tools.py": tools, "main.py": script})
+    assert found == [("tools.py", "GPU507")] * (not default)

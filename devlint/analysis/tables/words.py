@@ -116,3 +116,4 @@ BUILDING_WORDS = word_set("build make create")
 
 # What a build writes or compiles, and a checkout therefore lacks.
 GENERATED_MODULE = re.compile(r"_\w*|version|\w+_(pb2\w*|cuda|cpu|ext|cpp|c|cy|cython)")
+DISTRIBUTED_SWITCH = re.compile(r"_?((is|use)_)?(distributed|ddp)")

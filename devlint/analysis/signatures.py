@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import libcst as cst
-
 from devlint.analysis.classes import is_self, method_of, outside_bases
 from devlint.analysis.conditions import beyond
 from devlint.analysis.definitions import Class, Function
@@ -49,6 +47,8 @@ def follows_a_misfit_call(term: Term) -> bool:
 
 
 def _fits(call: Call, function: Function, implied: int) -> bool:
+    import libcst as cst  # Not at the top: a cached run does without it.
+
     params = function.parse()[1].params
     ordered = [*params.posonly_params, *params.params]
     count = len(call.positional) + implied

@@ -237,11 +237,13 @@ def _is_beside_the_point(device: Device) -> bool:
     return is_foreign(device) or is_named_so or _only_takes_copies(device.source)
 
 
+@remembered
 def _only_takes_copies(param: Term) -> bool:
     """Whether a parameter only says where detached copies are kept."""
     if not isinstance(param, Param):
         return False
-    reads = [user for read in users(param) for user in users(read) if read not in read.run.tests]
+    tests = {test for run in {read.run for read in users(param)} for test in run.tests}
+    reads = [user for read in users(param) if read not in tests for user in users(read)]
     moves = [user for user in reads if not isinstance(user, Operation)]
     return bool(moves) and all(
         isinstance(move, Call) and move.method == "to" and _is_a_copy(move) for move in moves

@@ -65,7 +65,13 @@ from devlint.analysis.effects import (
     own_effects,
     uses_current_gpu,
 )
-from devlint.analysis.flow import dependants, local_dependants, stored_in, users
+from devlint.analysis.flow import (
+    dependants,
+    leaves_before_change,
+    local_dependants,
+    stored_in,
+    users,
+)
 from devlint.analysis.foreign_files import is_foreign_file
 from devlint.analysis.forks import forks
 from devlint.analysis.host import (
@@ -383,6 +389,7 @@ __all__ = [
     "is_triton_launch",
     "last_name",
     "leaves",
+    "leaves_before_change",
     "libraries_steer",
     "lineage",
     "local_dependants",

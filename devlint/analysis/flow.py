@@ -12,11 +12,12 @@ from devlint.analysis.devices import Device
 from devlint.analysis.meetings import Encounter, encounters_at, loss_weights
 from devlint.analysis.names import api
 from devlint.analysis.purpose import is_named_for_host
-from devlint.analysis.resolve import class_of, inlined
+from devlint.analysis.resolve import class_of, inlined, leaves
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
     Attribute,
     Call,
+    Changed,
     Collection,
     Item,
     Name,
@@ -171,3 +172,15 @@ def encounters(start: Term, device: Device | None = None) -> Iterator[Encounter]
 @remembered
 def _item_stores(run: Run) -> dict[Term, Store]:
     return {store.target: store for store in run.stores if isinstance(store.target, Item)}
+
+
+def call_of(mention: Term) -> Call | None:
+    """The call that has this term as its function."""
+    return next((u for u in users(mention) if isinstance(u, Call) and u.function is mention), None)
+
+
+def leaves_before_change(term: Term | None) -> list[Term]:
+    """What a value may be, and what it was before it was last changed in place."""
+    found = leaves(term, 0)
+    changed = [leaf.before for leaf in found if isinstance(leaf, Changed)]
+    return found + [leaf for before in changed for leaf in leaves(before, 0)]

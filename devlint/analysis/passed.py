@@ -11,7 +11,7 @@ from devlint.analysis.devices import ON_HOST, PER_RANK, Device, Where, devices
 from devlint.analysis.names import last_name
 from devlint.analysis.options import holder_of, is_configuration, own_flags, parser_modules
 from devlint.analysis.purpose import is_named_for_host
-from devlint.analysis.settled import settled_arguments, settled_truth
+from devlint.analysis.settled import is_settled_against, settled_arguments
 from devlint.analysis.terms import Attribute, Item, Param, Run, Term
 
 
@@ -44,7 +44,7 @@ def is_only_ever(device: Device, kinds: Container[Where], budget: int = 3) -> bo
         is_only_ever(found, kinds, budget - 1)
         for term in given
         for found in devices(term)
-        if not any(settled_truth(guard.test) is (not guard.holds) for guard in found.guards)
+        if not is_settled_against(found.guards)
     )
 
 

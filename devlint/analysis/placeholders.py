@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from devlint.analysis.conditions import beyond, compatible
 from devlint.analysis.devices import ON_HOST
-from devlint.analysis.flow import local_dependants, stored_in, users
+from devlint.analysis.flow import leaves_before_change, local_dependants, stored_in, users
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api
 from devlint.analysis.operations import operands_of
@@ -13,7 +13,6 @@ from devlint.analysis.tables import tensors
 from devlint.analysis.terms import (
     Attribute,
     Call,
-    Changed,
     Collection,
     Item,
     Name,
@@ -98,15 +97,10 @@ def _sizes_a_list(made: Term) -> bool:
     lists = [user for user in users(made) if isinstance(user, Collection)]
     repeated = [u for each in lists for u in users(each) if getattr(u, "operator", "") == "*"]
     return bool(repeated) and any(
-        isinstance(store.target, Item) and not set(repeated).isdisjoint(_origins(store.target.base))
+        isinstance(store.target, Item)
+        and not set(repeated).isdisjoint(leaves_before_change(store.target.base))
         for store in made.run.stores
     )
-
-
-def _origins(container: Term) -> list[Term]:
-    found = leaves(container, 0)
-    changed = [leaf.before for leaf in found if isinstance(leaf, Changed)]
-    return found + [leaf for before in changed for leaf in leaves(before, 0)]
 
 
 def _is_first_dummy(made: Term) -> bool:

@@ -8,7 +8,7 @@ from devlint.analysis.applications import is_in_application
 from devlint.analysis.classes import attribute_stores, is_constructor, is_self, owner_of
 from devlint.analysis.conditions import is_switched_off
 from devlint.analysis.definitions import Class, Function
-from devlint.analysis.flow import users
+from devlint.analysis.flow import call_of, users
 from devlint.analysis.leftovers import is_left_over, is_offered, is_private, subclass_with_base
 from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import mentions
@@ -22,6 +22,7 @@ from devlint.analysis.terms import (
     Collection,
     Const,
     Either,
+    Guards,
     Name,
     Operation,
     Param,
@@ -76,7 +77,7 @@ def _is_only_a_type(term: Term) -> bool:
 
 def _plain_call(mention: Term) -> Call | None:
     """The call, if its arguments are spelt out and line up with the parameters."""
-    call = next((u for u in users(mention) if isinstance(u, Call) and u.function is mention), None)
+    call = call_of(mention)
     if call is None or call.has_stars or subclass_with_base(mention):
         return None
     return None if isinstance(definition_of(call.receiver), Class) else call
@@ -84,11 +85,15 @@ def _plain_call(mention: Term) -> Call | None:
 
 def is_never_taken(term: Term, levels: int = _CALLER_LEVELS) -> bool:
     """Whether a test on the way, here or before every call, always has the other outcome."""
-    if any(settled_truth(guard.test) is (not guard.holds) for guard in term.guards):
+    if is_settled_against(term.guards):
         return True
     function = term.run.function
     calls = _all_calls(function) if function and levels else []
     return bool(calls) and all(is_never_taken(call, levels - 1) for call in calls)
+
+
+def is_settled_against(guards: Guards) -> bool:
+    return any(settled_truth(guard.test) is (not guard.holds) for guard in guards)
 
 
 def settled_truth(test: Term) -> bool | None:

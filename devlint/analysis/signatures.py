@@ -5,7 +5,7 @@ from __future__ import annotations
 from devlint.analysis.classes import is_self, method_of, outside_bases
 from devlint.analysis.conditions import beyond
 from devlint.analysis.definitions import Class, Function
-from devlint.analysis.flow import users
+from devlint.analysis.flow import call_of
 from devlint.analysis.names import definition_of
 from devlint.analysis.tables.tensors import MODULE, PLAIN_BASES
 from devlint.analysis.terms import Attribute, Call, Term
@@ -13,7 +13,7 @@ from devlint.analysis.terms import Attribute, Call, Term
 
 def is_misfit_call(mention: Term, target: Function | Class) -> bool:
     """Whether the mention is called, and would raise a TypeError if it meant `target`."""
-    call = next((u for u in users(mention) if isinstance(u, Call) and u.function is mention), None)
+    call = call_of(mention)
     if call is None or call.has_stars or target.decorators:
         return False
     if isinstance(target, Class):

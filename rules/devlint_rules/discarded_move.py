@@ -10,7 +10,6 @@ from devlint.rulekit import (
     ON_HOST,
     Attribute,
     Call,
-    Changed,
     Collection,
     Element,
     Function,
@@ -36,6 +35,7 @@ from devlint.rulekit import (
     is_tensor,
     last_name,
     leaves,
+    leaves_before_change,
     local_dependants,
     meeting_at,
     needs_host,
@@ -130,13 +130,9 @@ def _is_of_another_class(call: Call, held: Term) -> bool:
 def _is_a_new_instance(held: Term) -> bool:
     """What `cls(...)` gives is of that class, whatever is done with its attributes."""
     made = held.value if isinstance(held, Name) else None
-    origins = leaves(made, 0) + [
-        leaf.before for leaf in leaves(made, 0) if isinstance(leaf, Changed)
-    ]
     return any(
         isinstance(leaf, Call) and is_self(leaf.function)
-        for origin in origins
-        for leaf in leaves(origin, 0)
+        for leaf in leaves_before_change(made)
         if leaf.run.function and leaf.run.function.is_decorated("classmethod")
     )
 

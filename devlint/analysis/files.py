@@ -19,6 +19,8 @@ from devlint.source.text import decode
 PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "build"})
 NEVER_IN_PROJECT = sys.stdlib_module_names | {"torch", "numpy"}
+# What a module that is not written in Python is built from, or built into.
+_COMPILED = (".pyx", ".pyi", ".so", ".pyd", ".c", ".cc", ".cpp", ".cu")
 # A loose script may sit in a home folder, which is not worth searching to the bottom.
 LOOSE_DEPTH = 2
 _CHARACTERS_KEPT = 24_000_000
@@ -111,6 +113,10 @@ class ProjectFiles:
     def is_import_root(self, folder: Path) -> bool:
         return "__init__.py" not in self._list(folder)
 
+    def has_compiled_module(self, folder: Path, name: str, asker: Path) -> bool:
+        entries = self._list(folder, asker)
+        return any(entry.startswith(f"{name}.") and entry.endswith(_COMPILED) for entry in entries)
+
     def find_below(self, folder: Path, parts: list[str], asker: Path) -> Path | None:
         for position, part in enumerate(parts, 1):
             entries = self._list(folder, asker)
@@ -144,7 +150,8 @@ class ProjectFiles:
             self._entries[folder] = frozenset(
                 name
                 for name in names
-                if name.endswith(".py") or (name.isidentifier() and name != "__pycache__")
+                if name.endswith((".py", *_COMPILED))
+                or (name.isidentifier() and name != "__pycache__")
             )
         return self._entries[folder]
 
@@ -170,6 +177,7 @@ class ProjectFiles:
     @cached_property
     def _sources(self) -> tuple[Path, ...]:
         found: list[Path] = []
+        suffixes = (".py", ".ipynb", *_COMPILED)
         bounded = not _is_marked(self.root) and not _is_package(self.root)
         for top, folders, names in os.walk(self.root):
             folder = Path(top)
@@ -184,7 +192,7 @@ class ProjectFiles:
                 if name[0] != "." and name not in FOREIGN_FOLDERS
                 if not (bounded and depth >= LOOSE_DEPTH)
             ]
-            found += [folder / name for name in names if name.endswith((".py", ".ipynb"))]
+            found += [folder / name for name in names if name.endswith(suffixes)]
         return tuple(sorted(found, key=str))
 
     def footprint(self, path: Path, *, searched_project: bool) -> dict[str, Any]:
@@ -211,7 +219,10 @@ class ProjectFiles:
     @cached_property
     def _whole_digest(self) -> str:
         paths = (*self._sources, *self.manifests)
-        digests = (self._relative(path) + _digest(self.data(path)) for path in paths)
+        digests = (
+            self._relative(path) + ("" if path.suffix in _COMPILED else _digest(self.data(path)))
+            for path in paths
+        )
         return _digest(_encoded("\0".join(digests)))
 
     def _digest_all(self, names: list[str]) -> str:

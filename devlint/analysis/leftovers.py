@@ -187,7 +187,8 @@ def _imports_a_lost_file(module: Module) -> bool:
         if not name or not (package or term.level) or GENERATED_MODULE.fullmatch(name):
             continue
         home = files.find_module(package, term.level, module.path)
-        if home and home.name == "__init__.py" and not source_path(term):
+        is_absent = home and home.name == "__init__.py" and not source_path(term)
+        if home and is_absent and not files.has_compiled_module(home.parent, name, module.path):
             return True
     return False
 

@@ -8,7 +8,7 @@ from devlint.analysis.definitions import Class, Function
 from devlint.analysis.flow import call_of
 from devlint.analysis.names import definition_of
 from devlint.analysis.tables.tensors import MODULE, PLAIN_BASES
-from devlint.analysis.terms import Attribute, Call, Term
+from devlint.analysis.terms import Attribute, Call, Run, Term, remembered
 
 
 def is_misfit_call(mention: Term, target: Function | Class) -> bool:
@@ -32,18 +32,22 @@ def is_misfit_call(mention: Term, target: Function | Class) -> bool:
 
 def follows_a_misfit_call(term: Term) -> bool:
     """Whether its body always makes such a call on the way to the term."""
-    earlier = (
-        call
-        for call in term.run.calls
-        if call.order < term.order and not (call.point.in_try or call.point.in_handler)
-        if not call.point.loops and not beyond(call.guards, term.guards)
-    )
     return any(
-        isinstance(target := definition_of(call.function), Function | Class)
+        call.order < term.order and not beyond(call.guards, term.guards)
+        for call in _misfit_calls(term.run)
+    )
+
+
+@remembered
+def _misfit_calls(run: Run) -> list[Call]:
+    return [
+        call
+        for call in run.calls
+        if not (call.point.in_try or call.point.in_handler or call.point.loops)
+        and isinstance(target := definition_of(call.function), Function | Class)
         and not getattr(target, "owner", None)
         and is_misfit_call(call.function, target)
-        for call in earlier
-    )
+    ]
 
 
 def _fits(call: Call, function: Function, implied: int) -> bool:

@@ -530,6 +530,28 @@ def test_unused_file_that_imports_a_lost_one(errors, imported, is_reported):
     assert found == [("kit/tools.py", "GPU102")] * is_reported
 
 
+@pytest.mark.parametrize(
+    ("added", "is_reported"),
+    [
+        ("fast.pyx", True),
+        ("fast.cpython-312-x86_64-linux-gnu.so", True),
+        ("faster.pyx", False),
+        ("fast.txt", False),
+    ],
+)
+def test_compiled_module_is_not_lost(tmp_path, monkeypatch, capsys, added, is_reported):
+    def codes():
+        main(["check", "--output-format=json", "--min-severity=error", "kit/tools.py"])
+        return [found["code"] for found in json.loads(capsys.readouterr().out)]
+
+    monkeypatch.chdir(tmp_path)
+    tools = f"from .fast import Net\n{TOOLS}"
+    write(tmp_path, {"pyproject.toml": "", "kit/__init__.py": "", "kit/tools.py": tools})
+    assert codes() == []
+    write(tmp_path, {f"kit/{added}": ""})
+    assert codes() == ["GPU102"] * is_reported
+
+
 @pytest.mark.parametrize("is_built", [False, True])
 def test_class_that_only_names_itself(errors, is_built):
     tools = (

@@ -40,6 +40,7 @@ from devlint.analysis.contradictions import (
     with_other_gpu,
 )
 from devlint.analysis.cpu_paths import cpu_choices, cpu_path_remark, offers_the_cpu, with_cpu_path
+from devlint.analysis.cpu_programs import is_cpu_script
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.demands import refuses_the_cpu
 from devlint.analysis.device_objects import is_device_object
@@ -110,7 +111,7 @@ from devlint.analysis.options import (
 )
 from devlint.analysis.origins import numpy_inputs, packed_lengths
 from devlint.analysis.other_gpus import is_never_varied, sees_one_gpu
-from devlint.analysis.passed import is_only_ever, is_out_of_reach
+from devlint.analysis.passed import is_from_a_later_method, is_only_ever, is_out_of_reach
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
 from devlint.analysis.provenance import (
     is_downloaded,
@@ -120,7 +121,6 @@ from devlint.analysis.provenance import (
     is_released_with_the_code,
 )
 from devlint.analysis.purpose import (
-    is_cpu_script,
     is_for_tracing,
     is_gpu_by_name,
     is_host_code,
@@ -358,6 +358,7 @@ __all__ = [
     "is_for_every_rank",
     "is_for_tracing",
     "is_foreign_file",
+    "is_from_a_later_method",
     "is_from_a_model_zoo",
     "is_gpu_by_name",
     "is_guarded",

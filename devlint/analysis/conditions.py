@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, Flag, auto
 from typing import NamedTuple
 
+from devlint.analysis.logic import logical_truth
 from devlint.analysis.names import api, last_name, qualified
 from devlint.analysis.options import environment_key, named_meaning, option_at
 from devlint.analysis.resolve import (
@@ -14,7 +15,6 @@ from devlint.analysis.resolve import (
     bound,
     constant,
     is_none,
-    logical_truth,
     only,
 )
 from devlint.analysis.tables import cuda, word_set

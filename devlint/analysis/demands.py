@@ -18,11 +18,11 @@ from devlint.analysis.conditions import (
     topics,
 )
 from devlint.analysis.definitions import Module
-from devlint.analysis.devices import CHOSEN
+from devlint.analysis.devices import CHOSEN, Where
 from devlint.analysis.effects import Does, effects
 from devlint.analysis.extensions import always_imported, imports_cuda_kernels
 from devlint.analysis.names import api
-from devlint.analysis.placements import Role
+from devlint.analysis.placements import Role, placements
 from devlint.analysis.resolve import callee
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import all_placements
@@ -59,7 +59,22 @@ def _every_script_demands(module: Module, counts_nccl: bool) -> bool:
     files = program_files(module) if is_in_application(module) else []
     bodies = [each.run for each in files if is_script(each) and not _is_imported(each)]
     return bool(bodies) and all(
-        refuses_the_cpu(body) or (counts_nccl and _starts_nccl(body)) for body in bodies
+        refuses_the_cpu(body)
+        or (counts_nccl and (_starts_nccl(body) or _is_written_for_a_gpu(body, module)))
+        for body in bodies
+    )
+
+
+def _is_written_for_a_gpu(body: Run, imported: Module) -> bool:
+    """Whether a script names a GPU before all else, and has no fallback like that of its import."""
+    script = body.module
+    if script is imported or "is_available" in script.syntax.code:
+        return False
+    named = [device for placement in all_placements(script) for device in placement.devices]
+    return all(device.where is not Where.OPTION for device in named) and any(
+        all(map(is_incidental, placement.call.guards)) and not placement.call.point.in_try
+        for placement in placements(body)
+        if placement.devices and all(device.is_gpu for device in placement.devices)
     )
 
 

@@ -20,6 +20,7 @@ from devlint.analysis.conditions import (
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
 from devlint.analysis.factories import samples_on_host
 from devlint.analysis.flow import dependants, encounters, local_dependants
+from devlint.analysis.inputs import is_tested_as_no_tensor
 from devlint.analysis.meetings import Encounter, encounters_at
 from devlint.analysis.names import api, last_name
 from devlint.analysis.origins import (
@@ -28,7 +29,7 @@ from devlint.analysis.origins import (
     numpy_inputs,
     packed_lengths,
 )
-from devlint.analysis.passed import is_out_of_reach
+from devlint.analysis.passed import is_from_a_later_method, is_out_of_reach
 from devlint.analysis.placeholders import is_placeholder
 from devlint.analysis.placements import placements
 from devlint.analysis.purpose import is_named_for_host
@@ -39,6 +40,7 @@ from devlint.analysis.terms import (
     Attribute,
     Call,
     Collection,
+    Item,
     Name,
     Store,
     Term,
@@ -85,6 +87,8 @@ def clash_at(found: Encounter) -> Clash | None:
         or (guard_topics(guards) & Topic.PLACEMENT and not proves(guards, Proof.GPU))
     ):
         return None
+    if any(is_tested_as_no_tensor(leaf, guards) for leaf in _wholes(found.other.term)):
+        return None
     others = found.others
     if is_placeholder(found) or (
         any(v.device.where in ON_HOST for v in others)
@@ -103,7 +107,7 @@ def clash_at(found: Encounter) -> Clash | None:
         or _is_sent_to_another_input(found.meeting.term, other.device)
     ):
         return None
-    if _is_from_a_later_method(other.device, found.meeting.term):
+    if is_from_a_later_method(other.device, found.meeting.term):
         return None
     made = found.value.device.source.run
     if is_out_of_reach(other.device, found.value.device.source, found.meeting.term):
@@ -111,6 +115,12 @@ def clash_at(found: Encounter) -> Clash | None:
     if is_named_for_host(made) and other.device.source.run.module is not made.module:
         return None  # A test or a tool does not use every device that its library offers.
     return Clash(found, other.device)
+
+
+def _wholes(operand: Term) -> list[Term]:
+    """What an operand may be, or be a slice of."""
+    is_slice = isinstance(operand, Item) and isinstance(operand.key, Collection)
+    return leaves(operand.parts[0] if is_slice else operand, 0)
 
 
 def _is_sent_to_another_input(meeting: Term, met: Device) -> bool:
@@ -121,21 +131,6 @@ def _is_sent_to_another_input(meeting: Term, met: Device) -> bool:
         and meeting in written_parts(placement.subject)
         and all(device.source is not met.source for device in placement.devices)
         for placement in placements(meeting.run)
-    )
-
-
-def _is_from_a_later_method(device: Device, meeting: Term) -> bool:
-    """A constructor cannot meet what the object's other methods will be given."""
-    run, origin = meeting.run, device.source.run
-    return (
-        device.where is Where.SAME_AS
-        and run.function is not None
-        and run.function.name == "__init__"
-        and origin.function is not None
-        and origin.function.name != "__init__"
-        and origin.function.owner is run.function.owner
-        and not origin.caller
-        and not run.caller
     )
 
 

@@ -26,6 +26,7 @@ from devlint.analysis.terms import (
 from devlint.analysis.value import Kind, Value, unplaced
 
 _ALSO_ON_OTHER_TYPES = word_set("split sort add index select")
+_ALSO_ON_ARRAYS = word_set("shape dtype")
 
 
 def parameter_value(param: Param) -> Value:
@@ -62,12 +63,14 @@ def used_as_tensors(run: Run) -> set[Term]:
     """The values on which the body does something that only a tensor allows."""
     in_step = is_network_step(run)
     telling = tensors.TENSOR_ONLY - {"float"} | {"size"}
-    properties = tensors.TENSOR_PROPERTIES | ({"shape", "dtype", "device"} if in_step else set())
+    properties = tensors.TENSOR_PROPERTIES | (_ALSO_ON_ARRAYS | {"device"} if in_step else set())
+    arrays = _later_inputs_of_numpy(run) if in_step else set()
     used: list[Term | None] = [
         t.base
         for t in run.terms
         if isinstance(t, Attribute) and t.name in properties
         if t.name != "device" or isinstance(_whole_of(t.base), Param)
+        if t.name not in _ALSO_ON_ARRAYS or _whole_of(t.base) not in arrays
     ]
     for call in run.calls:
         name, operands = api(call), operands_of(call)
@@ -87,6 +90,12 @@ def used_as_tensors(run: Run) -> set[Term]:
     if in_step and len(run.params) > 1:
         found |= _forward_inputs(run)
     return found
+
+
+def _later_inputs_of_numpy(run: Run) -> set[Term | None]:
+    """After its first input, `forward` may be given arrays, which have a shape as well."""
+    given = {_whole_of(call.argument(0)) for call in run.calls if api(call).startswith("numpy.")}
+    return given.intersection(list(run.params.values())[2:])
 
 
 @remembered
@@ -138,9 +147,9 @@ def is_tested_as_no_tensor(leaf: Term, guards: Guards) -> bool:
             test, holds = test.operands[0], not holds
         if holds or not isinstance(test, Call) or not test.positional:
             continue
+        kinds = {qualified(part) for part in written_parts(test.positional[-1])}
         asks = api(test) == "torch.is_tensor" or (
-            api(test) == "isinstance"
-            and "torch.Tensor" in map(qualified, written_parts(test.positional[-1]))
+            api(test) == "isinstance" and bool(kinds & tensors.CLASSES_OF_EVERY_TENSOR)
         )
         if asks and leaf in leaves(test.positional[0]):
             return True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from devlint.analysis.callers import arguments_for
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
+from devlint.analysis.cpu_programs import has_inputs_on_the_cpu
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import MAY_BE_GPU, Where
 from devlint.analysis.flow import local_dependants, users
@@ -12,7 +13,6 @@ from devlint.analysis.names import api, last_name
 from devlint.analysis.placements import placements
 from devlint.analysis.purpose import (
     is_host_code,
-    is_in_an_unplaced_local_class,
     is_named_for_host,
     is_set_up,
 )
@@ -70,7 +70,7 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
         return is_named_for_host(run) or not is_host_code(run)
     if words(param.name) & SIZE_WORDS or is_named_for_host(run) or _gives_a_size(param):
         return False
-    if is_in_an_unplaced_local_class(run):
+    if has_inputs_on_the_cpu(run):
         return False
     if owner and is_module_class(owner) and is_set_up(run):
         return False

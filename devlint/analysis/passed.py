@@ -6,8 +6,18 @@ import re
 from collections.abc import Container
 
 from devlint.analysis.callers import ancestry, arguments_for, uses
-from devlint.analysis.classes import is_self, lineage, owner_of, self_attribute
+from devlint.analysis.classes import (
+    is_constructor,
+    is_self,
+    lineage,
+    method_of,
+    owner_of,
+    self_attribute,
+)
+from devlint.analysis.definitions import Class
 from devlint.analysis.devices import ON_HOST, PER_RANK, Device, Where, devices
+from devlint.analysis.leftovers import is_private
+from devlint.analysis.mentions import mentions
 from devlint.analysis.names import last_name
 from devlint.analysis.options import holder_of, is_configuration, own_flags, parser_modules
 from devlint.analysis.purpose import is_named_for_host
@@ -113,6 +123,34 @@ def is_out_of_reach(device: Device, *places: Term, harmless: Container[Where] = 
         return param.run.module not in modules
     given = (term for term in arguments_for(param) if term.run.module in modules)
     return all(found.where in harmless for term in given for found in devices(term))
+
+
+def is_from_a_later_method(device: Device, place: Term) -> bool:
+    """Code that only builds an object cannot meet what its other methods will store in it."""
+    run, origin = place.run, device.source.run
+    owner, method = owner_of(run), origin.function
+    if run.caller or origin.caller or not owner or not method or method.owner not in lineage(owner):
+        return False
+    if origin is run or is_constructor(origin) or not _only_builds(run):
+        return False
+    return device.where is Where.SAME_AS or not _may_build(origin, owner)
+
+
+def _only_builds(run: Run) -> bool:
+    function = run.function
+    if is_constructor(run) or function is None or not is_private(function.name):
+        return is_constructor(run)
+    users = list(mentions(function))
+    return bool(users) and all(term and is_constructor(term.run) for term in users)
+
+
+def _may_build(method: Run, owner: Class) -> bool:
+    """Whether a constructor of the class calls the method, itself or through its other methods."""
+    bodies = [built.run for each in lineage(owner) if (built := method_of(each, "__init__"))]
+    for body in bodies:
+        named = (method_of(owner, name) for term in body.terms if (name := self_attribute(term)))
+        bodies += [each.run for each in dict.fromkeys(named) if each and each.run not in bodies]
+    return method in bodies
 
 
 def _root(run: Run) -> Run:

@@ -2,25 +2,15 @@
 
 from __future__ import annotations
 
-from devlint.analysis.applications import is_in_application, runs_its_definitions
 from devlint.analysis.callers import uses
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
-from devlint.analysis.definitions import Class, Module
-from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Where
-from devlint.analysis.effects import is_script_only
 from devlint.analysis.mentions import mentions_nearby
-from devlint.analysis.names import definition_of, last_name
-from devlint.analysis.placements import placements
+from devlint.analysis.names import last_name
 from devlint.analysis.tables import tensors
-from devlint.analysis.tables.frameworks import WAYS_TO_A_GPU
 from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, SETUP_WORDS, words
 from devlint.analysis.terms import Call, Run, Term, remembered, written_parts
 
 _CALLER_LEVELS = 3
-_TRAINING_WORDS = frozenset({"backward", "autograd"})
-_FRAMEWORK_WORDS = frozenset({"trainer", "fabric"})
-_PLACING_WORDS = GPU_WORDS | _FRAMEWORK_WORDS | {"device", "to"}
-_EXAMPLE_WORDS = frozenset({"example", "examples", "tutorial", "tutorials", "demo", "demos"})
 _HOLDS_HOST_LAYERS = frozenset({"test", "tests", "testing", "transforms", "onnx", "onnxexport"})
 _TRACING_WORDS = frozenset({"fx", "tracing", "onnx"})
 _RUNS_ON_HOST = frozenset({"export", "onnx", "trace", "dummy", "example", "flops", "serialize"})
@@ -93,70 +83,6 @@ def _is_a_transform(built: Call) -> bool:
         for given in call.arguments
         if last_name(call.function) == "Compose" or words(given.keyword or "") & HOST_WORDS
     )
-
-
-@remembered
-def is_cpu_script(module: Module) -> bool:
-    """Whether a file is, or belongs to, a whole program that keeps to the CPU."""
-    return (
-        _trains_without_devices(module)
-        or _is_an_example_on_the_cpu(module)
-        or _is_in_a_cpu_application(module)
-    )
-
-
-def _is_in_a_cpu_application(module: Module) -> bool:
-    """Whether no file of an application has any word for a way to a GPU."""
-    project = module.project
-    project.note_search()
-    has_a_way = any(map(project.search.containing, WAYS_TO_A_GPU))
-    return not has_a_way and is_in_application(module)
-
-
-def is_in_an_unplaced_local_class(run: Run) -> bool:
-    """Whether a function defines this class for its own use, and never places anything."""
-    outer = run.function.outer if run.function and run.function.owner else None
-    return outer is not None and not any(
-        device.where in MAY_BE_GPU | {Where.UNKNOWN}
-        for placement in placements(outer.run)
-        for device in placement.devices
-    )
-
-
-def _is_an_example_on_the_cpu(module: Module) -> bool:
-    """An example is run as it is, so its functions get no inputs but its own."""
-    path, root = module.path, module.project.files.root
-    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
-    if not any(words(folder) & _EXAMPLE_WORDS for folder in folders):
-        return False
-    runs = module.runs()
-    return (
-        runs_its_definitions(module)
-        and not _said(module) & (GPU_WORDS | _FRAMEWORK_WORDS)
-        and all(
-            device.where in ON_HOST | {Where.SAME_AS}
-            for run in runs
-            for placement in placements(run)
-            for device in placement.devices
-        )
-        and not module.project.search.importers(path)
-    )
-
-
-def _said(module: Module) -> set[str]:
-    return {word for run in module.runs() for term in run.terms for word in words(last_name(term))}
-
-
-def _trains_without_devices(module: Module) -> bool:
-    if not module.may_mention(tuple(_TRAINING_WORDS)):
-        return False
-    bodies = module.runs() if any(map(is_script_only, module.run.calls)) else [module.run]
-    built = (definition_of(call.function) for run in bodies for call in run.calls)
-    if not any(isinstance(defined, Class) and is_module_class(defined) for defined in built):
-        return False
-    said = _said(module)
-    is_plain = bool(said & _TRAINING_WORDS) and not said & _PLACING_WORDS
-    return is_plain and not module.project.search.importers(module.path)
 
 
 def is_set_up(run: Run, budget: int = 2) -> bool:

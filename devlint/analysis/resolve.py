@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from devlint.analysis.classes import (
@@ -18,6 +18,7 @@ from devlint.analysis.classes import (
     self_class,
 )
 from devlint.analysis.definitions import Class, Function, Module
+from devlint.analysis.logic import literal_truth, logical_truth
 from devlint.analysis.names import (
     api,
     definition_of,
@@ -405,30 +406,7 @@ def is_reachable(term: Term) -> bool:
 @remembered
 def truth(test: Term) -> bool | None:
     """The outcome of a test on literals."""
-    return logical_truth(test, _literal_truth)
-
-
-def logical_truth(test: Term, simple_truth: Callable[[Term], bool | None]) -> bool | None:
-    """The outcome of `not`, `and` and `or`, from what is known of the tests they join."""
-    if not isinstance(test, Operation) or test.operator not in ("not", "and", "or"):
-        return simple_truth(test)
-    sides = [logical_truth(operand, simple_truth) for operand in test.operands]
-    if test.operator == "not":
-        return None if sides[0] is None else not sides[0]
-    decisive = test.operator == "or"
-    return decisive if decisive in sides else None if None in sides else not decisive
-
-
-def _literal_truth(test: Term) -> bool | None:
-    if isinstance(test, Operation) and test.operator in ("is", "is not", "==", "!="):
-        left, right = (only(operand, 0) for operand in test.operands)
-        if isinstance(left, Const) and isinstance(right, Const):
-            return (left.value == right.value) == (test.operator in ("is", "=="))
-        if is_none(right) and isinstance(left, Call) and api(left).startswith("torch."):
-            return test.operator in ("is not", "!=")
-        return None
-    value = only(test, 0)
-    return bool(value.value) if isinstance(value, Const) else None
+    return logical_truth(test, lambda part: literal_truth(part, lambda term: only(term, 0)))
 
 
 @remembered

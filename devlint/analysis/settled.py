@@ -5,17 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devlint.analysis.applications import is_in_application
-from devlint.analysis.classes import attribute_stores, is_constructor, is_self, owner_of
+from devlint.analysis.classes import (
+    attribute_stores,
+    is_constructor,
+    is_self,
+    method_of,
+    owner_of,
+)
 from devlint.analysis.conditions import is_switched_off
+from devlint.analysis.constants import is_constant
 from devlint.analysis.definitions import Class, Function
 from devlint.analysis.flow import call_of, users
 from devlint.analysis.leftovers import is_left_over, is_offered, is_private, subclass_with_base
+from devlint.analysis.logic import logical_truth
 from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import mentions
-from devlint.analysis.names import api, definition_of, outer_value
+from devlint.analysis.names import api, definition_of
 from devlint.analysis.options import declaration, option_at
-from devlint.analysis.resolve import constant, is_none, leaves, logical_truth, only
-from devlint.analysis.tables.words import Meaning, meaning_of
+from devlint.analysis.resolve import constant, inlined, is_none, leaves, only
+from devlint.analysis.tables.words import Meaning
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -72,7 +80,15 @@ def _all_calls(function: Function) -> list[Call]:
 
 
 def _is_only_a_type(term: Term) -> bool:
-    return any(isinstance(u, Call) and api(u) in ("super", "isinstance") for u in users(term))
+    """Whether a class is named in a way that builds no instance."""
+    defined = definition_of(term)
+    for user in users(term):
+        if isinstance(user, Call) and api(user) in ("super", "isinstance"):
+            return True
+        if isinstance(user, Attribute) and isinstance(defined, Class):
+            method = method_of(defined, user.name)
+            return method is not None and method.is_decorated("staticmethod")
+    return False
 
 
 def _plain_call(mention: Term) -> Call | None:
@@ -89,7 +105,18 @@ def is_never_taken(term: Term, levels: int = _CALLER_LEVELS) -> bool:
         return True
     function = term.run.function
     calls = _all_calls(function) if function and levels else []
-    return bool(calls) and all(is_never_taken(call, levels - 1) for call in calls)
+    return bool(calls) and all(
+        is_never_taken(call, levels - 1) or _is_ruled_out_by(call, term) for call in calls
+    )
+
+
+def _is_ruled_out_by(call: Call, term: Term) -> bool:
+    """Each caller may fail a different one of the tests on the way."""
+    body = inlined(call) if term.guards else None
+    if body is None or body.function is not term.run.function:
+        return False
+    twins = [twin for twin in body.terms if twin.node is term.node]
+    return bool(twins) and all(is_settled_against(twin.guards) for twin in twins)
 
 
 def is_settled_against(guards: Guards) -> bool:
@@ -170,12 +197,18 @@ def _literals(term: Term, levels: int = _CALLER_LEVELS) -> Iterator[Const | None
     """What a value is, with None for anything but a literal that no later code replaces."""
     is_given = levels < _CALLER_LEVELS
     for leaf in leaves(term):
-        if isinstance(leaf, Const) and ((is_given and leaf is term) or _is_constant(term, leaf)):
+        is_argument = (is_given and leaf is term) or _is_bound_to(term, leaf)
+        if isinstance(leaf, Const) and (is_argument or is_constant(term, leaf)):
             yield leaf
         elif levels and (given := _from_callers(leaf)):
             yield from (found for each in given for found in _literals(each, levels - 1))
         else:
             yield None
+
+
+def _is_bound_to(read: Term, value: Term) -> bool:
+    """Whether it is a parameter in a body that is run for one call, which gives it this value."""
+    return isinstance(read, Name) and read.value is value is read.run.params.get(read.id)
 
 
 def _from_callers(leaf: Term) -> list[Term]:
@@ -190,10 +223,3 @@ def _set_by_every_caller(read: Attribute) -> list[Term]:
     given = settled_arguments(holder) if isinstance(holder, Param) else []
     stored = [term.point.lookup(f"{path_of(term)}.{read.name}") for term in given]
     return [] if None in stored else [term for term in stored if term]
-
-
-def _is_constant(term: Term, value: Const) -> bool:
-    """A global in capitals is one, unless it picks the device: users edit those."""
-    if not isinstance(term, Name) or not term.id.isupper() or meaning_of(term.id):
-        return False
-    return term.value is None and isinstance(value.value, bool) and outer_value(term) is value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from devlint.analysis.applications import is_in_application, program_files
 from devlint.analysis.callers import arguments_for
+from devlint.analysis.constants import replaces_its_globals
 from devlint.analysis.definitions import Module
 from devlint.analysis.names import api, last_name
 from devlint.analysis.options import Option, option_at, own_flags
@@ -22,8 +23,7 @@ def is_fixed_on(switch: Term) -> bool:
         return True
     module, name = switch.run.module, last_name(switch)
     if isinstance(switch, Name) and is_in_application(module):
-        is_replaced = any(api(call) in ("exec", "globals") for call in module.run.calls)
-        return constant(switch) is True and not is_replaced
+        return constant(switch) is True and not replaces_its_globals(module)
     if not isinstance(switch, Item) or not name:
         return False
     home = _home_of_table(switch)

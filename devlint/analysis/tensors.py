@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from devlint.analysis.classes import is_module_class, method_of, owner_of, self_attribute
+from devlint.analysis.classes import is_module_class, owner_of
 from devlint.analysis.datasets import gives_tensors, loader_datasets
-from devlint.analysis.definitions import Class
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where, devices
 from devlint.analysis.factories import (
     has_default_device,
@@ -19,30 +18,25 @@ from devlint.analysis.factories import (
 )
 from devlint.analysis.inputs import (
     counts,
-    is_network_step,
     is_tested_as_no_tensor,
     parameter_value,
     used_as_tensors,
 )
 from devlint.analysis.layers import (
-    builds_weights,
-    leaves_device,
-    mentions_devices,
     registered_names,
 )
-from devlint.analysis.names import api, definition_of
+from devlint.analysis.names import api
+from devlint.analysis.networks import network_call
 from devlint.analysis.operations import Operands, operands_of
 from devlint.analysis.options import is_configuration
 from devlint.analysis.placements import Role, is_dtype_only, placement_at
 from devlint.analysis.resolve import (
     HOPS,
     bound,
-    callee,
     class_of,
     constant,
     contents,
     elements,
-    inlined,
     is_none,
     leaves,
     only,
@@ -64,7 +58,7 @@ from devlint.analysis.terms import (
     Term,
     remembered,
 )
-from devlint.analysis.value import Kind, Value, unplaced
+from devlint.analysis.value import Kind, Value, beside, unplaced
 
 _MAX_VALUES = 8
 _TORCH_FUNCTION = re.compile(r"torch\.((fft|linalg|special|nn\.functional)\.)?[a-z]\w*")
@@ -344,18 +338,8 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
     if operands := operands_of(call):
         return _combined(call, operands, hops)
     if first and _TORCH_FUNCTION.fullmatch(name) and not tensors.GIVE_NO_TENSOR.fullmatch(name):
-        return _beside(first, hops, Kind.TENSOR)
-    return () if name else _module_call(call, hops)
-
-
-def _beside(given: Term, hops: int, kind: Kind) -> list[Value]:
-    """The result of a call that is not in the tables, but that leaves a GPU tensor where it is."""
-    return [
-        Value(kind, value.device)
-        if value.is_tensor and value.device.where not in ON_HOST
-        else unplaced(given, kind)
-        for value in values(given, hops)
-    ]
+        return beside(first, values(first, hops), Kind.TENSOR)
+    return () if name else network_call(call, hops, values)
 
 
 def _moved(value: Value, device: Device) -> Value:
@@ -487,63 +471,3 @@ def _combined(term: Term, operands: Operands, hops: int) -> Iterator[Value]:
         ]
     for value in chosen:
         yield Value(kind if value.kind is not Kind.MODULE else Kind.MAYBE, value.device, dimensions)
-
-
-def _module_call(call: Call, hops: int) -> Iterable[Value]:
-    """Building one of the project's modules, or calling any module."""
-    defined = definition_of(call.function)
-    if isinstance(defined, Class):
-        if not is_module_class(defined):
-            return ()
-        places_itself = mentions_devices(defined) or has_default_device(call) or call.has_stars
-        where = Where.UNKNOWN if places_itself else Where.DEFAULT
-        return [Value(Kind.MODULE, Device(where, call, call.guards), made_by=call)]
-    called = values(call.function, hops)
-    if not call.positional or (callee(call, 0) and not inlined(call, 0)):
-        is_pretrained = all(v.made_by and builds_weights(v.made_by, 0) for v in called)
-        placed = [v.device for v in called if is_pretrained and v.device.where in MAY_BE_GPU]
-        return [Value(Kind.TENSOR, device, True) for device in placed]
-    if all(value.kind is Kind.MODULE for value in called):
-        builders = [value.made_by and api(value.made_by) for value in called]
-        builders = [name if name not in cuda.REPLICATORS else None for name in builders]
-        kind = Kind.TENSOR if all(builders) else Kind.MAYBE
-        weighted = all(v.made_by and builds_weights(v.made_by, 0) for v in called)
-        given = values(call.positional[0], hops)
-        if kind is Kind.MAYBE and all(v.device.where is Where.CPU for v in given):
-            return ()  # It is fed from the CPU on purpose, so where it works is its own affair.
-        is_placed = all(v.device.where not in ON_HOST | {Where.UNKNOWN} for v in called)
-        sources = (
-            called
-            if (weighted or kind is Kind.MAYBE or not any(v.is_tensor for v in given)) and is_placed
-            else given
-        )
-        dimensions = (
-            not any(name in tensors.LOSS_LAYERS for name in builders)
-            if kind is Kind.TENSOR
-            else None
-        )
-        if (
-            kind is Kind.MAYBE
-            and (defined := class_of(call.function, hops))
-            and not leaves_device(defined)
-        ):
-            kind = Kind.TENSOR
-        return [Value(kind, value.device, dimensions) for value in sources]
-    if (held := class_of(call.function, hops)) and _answers_on_the_cpu(held):
-        return ()
-    if any(value.device.where is not Where.UNKNOWN for value in called):
-        # Whatever is moved and then called, or handed in and called on a GPU tensor, is a network.
-        fed = [v for v in values(call.positional[0], hops) if v.device.where not in ON_HOST]
-        moved = [
-            v for v in called if v.device.where not in ON_HOST | {Where.SAME_AS, Where.UNKNOWN}
-        ]
-        return [Value(Kind.MAYBE, value.device) for value in (moved or fed)]
-    if is_network_step(call.run) and self_attribute(call.function) and not callee(call, 0):
-        return _beside(call.positional[0], hops, Kind.MAYBE)
-    return ()
-
-
-def _answers_on_the_cpu(defined: Class) -> bool:
-    forward = method_of(defined, "forward") if leaves_device(defined) else None
-    results = forward.run.returns if forward else []
-    return any(value.device.where is Where.CPU for term in results for value in values(term, 0))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 
-from devlint.analysis.devices import Device, Where
+from devlint.analysis.devices import ON_HOST, Device, Where
 from devlint.analysis.terms import Call, Term
 
 
@@ -32,3 +33,13 @@ class Value:
 
 def unplaced(term: Term, kind: Kind = Kind.MAYBE) -> Value:
     return Value(kind, Device(Where.UNKNOWN, term))
+
+
+def beside(given: Term, found: Iterable[Value], kind: Kind) -> list[Value]:
+    """The result of a call that is not in the tables, but that leaves a GPU tensor where it is."""
+    return [
+        Value(kind, value.device)
+        if value.is_tensor and value.device.where not in ON_HOST
+        else unplaced(given, kind)
+        for value in found
+    ]

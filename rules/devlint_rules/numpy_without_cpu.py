@@ -39,6 +39,7 @@ from devlint.rulekit import (
     guard_topics,
     holds_weights,
     is_cpu_script,
+    is_from_a_later_method,
     is_host_code,
     is_module_class,
     is_moved,
@@ -167,6 +168,8 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
     if any(_asks_for_another_library(guard) for guard in device.guards):
         return False
     if is_out_of_reach(device, call) or _is_brought_back_with_it(held, device):
+        return False
+    if is_from_a_later_method(device, call):
         return False
     if device.where in MAY_BE_GPU:
         is_far = device.source.run.module is not call.run.module

@@ -74,3 +74,19 @@ def test_kernels_compiled_on_import(errors, source):
     )
     found = errors({"trainer.py": trainer(imports="import kernels"), "kernels.py": kernels})
     assert found == REPORTED * (source == "grid.cpp")
+
+
+@pytest.mark.parametrize(
+    ("line", "is_reported"),
+    [
+        ("net = sys.net.cuda()", False),
+        ("device = torch.device('cuda')", False),
+        ("if sys.fast:\n    net = sys.net.cuda()", True),
+        ("device = torch.device('cuda' if torch.cuda.is_available() else 'cpu')", True),
+    ],
+)
+def test_script_that_is_written_for_a_gpu(errors, line, is_reported):
+    script = (
+        f"import sys\nimport torch\nimport trainer\n\n{line}\ntrainer.Trainer().step(*sys.argv)\n"
+    )
+    assert (REPORTED[0] in errors({"trainer.py": trainer(), "main.py": script})) == is_reported

@@ -30,3 +30,21 @@ def test_application_needs_a_way_to_a_gpu(errors, line, is_reported):
 def test_local_class_needs_a_move(errors, move):
     body = textwrap.indent(f"{LAYER}\nreturn Memory(){move}\n", "    ")
     assert errors({"nets.py": f"import torch\n\ndef sample():\n{body}"}) == REPORTED * bool(move)
+
+
+@pytest.mark.parametrize(
+    ("name", "use", "is_reported"),
+    [
+        ("_Memory", "assert _Memory()(rows).shape", False),
+        ("Memory", "assert Memory()(rows).shape", True),
+        ("_Memory", "assert _Memory().cuda()(rows).shape", True),
+        ("_Memory", "return _Memory()", True),
+        ("_Memory", "rows.head = _Memory()", True),
+        ("_Memory", "rows.add_module('head', _Memory())", True),
+        ("_Memory", "rows.append(_Memory())", True),
+    ],
+)
+def test_private_class_that_a_function_builds_for_itself(errors, name, use, is_reported):
+    text = f"import torch\n\n{LAYER.replace('Memory', name)}\ndef check(rows):\n    {use}\n"
+    found = errors({"kit/__init__.py": "", "kit/nets.py": text})
+    assert found == [("kit/nets.py", "GPU501")] * is_reported

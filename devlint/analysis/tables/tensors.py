@@ -30,6 +30,7 @@ NEW_METHODS = word_set("new new_zeros new_ones new_empty new_full new_tensor")
 PARAMETERS = names("torch.nn", "Parameter parameter.Parameter")
 WRAPPERS = frozenset({"torch.autograd.Variable", "copy.deepcopy", "copy.copy"})
 TENSOR_TYPES = names("torch", " ".join(["Tensor", *LEGACY_TYPES])) | PARAMETERS
+CLASSES_OF_EVERY_TENSOR = frozenset({"torch.Tensor", "torch.autograd.Variable"})
 
 # The sets below name both `torch.f(x, ...)` and `x.f(...)`; in-place forms end in `_`.
 SAME_SHAPE = word_set(
@@ -138,10 +139,13 @@ MODULE_HOOKS = word_set(
     "_load_from_state_dict _save_to_state_dict _replicate_for_data_parallel"
 )
 """The methods that `Module` itself calls."""
+MODULE_STATE = word_set("training")
+"""The public attributes that `Module` itself assigns."""
 PLAIN_BASES = frozenset({"object", "abc.ABC", "typing.Generic"})
 """Bases that give a class no device, and call none of its methods."""
 MODULE_CONTAINERS = names("torch.nn", "Sequential ModuleList ModuleDict")
 RETURNS_THE_MODULE = word_set("eval train float double half bfloat16 requires_grad_ apply")
+ADOPTS = word_set("add_module register_module")
 GROWS = word_set("append insert add extend update")
 """Methods that add to a container."""
 MOVES = word_set("to cuda cpu type_as type to_empty xpu npu")

@@ -1,0 +1,76 @@
+"""What comes of building a network, or of calling one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from devlint.analysis.classes import is_module_class, method_of, self_attribute
+from devlint.analysis.definitions import Class
+from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
+from devlint.analysis.factories import has_default_device
+from devlint.analysis.inputs import is_network_step
+from devlint.analysis.layers import builds_weights, leaves_device, mentions_devices
+from devlint.analysis.names import api, definition_of
+from devlint.analysis.resolve import callee, class_of, inlined
+from devlint.analysis.tables import cuda, tensors
+from devlint.analysis.terms import Call, Term
+from devlint.analysis.value import Kind, Value, beside
+
+Values = Callable[[Term, int], Sequence[Value]]
+"""`tensors.values`, which asks this module in its turn and so cannot be imported here."""
+
+
+def network_call(call: Call, hops: int, values: Values) -> list[Value]:
+    """Empty if it is no such call, or if nothing is known of the result."""
+    defined = definition_of(call.function)
+    if isinstance(defined, Class):
+        return [_built(defined, call)] if is_module_class(defined) else []
+    called = values(call.function, hops)
+    if not call.positional or (callee(call, 0) and not inlined(call, 0)):
+        placed = [v.device for v in called if v.device.where in MAY_BE_GPU]
+        return [Value(Kind.TENSOR, device, True) for device in placed if _have_weights(called)]
+    first = call.positional[0]
+    if all(value.kind is Kind.MODULE for value in called):
+        return _output(called, values(first, hops), class_of(call.function, hops))
+    if (held := class_of(call.function, hops)) and _answers_on_the_cpu(held, values):
+        return []
+    if any(value.device.where is not Where.UNKNOWN for value in called):
+        # Whatever is moved and then called, or handed in and called on a GPU tensor, is a network.
+        fed = [v for v in values(first, hops) if v.device.where not in ON_HOST]
+        moved = [
+            v for v in called if v.device.where not in ON_HOST | {Where.SAME_AS, Where.UNKNOWN}
+        ]
+        return [Value(Kind.MAYBE, value.device) for value in (moved or fed)]
+    if is_network_step(call.run) and self_attribute(call.function) and not callee(call, 0):
+        return beside(first, values(first, hops), Kind.MAYBE)
+    return []
+
+
+def _built(defined: Class, call: Call) -> Value:
+    places_itself = mentions_devices(defined) or has_default_device(call) or call.has_stars
+    where = Where.UNKNOWN if places_itself else Where.DEFAULT
+    return Value(Kind.MODULE, Device(where, call, call.guards), made_by=call)
+
+
+def _have_weights(modules: Sequence[Value]) -> bool:
+    return all(module.made_by and builds_weights(module.made_by, 0) for module in modules)
+
+
+def _output(modules: Sequence[Value], given: Sequence[Value], defined: Class | None) -> list[Value]:
+    builders = [module.made_by and api(module.made_by) for module in modules]
+    is_torchs = all(name and name not in cuda.REPLICATORS for name in builders)
+    if not is_torchs and all(value.device.where is Where.CPU for value in given):
+        return []  # It is fed from the CPU on purpose, so where it works is its own affair.
+    is_placed = all(module.device.where not in ON_HOST | {Where.UNKNOWN} for module in modules)
+    follows_input = is_torchs and not _have_weights(modules) and any(v.is_tensor for v in given)
+    sources = modules if is_placed and not follows_input else given
+    dimensions = not any(name in tensors.LOSS_LAYERS for name in builders) if is_torchs else None
+    is_tensor = is_torchs or (defined is not None and not leaves_device(defined))
+    kind = Kind.TENSOR if is_tensor else Kind.MAYBE
+    return [Value(kind, value.device, dimensions) for value in sources]
+
+
+def _answers_on_the_cpu(defined: Class, values: Values) -> bool:
+    forward = method_of(defined, "forward") if leaves_device(defined) else None
+    results = forward.run.returns if forward else []
+    return any(value.device.where is Where.CPU for term in results for value in values(term, 0))

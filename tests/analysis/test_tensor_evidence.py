@@ -1,0 +1,101 @@
+"""What shows that a value is a tensor on a GPU at the time when it is used."""
+
+import pytest
+
+REGRESSION = """\
+import torch
+
+
+class Regression(torch.nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.rows = torch.ones(size)
+        {first}
+        self.start = self._guess()
+
+    def _guess(self):
+        return self.rows.numpy()
+
+    def _send(self):
+        self.rows = self.rows.cuda()
+
+    def accelerate(self):
+        self._send()
+        {later}
+"""
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "is_reported"),
+    [
+        ("", "", False),
+        ("self._send()", "", True),
+        ("self.accelerate()", "", True),
+        ("", "self._guess()", True),
+    ],
+)
+def test_constructor_does_not_see_what_later_methods_store(errors, first, later, is_reported):
+    found = errors({"nets.py": REGRESSION.format(first=first, later=later)})
+    assert found == [("nets.py", "GPU504")] * is_reported
+
+
+GRAPH = """\
+import numpy as np
+import torch
+
+
+class Graph(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.mix = torch.nn.Linear(4, 4)
+
+    def forward(self, {inputs}):
+        print(np.unique(labels), labels.{use})
+        return self.mix(rows)
+"""
+
+
+@pytest.mark.parametrize(
+    ("inputs", "use", "is_reported"),
+    [
+        ("rows, labels", "shape", False),
+        ("rows, labels", "size(0)", True),
+        ("rows, labels: torch.Tensor", "shape", True),
+        ("labels, rows", "shape", True),
+    ],
+)
+def test_later_input_with_a_shape_may_be_an_array(errors, inputs, use, is_reported):
+    found = errors({"nets.py": GRAPH.format(inputs=inputs, use=use)})
+    assert found == [("nets.py", "GPU504")] * is_reported
+
+
+LOSS = """\
+import torch
+
+
+def differ(truth, labels):
+    if {test}:
+        labels = labels.to(truth.device)
+    return torch.ne(truth[:, None], labels[None, :])
+
+
+class Loss(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.labels = torch.arange(4)
+
+    def forward(self, truth: torch.Tensor):
+        return differ(truth, self.labels)
+"""
+
+
+@pytest.mark.parametrize(
+    ("test", "is_reported"),
+    [
+        ("isinstance(truth, torch.autograd.Variable)", False),
+        ("torch.is_tensor(truth)", False),
+        ("isinstance(truth, torch.nn.Parameter)", True),
+    ],
+)
+def test_move_that_every_tensor_gets(errors, test, is_reported):
+    assert errors({"nets.py": LOSS.format(test=test)}) == [("nets.py", "GPU505")] * is_reported

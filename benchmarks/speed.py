@@ -181,6 +181,12 @@ def long_function(size: int) -> dict[str, str]:
     return {"m.py": f"import torch\ndef f(x, device):\n{body}    return x.cuda()\n"}
 
 
+def nested_branches(size: int) -> dict[str, str]:
+    step = "if a{0}:\n    if b{0}:\n        device = torch.device(args.gpu)\n"
+    body = "device = args.device\n" + "".join(map(step.format, range(size)))
+    return {"m.py": f"import torch\n{body}def f(x):\n    return x.to(device) + x.cuda()\n"}
+
+
 def long_import_chain(size: int) -> dict[str, str]:
     link = "from m{0} import f{0}\ndef f{1}(x, device):\n    return f{0}(x.to(device), device)\n"
     files = {f"m{n}.py": link.format(n - 1, n) for n in range(1, size)}
@@ -194,7 +200,7 @@ def scaling(bench: Bench) -> Iterator[Row]:
                 Path(scratch, name).write_text(text, "utf-8")
             return bench.best(*DEVLINT, "--no-cache", "--jobs=1", cwd=Path(scratch))
 
-    for shape in (many_files, long_file, long_function, long_import_chain):
+    for shape in (many_files, long_file, long_function, nested_branches, long_import_chain):
         small, large = cost(shape(bench.scale)), cost(shape(10 * bench.scale))
         time_ratio, memory_ratio = large.cpu / small.cpu, large.megabytes / small.megabytes
         yield Row(

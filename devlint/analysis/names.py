@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from devlint.analysis.definitions import Class, Function, Module
@@ -19,6 +20,7 @@ from devlint.analysis.terms import (
     Name,
     Term,
     Unbound,
+    branches,
     remembered,
 )
 
@@ -246,10 +248,11 @@ def torch_aliases(module: Module) -> dict[str, str]:
     return aliases
 
 
-def _operands(value: Term) -> list[Term]:
-    if isinstance(value, Either):
-        return _operands(value.yes) + _operands(value.no)
-    return [value, *_operands(value.base)] if isinstance(value, Attribute) else [value]
+def _operands(value: Term) -> Iterator[Term]:
+    for side in branches(value):
+        yield side
+        if isinstance(side, Attribute):
+            yield from _operands(side.base)
 
 
 @remembered

@@ -169,6 +169,7 @@ def _is_always_given(term: Term) -> bool:
     return bool(given) and all(map(_is_never_none, given))
 
 
+@remembered
 def _is_never_none(term: Term) -> bool:
     """A new tensor, or a value that has just been given one in place of None."""
     value = term.value if isinstance(term, Name) else term

@@ -355,6 +355,18 @@ def path_of(term: Term) -> str | None:
     return base and f"{base}.{key}"
 
 
+def branches(value: Term) -> Iterator[Term]:
+    """The sides of nested `Either`s, each once: an old value is on many ways through `if`s."""
+    seen, pending = set(), [value]
+    while pending:
+        if (current := pending.pop()) not in seen:
+            seen.add(current)
+            if isinstance(current, Either):
+                pending += (current.no, current.yes)
+            else:
+                yield current
+
+
 def written_parts(term: Term) -> Iterator[Term]:
     """The term and those written inside it, without following variables."""
     pending = [term]

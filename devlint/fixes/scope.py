@@ -15,7 +15,9 @@ from devlint.analysis.terms import (
     Param,
     Term,
     Unbound,
+    branches,
     path_of,
+    remembered,
     written_parts,
 )
 from devlint.fixes.edits import source, visible_value
@@ -24,18 +26,21 @@ _PURE = frozenset({"torch.device", "int", "str", "next", "os.environ.get", "os.g
 
 
 def is_bound(value: Term | None) -> bool:
-    if isinstance(value, Either):
-        return is_bound(value.yes) and is_bound(value.no)
-    return value is not None and not isinstance(value, Unbound)
+    return value is not None and not any(isinstance(side, Unbound) for side in branches(value))
 
 
 def unchanged(value: Term | None) -> Term | None:
-    while isinstance(value, Changed | Either):
-        if isinstance(value, Either) and unchanged(value.yes) is not unchanged(value.no):
-            break
-        value = value.before if isinstance(value, Changed) else value.yes
-        value = value.value if isinstance(value, Name) and value.value else value
-    return value
+    return value and _unchanged(value)
+
+
+@remembered
+def _unchanged(value: Term) -> Term:
+    if not isinstance(value, Changed | Either):
+        return value
+    if isinstance(value, Either) and _unchanged(value.yes) is not _unchanged(value.no):
+        return value
+    earlier = value.before if isinstance(value, Changed) else value.yes
+    return _unchanged(earlier.value if isinstance(earlier, Name) and earlier.value else earlier)
 
 
 def means_the_same(term: Term, at: Term) -> bool:

@@ -16,7 +16,6 @@ from devlint.analysis.leftovers import is_left_over
 from devlint.analysis.project import Project
 from devlint.analysis.search import ProjectSearch
 from devlint.analysis.settled import is_never_taken
-from devlint.analysis.signatures import follows_a_misfit_call
 from devlint.analysis.terms import Term
 from devlint.catalogue import Rule, all_rules
 from devlint.findings import Edit, Finding, Fix, Related, UnreadableSource
@@ -169,7 +168,7 @@ def _most_specific(module: Module) -> Iterator[tuple[Rule, Report]]:
 
 
 def _is_out_of_use(term: Term) -> bool:
-    return is_left_over(term.run) or is_never_taken(term) or follows_a_misfit_call(term)
+    return is_left_over(term.run) or is_never_taken(term)
 
 
 def _finding(rule: Rule, report: Report, module: Module, fix: Fix | None) -> Finding:

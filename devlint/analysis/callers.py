@@ -159,6 +159,13 @@ def arguments_for(param: Param, *, nearby: bool = False) -> list[Term]:
     return [term for term in given if term and not is_self(term)]
 
 
+def is_left_at_its_default(param: Param) -> bool:
+    """Whether a function has known callers, and none of them gives this parameter."""
+    found = uses(param.run.function) if param.run.function and param.default else []
+    is_plain = all(use.how == "call" and not use.call.has_stars for use in found)
+    return bool(found) and is_plain and not arguments_for(param)
+
+
 def is_imposed(function: Function) -> bool:
     """Whether a base class, a sibling or a callback's user may dictate the signature."""
     owner = function.owner

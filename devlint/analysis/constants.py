@@ -16,8 +16,8 @@ _SETS_BY_NAME = r"setattr\(|__dict__|vars\("
 
 
 def is_constant(read: Term, value: Const) -> bool:
-    """Whether it is always this True, False or None. One that picks the device is for editing."""
-    if meaning_of(last_name(read)) or not isinstance(value.value, bool | None):
+    """Whether it always has this value. One that picks the device is there to be edited."""
+    if meaning_of(last_name(read)) or not isinstance(value.value, bool | str | None):
         return False
     if isinstance(read, Name):
         return _is_fixed_global(read, value)
@@ -31,7 +31,7 @@ def replaces_its_globals(module: Module) -> bool:
 
 def _is_fixed_global(read: Name, value: Const) -> bool:
     is_from_outside = read.value is None and outer_value(read) is value
-    if is_from_outside and read.id.isupper() and value.value is not None:
+    if is_from_outside and read.id.isupper() and isinstance(value.value, bool):
         return True
     module = value.run.module
     return (
@@ -39,7 +39,7 @@ def _is_fixed_global(read: Name, value: Const) -> bool:
         and (is_from_outside or read.value is value)
         and is_in_application(module)
         and not replaces_its_globals(module)
-        and _is_only_given(value, read.id)
+        and _is_only_given(value, read.id, is_global=True)
     )
 
 
@@ -50,7 +50,7 @@ def _is_fixed_attribute(holder: Class, name: str, value: Const) -> bool:
         and name not in MODULE_STATE
         and set(outside_bases(holder)) <= PLAIN_BASES | MODULE
         and not any(map(_sets_by_name, value.run.module.runs(_SETS_BY_NAME)))
-        and _is_only_given(value, name)
+        and _is_only_given(value, name, is_global=False)
     )
 
 
@@ -59,12 +59,15 @@ def _sets_by_name(run: Run) -> bool:
 
 
 @remembered
-def _is_only_given(value: Const, name: str) -> bool:
+def _is_only_given(value: Const, name: str, *, is_global: bool) -> bool:
     """Whether nothing in the project may give anything of that name another value."""
     home = value.run.module
     project = home.project
-    paths = dict.fromkeys((home.path, *project.search.containing_word(name)))
-    if len(paths) > _MAX_FILES_READ or project.search.is_used_by_tests_or_notebooks(name):
+    search = project.search
+    users = search.users_of_name(home.path, name) if is_global else search.containing_word(name)
+    paths = dict.fromkeys((home.path, *users))
+    is_tested = not is_global or search.is_imported_by_tests(home.path)
+    if len(paths) > _MAX_FILES_READ or (is_tested and search.is_used_by_tests_or_notebooks(name)):
         return False
     runs = (run for path in paths for run in project.module(path, home).runs(name))
     return not any(_may_replace(run, name, value) for run in runs)
@@ -74,7 +77,7 @@ def _may_replace(run: Run, name: str, value: Const) -> bool:
     harmless = {
         store.target
         for store in run.stores
-        if isinstance(store.value, Const) and store.value.value is value.value
+        if isinstance(store.value, Const) and store.value.value == value.value
     }
     return any(last_name(target) == name for target in run.targets - harmless) or any(
         (isinstance(term, Const) and term.value == name)

@@ -15,7 +15,15 @@ from devlint.analysis.classes import (
     owner_of,
     self_attribute,
 )
-from devlint.analysis.conditions import Proof, Topic, facts, guard_topics, is_for_every_rank, proves
+from devlint.analysis.conditions import (
+    Proof,
+    Topic,
+    compatible,
+    facts,
+    guard_topics,
+    is_for_every_rank,
+    proves,
+)
 from devlint.analysis.detours import is_only_a_detour
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Device, Where
 from devlint.analysis.effects import in_device_block
@@ -208,7 +216,11 @@ def _breaks_its_own_promise(call: Term, met: list[Encounter]) -> bool:
 def _differs(other: Device, target: Target) -> bool:
     if other.where is Where.INDEX:
         # Several literal indices are a plan for the model, not a choice of the user's.
-        return target.where is Where.CURRENT and bool(other.index)
+        site = target.site
+        is_instead = other.source.run is site.run and not compatible(
+            other.source.guards, site.guards
+        )
+        return target.where is Where.CURRENT and bool(other.index) and not is_instead
     if other.option and not other.option.offers_an_index:
         return False
     return other.where in CHOSEN or other.where is Where.SAME_AS

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from devlint.analysis.broken_imports import is_certain
 from devlint.analysis.conditions import Topic, guard_topics
 from devlint.analysis.definitions import Module
 from devlint.analysis.names import api, imported_paths
@@ -12,7 +13,7 @@ from devlint.analysis.tables.frameworks import (
     CUDA_EXTENSION,
     CUDA_ONLY_LIBRARIES,
 )
-from devlint.analysis.terms import Const, Imported, Term, remembered
+from devlint.analysis.terms import Const, Imported, remembered
 
 _SIGNS_OF_CPU_CODE = ("CppExtension", "cpu")
 
@@ -25,18 +26,14 @@ def imports_cuda_kernels(module: Module) -> bool:
 
 
 def always_imported(module: Module) -> list[Path]:
-    return [path for term, path in imported_paths(module) if _is_certain(term)]
-
-
-def _is_certain(term: Term) -> bool:
-    return not (term.guards or term.point.in_try or term.point.in_handler)
+    return [path for term, path in imported_paths(module) if is_certain(term)]
 
 
 def _compiles_kernels(module: Module) -> bool:
     """Whether importing the file builds `.cu` sources on the spot."""
     return ".cu" in module.syntax.text and any(
         api(call) == COMPILES_EXTENSION
-        and _is_certain(call)
+        and is_certain(call)
         and any(
             isinstance(term, Const) and str(term.value).endswith(".cu")
             for term in module.run.terms
@@ -51,7 +48,7 @@ def _imports_directly(module: Module, asker: Module) -> bool:
         isinstance(term, Imported)
         and not term.level
         and term.module.partition(".")[0] in CUDA_ONLY_LIBRARIES
-        and _is_certain(term)
+        and is_certain(term)
         for term in module.run.terms
     )
     if imports_a_library or _compiles_kernels(module):

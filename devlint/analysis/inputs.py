@@ -145,12 +145,20 @@ def is_tested_as_no_tensor(leaf: Term, guards: Guards) -> bool:
     for test, holds, _ in guards:
         while isinstance(test, Operation) and test.operator == "not":
             test, holds = test.operands[0], not holds
-        if holds or not isinstance(test, Call) or not test.positional:
-            continue
-        kinds = {qualified(part) for part in written_parts(test.positional[-1])}
-        asks = api(test) == "torch.is_tensor" or (
-            api(test) == "isinstance" and bool(kinds & tensors.CLASSES_OF_EVERY_TENSOR)
-        )
-        if asks and leaf in leaves(test.positional[0]):
+        is_denial = isinstance(test, Operation) and test.operator in ("!=", "is not")
+        if holds is is_denial and leaf in leaves(_asked_for_a_tensor(test)):
             return True
     return False
+
+
+def _asked_for_a_tensor(test: Term) -> Term | None:
+    """The `x` of `isinstance(x, Tensor)`, `is_tensor(x)` or a comparison of `type(x)`."""
+    if isinstance(test, Operation) and test.operator in ("==", "is", "!=", "is not"):
+        asked, kind = test.operands
+        is_of_type = isinstance(asked, Call) and api(asked) == "type"
+        return asked.parts[-1] if is_of_type and qualified(kind) == "torch.Tensor" else None
+    if not isinstance(test, Call) or not test.positional:
+        return None
+    kinds = {qualified(part) for part in written_parts(test.positional[-1])}
+    is_of_class = api(test) == "isinstance" and kinds & tensors.CLASSES_OF_EVERY_TENSOR
+    return test.positional[0] if is_of_class or api(test) == "torch.is_tensor" else None

@@ -7,17 +7,18 @@ from collections import Counter
 from collections.abc import Iterator
 
 from devlint.analysis.applications import is_in_application, is_script
+from devlint.analysis.broken_imports import fails_to_import, imports_a_lost_module
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.conditions import is_switched_off
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import Definition, mentions
-from devlint.analysis.names import last_name, source_path
+from devlint.analysis.names import last_name
 from devlint.analysis.signatures import is_misfit_call
 from devlint.analysis.tables.frameworks import ENTRY_FILES, INERT_DECORATORS
 from devlint.analysis.tables.tensors import MODULE, MODULE_HOOKS, NETWORK_STEPS, PLAIN_BASES
-from devlint.analysis.tables.words import GENERATED_MODULE, LEFTOVER_WORDS, words
-from devlint.analysis.terms import Call, Defined, Imported, Run, Term, remembered
+from devlint.analysis.tables.words import LEFTOVER_WORDS, words
+from devlint.analysis.terms import Call, Defined, Run, Term, remembered
 
 _DEFINITION = re.compile(r"^(?:def|class) \w+", re.MULTILINE)
 _MAX_DEFINITIONS_VISITED = 60
@@ -25,7 +26,8 @@ _MAX_DEFINITIONS_VISITED = 60
 
 def is_left_over(run: Run) -> bool:
     function = _outermost(run)
-    run.module.project.note_search()
+    if is_in_application(run.module) and fails_to_import(run.module):
+        return True
     return _is_abandoned(run.module) if function is None else not _is_reached(function, True)
 
 
@@ -161,7 +163,7 @@ def _is_abandoned(module: Module) -> bool:
     *folders, stem = path.relative_to(root).with_suffix("").parts
     is_set_aside = any(words(folder) & LEFTOVER_WORDS for folder in folders) or (
         not is_script(module)
-        and (words(stem) & LEFTOVER_WORDS or _is_a_copy(module) or _imports_a_lost_file(module))
+        and (words(stem) & LEFTOVER_WORDS or _is_a_copy(module) or imports_a_lost_module(module))
     )
     return bool(is_set_aside) and not project.search.is_imported_by_tests(path)
 
@@ -175,22 +177,6 @@ def _is_a_copy(module: Module) -> bool:
         path != module.path and count > max(len(heads) / 2, 1) and search.importers(path)
         for path, count in shared.items()
     )
-
-
-def _imports_a_lost_file(module: Module) -> bool:
-    """Whether it always imports a module that one of the project's own packages lacks."""
-    files = module.project.files
-    for term in module.run.terms:
-        if not isinstance(term, Imported) or term.guards or term.point.in_try:
-            continue
-        package, _, name = term.module.rpartition(".")
-        if not name or not (package or term.level) or GENERATED_MODULE.fullmatch(name):
-            continue
-        home = files.find_module(package, term.level, module.path)
-        is_absent = home and home.name == "__init__.py" and not source_path(term)
-        if home and is_absent and not files.has_compiled_module(home.parent, name, module.path):
-            return True
-    return False
 
 
 def _is_exported(name: str, module: Module) -> bool:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from devlint.analysis.callers import arguments_for
+from devlint.analysis.applications import is_in_application
+from devlint.analysis.callers import arguments_for, is_left_at_its_default
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.cpu_programs import has_inputs_on_the_cpu
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import MAY_BE_GPU, Where
 from devlint.analysis.flow import local_dependants, users
 from devlint.analysis.inputs import is_network_step
+from devlint.analysis.leftovers import is_internal_to_a_library
 from devlint.analysis.names import api, last_name
 from devlint.analysis.placements import placements
 from devlint.analysis.purpose import (
@@ -66,6 +68,8 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     owner = owner_of(run)
     if run.caller and run.caller.has_stars and is_none(param.default):
         return False  # Nothing shows that the unpacked arguments have it.
+    if _is_never_given(param):
+        return False
     if is_asked_for_its_device(param):
         return is_named_for_host(run) or not is_host_code(run)
     if words(param.name) & SIZE_WORDS or is_named_for_host(run) or _gives_a_size(param):
@@ -93,6 +97,15 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
         or (value.device.where is Where.UNKNOWN and _comes_from_a_model(value.device.source))
         for value in given
     )
+
+
+def _is_never_given(param: Param) -> bool:
+    """Whether all who are meant to call a function leave this input at None."""
+    run = param.run
+    if not is_none(param.default) or run.function is None or run.function.owner:
+        return False
+    is_in_sight = is_in_application(run.module) or is_internal_to_a_library(run)
+    return is_in_sight and is_left_at_its_default(param)
 
 
 def _gives_a_size(param: Param) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 
-from devlint.analysis.callers import ancestry, arguments_for, uses
+from devlint.analysis.callers import ancestry, arguments_for, is_left_at_its_default
 from devlint.analysis.classes import (
     is_constructor,
     is_self,
@@ -61,12 +61,7 @@ def is_only_ever(device: Device, kinds: Container[Where], budget: int = 3) -> bo
 def is_rank_never_given(device: Device) -> bool:
     """Whether a rank is a parameter that every known caller leaves at its default."""
     param = device.source
-    function = param.run.function
-    if device.where not in PER_RANK or not isinstance(param, Param) or function is None:
-        return False
-    found = uses(function)
-    is_plain = all(use.how == "call" and not use.call.has_stars for use in found)
-    return bool(found and param.default) and is_plain and not arguments_for(param)
+    return device.where in PER_RANK and isinstance(param, Param) and is_left_at_its_default(param)
 
 
 def _assigned(setting: Term) -> list[Term]:

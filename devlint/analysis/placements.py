@@ -67,6 +67,12 @@ class Placement:
             is_self(spec.base) or is_configuration(spec.base) or last_name(spec.base)[:1].isupper()
         )
 
+    @property
+    def is_ignored(self) -> bool:
+        """With one GPU for each process, DDP leaves its outputs there, whatever it is told."""
+        is_ddp = api(self.call) in cuda.REPLICATORS - cuda.DATA_PARALLEL
+        return is_ddp and self.spec is self.call.argument(None, "output_device")
+
     @cached_property
     def devices(self) -> tuple[Device, ...]:
         return self.devices_within(HOPS)

@@ -14,6 +14,7 @@ from devlint.analysis.classes import (
 )
 from devlint.analysis.conditions import is_switched_off
 from devlint.analysis.constants import is_constant
+from devlint.analysis.dead_ends import follows_a_failing_call
 from devlint.analysis.definitions import Class, Function
 from devlint.analysis.flow import call_of, users
 from devlint.analysis.leftovers import is_left_over, is_offered, is_private, subclass_with_base
@@ -100,8 +101,8 @@ def _plain_call(mention: Term) -> Call | None:
 
 
 def is_never_taken(term: Term, levels: int = _CALLER_LEVELS) -> bool:
-    """Whether a test on the way, here or before every call, always has the other outcome."""
-    if is_settled_against(term.guards):
+    """Whether, here or before every call, a test always leads elsewhere or a call always fails."""
+    if is_settled_against(term.guards) or follows_a_failing_call(term):
         return True
     function = term.run.function
     calls = _all_calls(function) if function and levels else []

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from devlint.analysis.classes import is_self, method_of, outside_bases
-from devlint.analysis.conditions import beyond
 from devlint.analysis.definitions import Class, Function
 from devlint.analysis.flow import call_of
 from devlint.analysis.names import definition_of
 from devlint.analysis.tables.tensors import MODULE, PLAIN_BASES
-from devlint.analysis.terms import Attribute, Call, Run, Term, remembered
+from devlint.analysis.terms import Attribute, Call, Term
 
 
 def is_misfit_call(mention: Term, target: Function | Class) -> bool:
@@ -28,26 +27,6 @@ def is_misfit_call(mention: Term, target: Function | Class) -> bool:
     # `base.step(self)` goes through a class, whether or not that is in sight.
     gives_instance = any(map(is_self, call.positional[:1]))
     return is_instance and not gives_instance and not _fits(call, target, 1)
-
-
-def follows_a_misfit_call(term: Term) -> bool:
-    """Whether its body always makes such a call on the way to the term."""
-    return any(
-        call.order < term.order and not beyond(call.guards, term.guards)
-        for call in _misfit_calls(term.run)
-    )
-
-
-@remembered
-def _misfit_calls(run: Run) -> list[Call]:
-    return [
-        call
-        for call in run.calls
-        if not (call.point.in_try or call.point.in_handler or call.point.loops)
-        and isinstance(target := definition_of(call.function), Function | Class)
-        and not getattr(target, "owner", None)
-        and is_misfit_call(call.function, target)
-    ]
 
 
 def _fits(call: Call, function: Function, implied: int) -> bool:

@@ -47,7 +47,7 @@ _MAX_USERS = 100
 def check(module: Module) -> Iterator[Report]:
     for run in module.runs(PLACING, r"(?i:rank|procid|process_index)|cuda"):
         for placement in placements(run):
-            if placement.spec is None or placement.role is Role.HAND_ON:
+            if placement.spec is None or placement.role is Role.HAND_ON or placement.is_ignored:
                 continue
             for index in written_indices(placement.spec):
                 found = rank_devices(index)

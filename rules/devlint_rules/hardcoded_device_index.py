@@ -57,7 +57,8 @@ def check(module: Module) -> Iterator[Report]:
             continue
         on_gpus = with_other_gpu(target) or meets_an_input(target)
         clash = on_gpus or with_cpu_path(target)
-        if clash and not _only_describes(target) and not _is_ignored(target):
+        is_ignored = all(placement.is_ignored for placement, _ in target.uses)
+        if clash and not _only_describes(target) and not is_ignored:
             message = (
                 f"{place}: {clash.scenario}, this stays on cuda:{target.index}, apart from the rest"
             ) + (cpu_path_remark(target) if on_gpus else "")
@@ -102,15 +103,6 @@ def _only_describes(target: Target) -> bool:
     return all(
         api(placement.call) in cuda.DESCRIPTION_CALLS
         and not any(last_name(term) == "total_memory" for term in local_dependants(placement.call))
-        for placement, _ in target.uses
-    )
-
-
-def _is_ignored(target: Target) -> bool:
-    """With one GPU for each process, DDP leaves its outputs there, whatever `output_device` is."""
-    return all(
-        api(placement.call) in cuda.REPLICATORS - cuda.DATA_PARALLEL
-        and placement.spec is placement.call.argument(None, "output_device")
         for placement, _ in target.uses
     )
 

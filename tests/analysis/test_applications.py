@@ -325,9 +325,7 @@ def test_comments_do_not_use_up_the_search(errors):
 def test_setting_that_every_caller_overwrites(errors, value, is_reported):
     run = "def run(net, rows, device, args):\n    if args.resume:\n        " + FAULT.format(" " * 8)
     setting = f"args.resume = {value}\n" * bool(value)
-    script = (
-        f"import sys\nimport tools\n\nargs = parse()\n{setting}tools.run(a, b, sys.device, args)\n"
-    )
+    script = f"import sys, tools\nargs = sys.parse()\n{setting}tools.run(a, b, sys.device, args)\n"
     found = errors({"tools.py": "import torch\n" + run, "main.py": script})
     assert found == REPORTED * is_reported
 
@@ -560,7 +558,7 @@ def test_class_that_only_names_itself(errors, is_built):
         "    def forward(self, net, rows, device):\n"
         "        net.to(device)\n        net(rows.cuda())\n"
     )
-    script = "import sys\nimport tools\n\nprint(load().name())\n" + "tools.Shift()\n" * is_built
+    script = "import sys\nimport tools\n\nprint(sys.load().name())\n" + "tools.Shift()\n" * is_built
     assert errors({"tools.py": tools, "main.py": script}) == REPORTED * is_built
 
 
@@ -588,7 +586,7 @@ def test_count_that_another_file_takes_from_the_hardware(errors, count, is_repor
         "    net.to('cuda' if torch.cuda.is_available() else 'cpu')\n"
     )
     script = (
-        "import sys\nimport torch\nimport tools\n\nargs = parse()\n"
+        "import sys\nimport torch\nimport tools\n\nargs = sys.parse()\n"
         f"args.n_gpus = {count}\ntools.place(sys.net, args)\n"
     )
     assert errors({"tools.py": tools, "main.py": script}) == [("tools.py", "GPU201")] * is_reported

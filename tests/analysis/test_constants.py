@@ -146,3 +146,10 @@ def gather(paths, device):
 def test_type_test_of_a_default(errors, default, kinds, is_reported):
     found = errors({"tools.py": LOADER.format(default=default, kinds=kinds)})
     assert (("tools.py", "GPU105") in found) == is_reported
+
+
+@pytest.mark.parametrize(("value", "is_reported"), [("'flow'", False), ("'mask'", True)])
+def test_text_that_picks_a_branch(errors, value, is_reported):
+    text = SCRIPT.format(value=value, more="").replace("is not None", "== 'mask'")
+    files = {"tools.py": "", "main.py": text, "other.py": "resume = 'mask'\n"}
+    assert errors(files) == [("main.py", "GPU102")] * is_reported

@@ -99,3 +99,51 @@ class Loss(torch.nn.Module):
 )
 def test_move_that_every_tensor_gets(errors, test, is_reported):
     assert errors({"nets.py": LOSS.format(test=test)}) == [("nets.py", "GPU505")] * is_reported
+
+
+CONVERTER = """\
+import numpy as np
+import torch
+
+
+def plain(value):
+    if {test}:
+        value = value.cpu().numpy()
+    return value
+
+
+def scores(size):
+    return np.array(plain(torch.ones(size, device="cuda")))
+"""
+
+
+@pytest.mark.parametrize(
+    ("test", "is_reported"),
+    [
+        ("type(value) == torch.Tensor", False),
+        ("not type(value) is not torch.Tensor", False),
+        ("type(value) != torch.Tensor", True),
+        ("type(value) == torch.nn.Parameter", True),
+    ],
+)
+def test_copy_that_every_plain_tensor_gets(errors, test, is_reported):
+    found = errors({"tools.py": CONVERTER.format(test=test)})
+    assert found == [("tools.py", "GPU504")] * is_reported
+
+
+POSITIONS = """\
+import torch
+
+
+def positions(size, rate: torch.Tensor = None):
+    step = 1.0 if rate is None else rate[0]
+    scaled = torch.arange(size).view(-1, 1) * step
+    return torch.stack([scaled.flatten(), torch.arange(size)])
+"""
+
+
+@pytest.mark.parametrize("given", ["", ", torch.ones(4).cuda()"])
+def test_input_that_no_caller_gives(errors, given):
+    script = f"import torch, tools\n\nprint(tools.positions(4{given}), torch.ones(1).cuda())\n"
+    found = errors({"tools.py": POSITIONS, "main.py": script})
+    assert found == [("tools.py", "GPU501")] * bool(given)

@@ -114,6 +114,10 @@ NO_LIBRARY_NAMES = word_set("src code lib libs tools scripts utils model models"
 NODE_RANK_NAMES = word_set("node_rank machine_rank")
 BUILDING_WORDS = word_set("build make create")
 
+OTHER_BUILTINS = word_set(
+    "xrange unicode long raw_input reload reduce execfile display get_ipython _"
+)
+"""What Python 2, IPython or gettext provides without an import."""
 # What a build writes or compiles, and a checkout therefore lacks.
 GENERATED_MODULE = re.compile(r"_\w*|version|\w+_(pb2\w*|cuda|cpu|ext|cpp|c|cy|cython)")
 DISTRIBUTED_SWITCH = re.compile(r"_?((is|use)_)?(distributed|ddp)")

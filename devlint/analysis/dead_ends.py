@@ -1,0 +1,49 @@
+"""Calls that always raise, for a reason of their own, so that no run gets past them."""
+
+from __future__ import annotations
+
+import builtins
+
+from devlint.analysis.applications import is_in_application
+from devlint.analysis.broken_imports import may_define
+from devlint.analysis.conditions import beyond
+from devlint.analysis.definitions import Class, Function
+from devlint.analysis.names import definition_of, outer_value
+from devlint.analysis.signatures import is_misfit_call
+from devlint.analysis.tables.words import OTHER_BUILTINS
+from devlint.analysis.terms import Call, Name, Run, Term, remembered
+
+
+def follows_a_failing_call(term: Term) -> bool:
+    """Whether its body always makes such a call on the way to the term."""
+    term.run.module.project.note_search()
+    return any(
+        call.order < term.order and not beyond(call.guards, term.guards)
+        for call in _failing_calls(term.run)
+    )
+
+
+@remembered
+def _failing_calls(run: Run) -> list[Call]:
+    return [
+        call
+        for call in run.calls
+        if not (call.point.in_try or call.point.in_handler or call.point.loops)
+        if _is_misfit(call) or _is_undefined(call.function)
+    ]
+
+
+def _is_misfit(call: Call) -> bool:
+    target = definition_of(call.function)
+    if not isinstance(target, Function | Class) or getattr(target, "owner", None):
+        return False
+    return is_misfit_call(call.function, target)
+
+
+def _is_undefined(name: Term) -> bool:
+    """A file on its own may be an excerpt, so only an application shows that a name is missing."""
+    if not isinstance(name, Name) or name.value or outer_value(name) or name.id in name.run.final:
+        return False
+    module = name.run.module
+    is_built_in = hasattr(builtins, name.id) or name.id in OTHER_BUILTINS
+    return not is_built_in and not may_define(module, name.id) and is_in_application(module)

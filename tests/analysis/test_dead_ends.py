@@ -1,0 +1,83 @@
+"""A script that always fails for another reason has no scenario, until that is mended."""
+
+import pytest
+
+SCRIPT = """\
+import sys
+
+import torch
+
+import tools
+{imports}
+
+
+def step(net, rows, device):
+    {inside}
+    net.to(device)
+    return net(rows.cuda())
+
+
+{before}
+step(tools.net, tools.rows, sys.argv[1])
+"""
+PROJECT = {"tools.py": "net = rows = None\n", "data/__init__.py": "", "data/cars.py": "Cars = 1\n"}
+REPORTED = [("main.py", "GPU102")]
+
+
+def script(imports="", inside="pass", before=""):
+    return SCRIPT.format(imports=imports, inside=inside, before=before)
+
+
+@pytest.mark.parametrize(
+    ("imports", "others", "is_reported"),
+    [
+        ("from data.cars import Cars", {}, True),
+        ("from data import cars", {}, True),
+        ("from far.away import Bars", {}, True),
+        ("from data.bars import Bars", {}, False),
+        ("import data.bars.small", {}, False),
+        ("from data.cars import Bars", {}, False),
+        ("from data import Bars", {}, False),
+        ("import middle", {"middle.py": "from data.bars import Bars\n"}, False),
+        ("try:\n    import data.bars\nexcept ImportError:\n    pass", {}, True),
+        ("if sys.fast:\n    import data.bars", {}, True),
+        ("from data import bars", {"data/bars.pyx": ""}, True),
+        ("from data.bars import Bars", {"vendor/data/bars.py": "Bars = 1\n"}, True),
+        ("from tools import bars", {"vendor/tools/bars.py": ""}, True),
+        ("from datasets.arrow import Table", {"datasets/cars.csv": ""}, True),
+        ("from data import Bars", {"data/__init__.py": "from far import *\n"}, True),
+        ("from data import Cars", {"data/__init__.py": "from .cars import *\n"}, True),
+        ("from data import Bars", {"data/__init__.py": "from .cars import *\n"}, False),
+        ("from data import Bars", {"data/__init__.py": "def __getattr__(name): ...\n"}, True),
+        ("from data.cars import Bars", {"data/cars.py": "globals().update(TABLE)\n"}, True),
+        ("from data.cars import Bars", {"data/cars.py": "def f():\n    global Bars\n"}, True),
+        ("from data.cars import Bars", {"data/cars.py": "class A:\n    Bars = 1\n"}, False),
+    ],
+)
+def test_import_of_something_that_the_project_lacks(errors, imports, others, is_reported):
+    assert errors({**PROJECT, **others, "main.py": script(imports)}) == REPORTED * is_reported
+
+
+def test_file_that_cannot_be_parsed_may_define_anything(errors):
+    files = {**PROJECT, "data/cars.py": "print 'cars'\n"}
+    assert REPORTED[0] in errors({**files, "main.py": script("from data.cars import Bars")})
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_reported"),
+    [
+        ({"inside": "prepare()"}, False),
+        ({"before": "prepare()"}, False),
+        ({"before": "if sys.fast: prepare()"}, True),
+        ({"before": "print(xrange(3))"}, True),
+        ({"before": "def prepare(): ...", "inside": "prepare()"}, True),
+        ({"imports": "from far import *", "before": "prepare()"}, True),
+        ({"imports": "from tools import *", "before": "prepare()"}, False),
+    ],
+)
+def test_call_of_an_undefined_name(errors, changes, is_reported):
+    assert errors({**PROJECT, "main.py": script(**changes)}) == REPORTED * is_reported
+
+
+def test_file_on_its_own_may_be_an_excerpt(errors):
+    assert errors({"main.py": script(inside="prepare()")}) == REPORTED

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devlint.analysis.callers import entries
+from devlint.analysis.callers import arguments_for, entries
 from devlint.analysis.classes import (
     is_self,
+    owner_of,
     self_attribute,
 )
 from devlint.analysis.conditions import (
@@ -42,6 +43,7 @@ from devlint.analysis.terms import (
     Collection,
     Item,
     Name,
+    Param,
     Store,
     Term,
     written_parts,
@@ -109,12 +111,25 @@ def clash_at(found: Encounter) -> Clash | None:
         return None
     if is_from_a_later_method(other.device, found.meeting.term):
         return None
+    if _is_given_on_host_here(other.device, found.meeting.term):
+        return None
     made = found.value.device.source.run
     if is_out_of_reach(other.device, found.value.device.source, found.meeting.term):
         return None
     if is_named_for_host(made) and other.device.source.run.module is not made.module:
         return None  # A test or a tool does not use every device that its library offers.
     return Clash(found, other.device)
+
+
+def _is_given_on_host_here(met: Device, meeting: Term) -> bool:
+    """What an object keeps of an input is what this body gave it, whatever others give theirs."""
+    param = met.source
+    if met.where is not Where.SAME_AS or not isinstance(param, Param) or param.run is meeting.run:
+        return False
+    if owner_of(param.run) in (None, owner_of(meeting.run)):
+        return False
+    given = [term for term in arguments_for(param) if term.run is meeting.run]
+    return bool(given) and not any(may_be_on_gpu(v) for term in given for v in values(term))
 
 
 def _wholes(operand: Term) -> list[Term]:

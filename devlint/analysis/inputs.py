@@ -12,6 +12,7 @@ from devlint.analysis.tables.words import SCALAR_WORDS, words
 from devlint.analysis.terms import (
     Attribute,
     Call,
+    Collection,
     Const,
     Guards,
     Item,
@@ -26,6 +27,7 @@ from devlint.analysis.terms import (
 from devlint.analysis.value import Kind, Value, unplaced
 
 _ALSO_ON_OTHER_TYPES = word_set("split sort add index select")
+_PLAIN_DATA = word_set("list tuple dict int float str numpy.ndarray")
 _ALSO_ON_ARRAYS = word_set("shape dtype")
 
 
@@ -148,7 +150,18 @@ def is_tested_as_no_tensor(leaf: Term, guards: Guards) -> bool:
         is_denial = isinstance(test, Operation) and test.operator in ("!=", "is not")
         if holds is is_denial and leaf in leaves(_asked_for_a_tensor(test)):
             return True
+        if holds and all(_asks_for_plain_data(side, leaf) for side in leaves(test, 0) or [test]):
+            return True
     return False
+
+
+def _asks_for_plain_data(test: Term, leaf: Term) -> bool:
+    """Whether a test holds only if the value is a list, a number or an array."""
+    if not isinstance(test, Call) or api(test) != "isinstance" or len(test.positional) != 2:
+        return False
+    asked, kinds = test.positional
+    listed = kinds.items if isinstance(kinds, Collection) else (kinds,)
+    return leaf in leaves(asked) and all(qualified(kind) in _PLAIN_DATA for kind in listed)
 
 
 def _asked_for_a_tensor(test: Term) -> Term | None:

@@ -9,7 +9,15 @@ from pathlib import Path
 from devlint.analysis.applications import is_in_application, is_script, program_files
 from devlint.analysis.classes import attribute_stores, is_self, lineage, method_of, owner_of
 from devlint.analysis.definitions import Class, Function, Module
-from devlint.analysis.names import api, definition_of, last_name, qualified, referent
+from devlint.analysis.names import (
+    api,
+    definition_of,
+    last_name,
+    outer_value,
+    qualified,
+    referent,
+    source_path,
+)
 from devlint.analysis.resolve import class_of
 from devlint.analysis.tables.frameworks import LOADS_BY_NAME
 from devlint.analysis.terms import (
@@ -113,12 +121,20 @@ def _may_mean(term: Term, target: Definition) -> bool:
         return isinstance(term, Attribute) and _may_be_method(term, target, target.owner)
     if isinstance(term, Attribute) and (is_self(term.base) or class_of(term.base)):
         return False
+    if _is_from_a_lost_neighbour(term):
+        return False
     found = referent(term)
     if isinstance(found, str):
         # An import that leads nowhere may still find the project, through `sys.path`.
         packages = qualified(term).split(".")[:-1]
         return set(packages) <= set(target.module.path.with_suffix("").parts)
     return found is None or isinstance(found, Attribute | Either)
+
+
+def _is_from_a_lost_neighbour(name: Term) -> bool:
+    """A relative import that finds no file cannot mean some other one."""
+    value = (name.value or outer_value(name)) if isinstance(name, Name) else None
+    return isinstance(value, Imported) and bool(value.level) and not source_path(value)
 
 
 def _is_only_listed(text: Const) -> bool:

@@ -24,6 +24,8 @@ from devlint.analysis.purpose import is_named_for_host
 from devlint.analysis.settled import is_settled_against, settled_arguments
 from devlint.analysis.terms import Attribute, Item, Param, Run, Term
 
+_NO_GPU = ON_HOST | {Where.NONE}
+
 
 def passed_devices(device: Device, budget: int = 3) -> list[Device]:
     """What the program itself gives a device parameter or setting, which is then all on offer."""
@@ -93,7 +95,7 @@ def is_foreign(device: Device) -> bool:
     return not (is_declared or is_self(read.base) or is_configuration(read.base))
 
 
-def is_out_of_reach(device: Device, *places: Term, harmless: Container[Where] = ON_HOST) -> bool:
+def is_out_of_reach(device: Device, *places: Term, harmless: Container[Where] = _NO_GPU) -> bool:
     """Whether a device is a setting that the code at `places` has no cause to take for a GPU.
 
     That holds for one of another class, or of code for preparing data, if their files give it no

@@ -17,7 +17,13 @@ from devlint.analysis.constants import is_constant
 from devlint.analysis.dead_ends import follows_a_failing_call
 from devlint.analysis.definitions import Class, Function
 from devlint.analysis.flow import call_of, users
-from devlint.analysis.leftovers import is_left_over, is_offered, is_private, subclass_with_base
+from devlint.analysis.leftovers import (
+    is_internal_to_a_library,
+    is_left_over,
+    is_offered,
+    is_private,
+    subclass_with_base,
+)
 from devlint.analysis.logic import logical_truth
 from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import mentions
@@ -59,7 +65,8 @@ def settled_arguments(param: Param) -> list[Term]:
 @remembered
 def _all_calls(function: Function) -> list[Call]:
     is_internal = is_private(function.name)
-    if function.outer or not (is_internal or is_in_application(function.module)):
+    is_in_sight = is_in_application(function.module) or is_internal_to_a_library(function.run)
+    if function.outer or not (is_internal or is_in_sight):
         return []
     target = function.owner if function.owner and function.name == "__init__" else function
     if (

@@ -39,6 +39,7 @@ from devlint.analysis.resolve import (
     elements,
     is_none,
     leaves,
+    merge_guards,
     only,
 )
 from devlint.analysis.tables import cuda, tensors
@@ -76,7 +77,7 @@ def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
         for value in _leaf_values(leaf, left):
             if value.device.where is Where.OPTION and _asks_for_the_cpu(term, hops):
                 value = unplaced(term, value.kind)  # The argument was lost on its way in.
-            if value.is_tensor and is_tested_as_no_tensor(leaf, guards):
+            if value.is_tensor and is_tested_as_no_tensor(leaf, merge_guards(guards, term.guards)):
                 continue
             value = _as_member(term, leaf, value, hops) if left < hops else value
             device = value.device.under(guards)

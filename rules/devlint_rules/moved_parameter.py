@@ -8,6 +8,7 @@ from devlint.rulekit import (
     MAY_BE_GPU,
     ON_HOST,
     Call,
+    Device,
     Module,
     Repair,
     Report,
@@ -17,6 +18,7 @@ from devlint.rulekit import (
     Where,
     api,
     append,
+    compatible,
     constant,
     contents,
     dependants,
@@ -49,13 +51,8 @@ def check(module: Module) -> Iterator[Report]:
                 or call.discarded
             ):
                 continue
-            if constant(moved.argument(1, "requires_grad")) is False or not any(
-                d.where in MAY_BE_GPU | {Where.SAME_AS} and not is_only_ever(d, ON_HOST)
-                for d in placement.devices
-            ):
-                continue
-            # Data that may be on that device already makes the move a no-op.
-            if not any(value.device.where in ON_HOST for value in values(moved)):
+            is_trained = constant(moved.argument(1, "requires_grad")) is not False
+            if not is_trained or not any(_copies(moved, device) for device in placement.devices):
                 continue
             if effect := _consequence(call):
                 message = (
@@ -69,6 +66,16 @@ def check(module: Module) -> Iterator[Report]:
                     _move_the_data(call, moved),
                     tuple(d.source for d in placement.devices if d.source is call),
                 )
+
+
+def _copies(parameter: Call, device: Device) -> bool:
+    """Data that may be on that device already makes the move a no-op."""
+    if device.where not in MAY_BE_GPU | {Where.SAME_AS} or is_only_ever(device, ON_HOST):
+        return False
+    return any(
+        value.device.where in ON_HOST and compatible(value.device.guards, device.guards)
+        for value in values(parameter)
+    )
 
 
 def _consequence(call: Call) -> str | None:

@@ -153,3 +153,27 @@ def test_text_that_picks_a_branch(errors, value, is_reported):
     text = SCRIPT.format(value=value, more="").replace("is not None", "== 'mask'")
     files = {"tools.py": "", "main.py": text, "other.py": "resume = 'mask'\n"}
     assert errors(files) == [("main.py", "GPU102")] * is_reported
+
+
+GAME = """\
+import torch
+
+
+class Game:
+    def __init__(self, device=None):
+        self.board = torch.zeros(4, device=device)
+
+    def show(self):
+        return self.board.numpy()
+"""
+
+
+@pytest.mark.parametrize(
+    ("given", "exports", "is_reported"),
+    [("", "", False), ("device", "", True), ("", "from .game import Game\n", True)],
+)
+def test_device_that_a_library_never_gives_to_its_own_class(errors, given, exports, is_reported):
+    play = f"from .game import Game\n\n\ndef play(device):\n    return Game({given}).show()\n"
+    files = {"kit/envs/__init__.py": exports, "kit/envs/game.py": GAME, "kit/envs/play.py": play}
+    found = errors({**files, "kit/__init__.py": "from .envs.play import play\n"})
+    assert found == [("kit/envs/game.py", "GPU504")] * is_reported

@@ -81,3 +81,16 @@ def test_call_of_an_undefined_name(errors, changes, is_reported):
 
 def test_file_on_its_own_may_be_an_excerpt(errors):
     assert errors({"main.py": script(inside="prepare()")}) == REPORTED
+
+
+@pytest.mark.parametrize(("source", "is_reported"), [(".lost", False), (".shift", True)])
+def test_name_from_a_lost_file_is_no_mention_of_a_namesake(errors, source, is_reported):
+    layer = (
+        "import torch\n\n\nclass Shift(torch.nn.Module):\n"
+        "    def forward(self, net, rows, device):\n"
+        "        net.to(device)\n        return net(rows.cuda())\n"
+    )
+    factory = f"def build(kind):\n    from {source} import Shift\n\n    return Shift()\n"
+    main = "import sys\nimport nets\n\nprint(nets.build(sys.argv[1]))\n"
+    found = errors({"nets/__init__.py": factory, "nets/shift.py": layer, "main.py": main})
+    assert found == [("nets/shift.py", "GPU102")] * is_reported

@@ -147,3 +147,82 @@ def test_input_that_no_caller_gives(errors, given):
     script = f"import torch, tools\n\nprint(tools.positions(4{given}), torch.ones(1).cuda())\n"
     found = errors({"tools.py": POSITIONS, "main.py": script})
     assert found == [("tools.py", "GPU501")] * bool(given)
+
+
+WRAPPER = """\
+import numpy as np
+import torch
+
+
+def is_listed(value):
+    return isinstance(value, list) or isinstance(value, tuple)
+
+
+def wrap(rows, device):
+    if isinstance(rows, np.ndarray):
+        rows = torch.tensor(rows, device=device)
+    if {test}:
+        return np.array(rows)
+"""
+
+
+@pytest.mark.parametrize(
+    ("test", "is_reported"),
+    [
+        ("isinstance(rows, (list, tuple))", False),
+        ("is_listed(rows)", False),
+        ("not is_listed(rows)", True),
+        ("is_listed(rows) or len(rows) > 1", True),
+        ("isinstance(rows, (list, torch.Tensor))", True),
+    ],
+)
+def test_branch_for_lists_gets_no_tensor(errors, test, is_reported):
+    found = errors({"tools.py": WRAPPER.format(test=test)})
+    assert found == [("tools.py", "GPU504")] * is_reported
+
+
+COUNTER = """\
+import torch
+
+
+class Cycles:
+    def count(self, links: torch.Tensor):
+        self.links = links
+        return self.squares()
+
+    def squares(self):
+        return self.links.mm(self.links).sum(0)
+
+
+def on_gpu():
+    return Cycles().count(torch.eye(4).cuda())
+
+
+def padded():
+    return torch.cat([torch.zeros(3), Cycles().count(torch.eye(4){move})])
+"""
+
+
+@pytest.mark.parametrize("move", ["", ".cuda()"])
+def test_object_keeps_what_this_caller_gave_it(errors, move):
+    assert errors({"tools.py": COUNTER.format(move=move)}) == [("tools.py", "GPU501")] * bool(move)
+
+
+FITTING = """\
+import torch
+
+
+def fit(rows):
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    start = torch.as_tensor(rows, {given}).float()
+    points = torch.nn.Parameter(start).to(device)
+    return torch.optim.SGD([points], lr=0.1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("given", "is_reported"), [("device=device", False), ("device='cpu'", True)]
+)
+def test_parameter_that_starts_on_the_same_device(errors, given, is_reported):
+    found = errors({"tools.py": FITTING.format(given=given)})
+    assert found == [("tools.py", "GPU507")] * is_reported

@@ -86,7 +86,7 @@ from devlint.analysis.host import (
     may_be_moved_elsewhere,
     needs_host,
 )
-from devlint.analysis.inputs import is_network_step
+from devlint.analysis.inputs import is_network_step, is_tested_as_no_tensor
 from devlint.analysis.layers import (
     builds_no_tensor,
     builds_weights,
@@ -387,6 +387,7 @@ __all__ = [
     "is_staged_for_collective",
     "is_steered",
     "is_tensor",
+    "is_tested_as_no_tensor",
     "is_triton_launch",
     "last_name",
     "leaves",

@@ -12,10 +12,12 @@ from devlint.rulekit import (
     Const,
     Device,
     Module,
+    Operation,
     Proof,
     Report,
     Role,
     Rule,
+    Run,
     Term,
     Topic,
     Where,
@@ -25,6 +27,7 @@ from devlint.rulekit import (
     cuda,
     devices,
     groups_joined,
+    is_incidental,
     last_name,
     leaves,
     only_under,
@@ -107,6 +110,8 @@ def _is_one_node(index: Term) -> bool:
     module = index.run.module
     if _refuses_more_nodes(module) or _ranks_are_local(index):
         return True
+    if any(_demands_equal_ranks(device.source.run) for device in rank_devices(index)):
+        return True
     if spawns_its_ranks(index.run) or _runs_the_launcher(module):
         return not any(word in module.syntax.text for word in _NODE_WORDS)
     search = module.project.search
@@ -139,6 +144,18 @@ def _refuses_more_nodes(module: Module) -> bool:
     return False
 
 
+def _demands_equal_ranks(run: Run) -> bool:
+    """Whether the body raises unless the global rank is the local one."""
+    return any(
+        isinstance(test, Operation)
+        and test.operator == ("!=" if holds else "==")
+        and all(map(is_incidental, test.guards))
+        and {device.where for side in test.operands for device in rank_devices(side)}
+        == {Where.GLOBAL_RANK, Where.LOCAL_RANK}
+        for test, holds, _ in run.raising
+    )
+
+
 def _ranks_are_local(index: Term) -> bool:
     """Whether the group is joined under the local rank, which only works on one node."""
     ranks = [join.argument(4, "rank") for join in groups_joined(index)]
@@ -157,7 +174,8 @@ node. The two agree on one node. On the second, the rank is past the last GPU, a
 "invalid device ordinal".
 
 A rank folded with `%`, a rank within a group, and a program that keeps to one node, by spawning its
-own ranks or by refusing more nodes, are not reported.
+own ranks, by refusing more nodes or by demanding that the two ranks agree, are not reported. Nor is
+the `output_device` of `DistributedDataParallel`, which has no effect.
 """,
     fix="""\
 Uses a local rank that is in scope, or else the launcher's variable for it, with the global rank

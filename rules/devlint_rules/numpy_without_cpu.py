@@ -16,6 +16,7 @@ from devlint.rulekit import (
     Item,
     Kind,
     Module,
+    Name,
     Operation,
     Param,
     Proof,
@@ -48,6 +49,7 @@ from devlint.rulekit import (
     is_self,
     is_set_up,
     is_tensor,
+    is_tested_as_no_tensor,
     last_name,
     leaves,
     local_dependants,
@@ -150,7 +152,20 @@ def _is_written_to(array: Call) -> bool:
 def _is_tested(guards: Guards) -> bool:
     if any(guard.holds and {"is", "numpy"} <= words(last_name(guard.test)) for guard in guards):
         return True  # It came as an array, and goes back as one.
+    if _is_for_arrays(guards):
+        return True
     return bool(guard_topics(guards) & Topic.DEVICE) and not proves(guards, Proof.GPU)
+
+
+def _is_for_arrays(guards: Guards) -> bool:
+    """Whether the way here is only open if some value is no tensor, and that value is one."""
+    asked = (part for guard in guards for part in written_parts(guard.test))
+    return any(
+        is_tested_as_no_tensor(leaf, guards)
+        for name in asked
+        if isinstance(name, Name) and is_tensor(name)
+        for leaf in leaves(name)
+    )
 
 
 def _computes(run: Run) -> bool:

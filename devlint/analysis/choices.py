@@ -189,17 +189,19 @@ def _placement_choice(placement: Placement) -> Choice | None:
 
 def _is_never_read(named: Term) -> bool:
     """Whether a device is put in a variable that nothing in its file uses."""
-    run = named.run
     kept = stored_in(named)
-    if len(kept) != 1 or not isinstance(variable := kept[0], Name):
-        return False
-    return not any(
+    return len(kept) == 1 and isinstance(kept[0], Name) and not _is_read(named.run, kept[0].id)
+
+
+@remembered
+def _is_read(run: Run, variable: str) -> bool:
+    return any(
         isinstance(term, Name)
-        and term.id == variable.id
+        and term.id == variable
         and term not in body.targets
         # Elsewhere, a name that has a value is that body's own variable.
         and (body is run or term.value is None)
-        for body in (run.function.runs() if run.function else run.module.runs(variable.id))
+        for body in (run.function.runs() if run.function else run.module.runs(variable))
         for term in body.terms
     )
 

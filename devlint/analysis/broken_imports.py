@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 from devlint.analysis.definitions import Module
-from devlint.analysis.names import imported_paths, member_of, source_path
+from devlint.analysis.names import always_imported, member_of, source_path, star_imports
 from devlint.analysis.tables.words import GENERATED_MODULE
-from devlint.analysis.terms import Imported, Term, remembered
+from devlint.analysis.terms import Imported, is_certain, remembered
 
 _IMPORT_LEVELS = 3
 _BINDS_BY_NAME = re.compile(
@@ -17,27 +17,22 @@ _BINDS_BY_NAME = re.compile(
 )
 
 
-def fails_to_import(module: Module, levels: int = _IMPORT_LEVELS) -> bool:
+def fails_to_import(module: Module) -> bool:
     """Whether it, or a file that it always imports, always asks for such a module or name."""
     module.project.note_search()
-    return _fails_to_import(module, levels)
+    return _fails_to_import(module, _IMPORT_LEVELS)
 
 
 @remembered
 def _fails_to_import(module: Module, levels: int) -> bool:
     if imports_a_lost_module(module) or any(map(_is_a_lost_name, _certain_imports(module))):
         return True
-    paths = (path for term, path in imported_paths(module) if levels and is_certain(term))
+    paths = always_imported(module) if levels else []
     return any(_fails_to_import(module.project.module(path, module), levels - 1) for path in paths)
 
 
 def imports_a_lost_module(module: Module) -> bool:
     return any(map(_is_a_lost_module, _certain_imports(module)))
-
-
-def is_certain(term: Term) -> bool:
-    """Whether a body always gets to it, and nothing catches its failure."""
-    return not (term.guards or term.point.in_try or term.point.in_handler)
 
 
 def _certain_imports(module: Module) -> list[Imported]:
@@ -52,8 +47,8 @@ def _is_a_lost_module(imported: Imported) -> bool:
     for size in reversed(range(not imported.level, len(parts))):
         home = files.find_module(".".join(parts[:size]), imported.level, module.path)
         if home:
-            is_elsewhere = not imported.level and _has_a_namesake(module, parts)
-            return _lacks(home, parts[size], module) and not is_elsewhere
+            is_lacking = _lacks(home, parts[size], module)
+            return is_lacking and (bool(imported.level) or not _namesakes(module, parts))
     return False
 
 
@@ -71,15 +66,13 @@ def _lacks(home: Path, name: str, asker: Module) -> bool:
     )
 
 
-def _has_a_namesake(asker: Module, parts: list[str]) -> bool:
-    """Whether some change to `sys.path` would find that module in the project."""
-    return any(_is_named(path, parts) for path in asker.project.files.paths)
-
-
-def _is_named(path: Path, parts: list[str]) -> bool:
-    """Whether the file, or its folder, may be imported under that dotted name."""
-    place = path.with_suffix("")
-    return any(list(each.parts[-len(parts) :]) == parts for each in (place, path.parent))
+def _namesakes(asker: Module, parts: list[str]) -> list[Path]:
+    """The files that some `sys.path` would give that dotted name, or whose folder it would."""
+    return [
+        path
+        for path in asker.project.files.paths
+        if parts in (list(p.parts[-len(parts) :]) for p in (path.with_suffix(""), path.parent))
+    ]
 
 
 def _is_a_lost_name(imported: Imported) -> bool:
@@ -92,10 +85,9 @@ def _is_a_lost_name(imported: Imported) -> bool:
     if path.name == "__init__.py" and not _lacks(path, name, module):
         return False
     # The same dotted name may mean another file or folder, with `sys.path` as the script has it.
-    others = (p for p in project.files.paths if _is_named(p, imported.module.split(".")))
     return bool(imported.level) or all(
         other == path or (path.name == "__init__.py" and other.parent == path.parent)
-        for other in others
+        for other in _namesakes(module, imported.module.split("."))
     )
 
 
@@ -106,10 +98,9 @@ def may_define(module: Module, name: str, levels: int = _IMPORT_LEVELS) -> bool:
         return True
     if re.search(rf"\bglobal\b.*\b{re.escape(name)}\b", module.syntax.text):
         return True
-    stars = [t for t in module.run.terms if isinstance(t, Imported) and t.member == "*"]
     return any(
         not (levels and path) or may_define(module.project.module(path, module), name, levels - 1)
-        for path in map(source_path, stars)
+        for path in map(source_path, star_imports(module))
     )
 
 

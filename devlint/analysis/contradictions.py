@@ -215,11 +215,9 @@ def _breaks_its_own_promise(call: Term, met: list[Encounter]) -> bool:
 
 def _differs(other: Device, target: Target) -> bool:
     if other.where is Where.INDEX:
+        named, site = other.source, target.site
+        is_instead = named.run is site.run and not compatible(named.guards, site.guards)
         # Several literal indices are a plan for the model, not a choice of the user's.
-        site = target.site
-        is_instead = other.source.run is site.run and not compatible(
-            other.source.guards, site.guards
-        )
         return target.where is Where.CURRENT and bool(other.index) and not is_instead
     if other.option and not other.option.offers_an_index:
         return False

@@ -20,8 +20,8 @@ from devlint.analysis.conditions import (
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import CHOSEN, Where
 from devlint.analysis.effects import Does, effects
-from devlint.analysis.extensions import always_imported, imports_cuda_kernels
-from devlint.analysis.names import api
+from devlint.analysis.extensions import imports_cuda_kernels
+from devlint.analysis.names import always_imported, api
 from devlint.analysis.placements import Role, placements
 from devlint.analysis.resolve import callee
 from devlint.analysis.tables import cuda

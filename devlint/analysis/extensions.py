@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from devlint.analysis.broken_imports import is_certain
 from devlint.analysis.conditions import Topic, guard_topics
 from devlint.analysis.definitions import Module
-from devlint.analysis.names import api, imported_paths
+from devlint.analysis.names import always_imported, api
 from devlint.analysis.tables.frameworks import (
     COMPILES_EXTENSION,
     CUDA_EXTENSION,
     CUDA_ONLY_LIBRARIES,
 )
-from devlint.analysis.terms import Const, Imported, remembered
+from devlint.analysis.terms import Const, Imported, is_certain, remembered
 
 _SIGNS_OF_CPU_CODE = ("CppExtension", "cpu")
 
@@ -23,10 +22,6 @@ def imports_cuda_kernels(module: Module) -> bool:
     """Whether a file always imports them, itself or through a file that it always imports."""
     nearby = (module.project.module(path, module) for path in always_imported(module))
     return _imports_directly(module, module) or any(_imports_directly(m, module) for m in nearby)
-
-
-def always_imported(module: Module) -> list[Path]:
-    return [path for term, path in imported_paths(module) if is_certain(term)]
 
 
 def _compiles_kernels(module: Module) -> bool:

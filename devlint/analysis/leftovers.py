@@ -108,6 +108,11 @@ def is_offered(target: Definition) -> bool:
     return is_inviting or _is_exported((owner or target).name, module)
 
 
+def has_its_users_in_sight(run: Run) -> bool:
+    """Whether only the project itself is meant to run this code."""
+    return is_in_application(run.module) or is_internal_to_a_library(run)
+
+
 def is_internal_to_a_library(run: Run) -> bool:
     """Whether a package uses this code itself, and does not export it."""
     module, function = run.module, _outermost(run)

@@ -21,6 +21,7 @@ from devlint.analysis.terms import (
     Term,
     Unbound,
     branches,
+    is_certain,
     remembered,
 )
 
@@ -50,13 +51,13 @@ def outer_value(name: Name, path: str | None = None) -> Term | None:
 
 
 @remembered
-def _stars(module: Module) -> list[Imported]:
+def star_imports(module: Module) -> list[Imported]:
     return [term for term in module.run.terms if isinstance(term, Imported) and term.member == "*"]
 
 
 @remembered
 def _starred(module: Module, name: str, budget: int) -> Term | None:
-    stars = _stars(module) if budget else []
+    stars = star_imports(module) if budget else []
     # Behind hundreds of stars lies a whole library, and one name is not worth parsing it.
     if len(stars) > _MAX_STARS_OPENED:
         budget = 1
@@ -92,6 +93,10 @@ def imported_paths(module: Module) -> list[tuple[Imported, Path]]:
             )
             found += [(term, path) for path in paths if path and path != module.path]
     return found
+
+
+def always_imported(module: Module) -> list[Path]:
+    return [path for term, path in imported_paths(module) if is_certain(term)]
 
 
 def member_of(module: Module, name: str, asker: Module) -> Term | Module | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from devlint.analysis.applications import is_in_application
 from devlint.analysis.callers import arguments_for, is_left_at_its_default
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.cpu_programs import has_inputs_on_the_cpu
@@ -10,7 +9,7 @@ from devlint.analysis.definitions import Module
 from devlint.analysis.devices import MAY_BE_GPU, Where
 from devlint.analysis.flow import local_dependants, users
 from devlint.analysis.inputs import is_network_step
-from devlint.analysis.leftovers import is_internal_to_a_library
+from devlint.analysis.leftovers import has_its_users_in_sight
 from devlint.analysis.names import api, last_name
 from devlint.analysis.placements import placements
 from devlint.analysis.purpose import (
@@ -104,8 +103,7 @@ def _is_never_given(param: Param) -> bool:
     run = param.run
     if not is_none(param.default) or run.function is None or run.function.owner:
         return False
-    is_in_sight = is_in_application(run.module) or is_internal_to_a_library(run)
-    return is_in_sight and is_left_at_its_default(param)
+    return has_its_users_in_sight(run) and is_left_at_its_default(param)
 
 
 def _gives_a_size(param: Param) -> bool:

@@ -7,7 +7,7 @@ from devlint.analysis.conditions import beyond, is_incidental
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import CHOSEN, PER_RANK, Device, Where
 from devlint.analysis.effects import Does
-from devlint.analysis.leftovers import is_internal_to_a_library
+from devlint.analysis.leftovers import has_its_users_in_sight
 from devlint.analysis.names import api
 from devlint.analysis.options import flags
 from devlint.analysis.passed import passed_devices
@@ -23,7 +23,7 @@ def inputs_may_be_elsewhere(target: Target) -> bool:
     """A library's exports get inputs on any GPU; other code only where its project puts them."""
     run = target.site.run
     module = run.module
-    if not is_in_application(module) and not is_internal_to_a_library(run):
+    if not has_its_users_in_sight(run):
         return True
     is_literal = target.where is Where.INDEX
     if not is_literal and program_steers(run):

@@ -135,7 +135,7 @@ def is_from_a_later_method(device: Device, place: Term) -> bool:
 
 def _only_builds(run: Run) -> bool:
     function = run.function
-    if is_constructor(run) or function is None or not is_private(function.name):
+    if function is None or not is_private(function.name):
         return is_constructor(run)
     users = list(mentions(function))
     return bool(users) and all(term and is_constructor(term.run) for term in users)

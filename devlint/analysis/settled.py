@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devlint.analysis.applications import is_in_application
 from devlint.analysis.classes import (
     attribute_stores,
     is_constructor,
@@ -18,7 +17,7 @@ from devlint.analysis.dead_ends import follows_a_failing_call
 from devlint.analysis.definitions import Class, Function
 from devlint.analysis.flow import call_of, users
 from devlint.analysis.leftovers import (
-    is_internal_to_a_library,
+    has_its_users_in_sight,
     is_left_over,
     is_offered,
     is_private,
@@ -65,8 +64,7 @@ def settled_arguments(param: Param) -> list[Term]:
 @remembered
 def _all_calls(function: Function) -> list[Call]:
     is_internal = is_private(function.name)
-    is_in_sight = is_in_application(function.module) or is_internal_to_a_library(function.run)
-    if function.outer or not (is_internal or is_in_sight):
+    if function.outer or not (is_internal or has_its_users_in_sight(function.run)):
         return []
     target = function.owner if function.owner and function.name == "__init__" else function
     if (

@@ -355,6 +355,11 @@ def path_of(term: Term) -> str | None:
     return base and f"{base}.{key}"
 
 
+def is_certain(term: Term) -> bool:
+    """Whether a body always gets to it, and nothing catches its failure."""
+    return not (term.guards or term.point.in_try or term.point.in_handler)
+
+
 def branches(value: Term) -> Iterator[Term]:
     """The sides of nested `Either`s, each once: an old value is on many ways through `if`s."""
     seen, pending = set(), [value]

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from devlint.analysis.applications import is_in_application
 from devlint.analysis.definitions import Module
+from devlint.analysis.files import NEVER_IN_PROJECT
 from devlint.analysis.names import always_imported, member_of, source_path, star_imports
 from devlint.analysis.tables.words import GENERATED_MODULE
 from devlint.analysis.terms import Imported, is_certain, remembered
@@ -18,9 +20,15 @@ _BINDS_BY_NAME = re.compile(
 
 
 def fails_to_import(module: Module) -> bool:
-    """Whether it, or a file that it always imports, always asks for such a module or name."""
-    module.project.note_search()
-    return _fails_to_import(module, _IMPORT_LEVELS)
+    """Whether it, or a file that it always imports, always asks for such a module or name.
+
+    In a library only its own relative imports count: a file that the build adds must not cost
+    every other file its errors, and an absolute name may be that of another package.
+    """
+    if is_in_application(module):
+        return _fails_to_import(module, _IMPORT_LEVELS)
+    relative = (imported for imported in _certain_imports(module) if imported.level)
+    return any(_is_a_lost_module(each) or _is_a_lost_name(each) for each in relative)
 
 
 @remembered
@@ -49,7 +57,26 @@ def _is_a_lost_module(imported: Imported) -> bool:
         if home:
             is_lacking = _lacks(home, parts[size], module)
             return is_lacking and (bool(imported.level) or not _namesakes(module, parts))
-    return False
+    return not imported.level and _was_left_behind(parts, module)
+
+
+def _was_left_behind(parts: list[str], asker: Module) -> bool:
+    """Whether a file was copied from another folder, without the neighbour that it imports."""
+    files, folder = asker.project.files, asker.path.parent
+    if parts[0] in NEVER_IN_PROJECT or not files.is_import_root(folder):
+        return False
+    return any(files.find_below(home, parts, asker.path) for home in _other_homes(asker))
+
+
+@remembered
+def _other_homes(module: Module) -> list[Path]:
+    """The folders with a file of the same name, unless its own may add them to `sys.path`."""
+    files, path = module.project.files, module.path
+    extending = module.project.search.containing("sys.path")
+    if any(other.is_relative_to(path.parent) for other in extending):
+        return []
+    homes = (other.parent for other in files.paths if other.name == path.name)
+    return [home for home in homes if home not in path.parents and files.is_import_root(home)]
 
 
 def _lacks(home: Path, name: str, asker: Module) -> bool:

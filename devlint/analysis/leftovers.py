@@ -26,7 +26,7 @@ _MAX_DEFINITIONS_VISITED = 60
 
 def is_left_over(run: Run) -> bool:
     function = _outermost(run)
-    if is_in_application(run.module) and fails_to_import(run.module):
+    if fails_to_import(run.module):
         return True
     return _is_abandoned(run.module) if function is None else not _is_reached(function, True)
 

@@ -132,7 +132,7 @@ def _operation(spelled: str, given: list[Term], *, only_tensors: bool) -> Operan
         terms = tuple(term for at, term in enumerate(given) if at != tensors.FILL_VALUES.get(name))
         return Operands(
             terms,
-            "unknown" if name in ("dot", "einsum", "matmul") else "dimensions",
+            "unknown" if name in tensors.MAY_GIVE_A_SCALAR else "dimensions",
             only_tensors,
             strict=True,
         )

@@ -224,9 +224,7 @@ def _part(term: Item | Element, hops: int) -> Iterator[Value]:
         return
     keys = key.items if isinstance(key, Collection) and key.kind == "tuple" else (key,)
     keeps = any(is_none(k) or (isinstance(k, Collection) and k.kind == "slice") for k in keys)
-    picks_by_tensor = (
-        key is not None and not isinstance(key, Const | Collection) and is_tensor(key, hops)
-    )
+    picks_by_tensor = key is not None and _picks_several(key, hops)
     for value in values(whole, hops):
         if value.kind is Kind.MODULE:
             yield replace(value, made_by=None)
@@ -243,6 +241,16 @@ def _part(term: Item | Element, hops: int) -> Iterator[Value]:
             )
             dimensions = keeps or picks_by_tensor or (is_whole and value.has_dimensions)
             yield Value(kind, value.device, dimensions or None)
+
+
+def _picks_several(key: Term, hops: int) -> bool:
+    """An index without dimensions picks one element, as a number does."""
+    if isinstance(key, Const | Collection) or not is_tensor(key, hops):
+        return False
+    return all(
+        value.has_dimensions or (value.has_dimensions is None and value.device.where not in ON_HOST)
+        for value in values(key, hops)
+    )
 
 
 def _reads_a_scalar(whole: Term, key: Term | None, hops: int) -> bool:

@@ -62,6 +62,7 @@ STRICT = word_set(
     "take_along_dim equal kron tensordot searchsorted bucketize"
 )
 """Every tensor operand must be on one device, but for those that FILL_VALUES names."""
+MAY_GIVE_A_SCALAR = word_set("dot einsum matmul searchsorted bucketize")
 FILL_VALUES = {"masked_fill": 2, "scatter": 3, "searchsorted": 1, "bucketize": 0}
 NUMBER_FIRST = word_set("pow remainder floor_divide true_divide div")
 """As functions, these take a plain number for their first operand."""

@@ -297,11 +297,12 @@ def _tested_operand(call: Term, met: list[Encounter]) -> Device | None:
 
 def _takes_the_network(target: Target) -> bool:
     """Whether a named device is also where the file puts its network, which all else follows."""
+    is_a_wrappers = owner_of(target.site.run) is not None and not _is_a_layer(target.site.run)
     alike = [t for t in targets(target.site.run.module, target.where) if t.index == target.index]
     return any(
         placement.subject and moves_the_work(placement)
         for named in alike
-        if len(named.data_uses) > 1
+        if len(named.data_uses) > 1 or is_a_wrappers
         for placement, _ in named.data_uses
     )
 

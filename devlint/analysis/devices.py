@@ -20,6 +20,7 @@ from devlint.analysis.tables.words import (
     Meaning,
     meaning_of,
     snake,
+    words,
 )
 from devlint.analysis.terms import (
     Attribute,
@@ -135,9 +136,9 @@ def _leaf_devices(leaf: Term, hops: int) -> Iterator[Device]:
         listed = (option_at(base) for base in leaves(leaf.base, hops))
         option = next(filter(None, listed), None)
         yield Device(Where.OPTION if option else Where.UNKNOWN, leaf, option=option)
-    elif isinstance(leaf, Param | Item) or (
-        isinstance(leaf, Attribute) and leaf.name != "type" and not qualified(leaf)
-    ):
+    elif isinstance(leaf, Attribute) and "type" in words(leaf.name):
+        yield Device(Where.UNKNOWN, leaf)  # A kind of device, which names no GPU.
+    elif isinstance(leaf, Param | Item) or (isinstance(leaf, Attribute) and not qualified(leaf)):
         yield Device(Where.OPTION, leaf)
     else:
         yield Device(Where.UNKNOWN, leaf)

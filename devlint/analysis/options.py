@@ -57,6 +57,12 @@ class Option:
         return not all(str(constant(item) or "").isalpha() for item in listed.items)
 
     @property
+    def is_deprecated(self) -> bool:
+        """Whether its help says so, and it may therefore be kept only for old command lines."""
+        said = self.term.argument(None, "help") if isinstance(self.term, Call) else None
+        return said is not None and "deprecated" in words(said.text)
+
+    @property
     def is_always_on(self) -> bool:
         """Whether it is a switch for the GPU that starts on, and that no flag can turn off."""
         return self.meaning is Meaning.USE_GPU and self.starts_on_for_good

@@ -102,7 +102,7 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
             _is_divided_by(option, run.module) or is_counted_from_hardware(option)
         ):
             continue
-        if _is_where_the_module_is(option):
+        if option.is_deprecated or _is_where_the_module_is(option):
             continue
         if is_switch and not is_number and not selection.is_derived(option):
             yield read, option
@@ -203,7 +203,7 @@ seen.
 
 A check that is combined with the option, fills in for an option left open, or guards only seeding
 and logging is not reported. Nor is one in a program that turns its option into a
-`CUDA_VISIBLE_DEVICES` mask.
+`CUDA_VISIBLE_DEVICES` mask. A flag whose help calls it deprecated does not count.
 """,
     fix="""\
 Adds the option to the condition. That is safe when the option is certainly a switch or a count of

@@ -10,7 +10,9 @@ from devlint.rulekit import (
     ON_HOST,
     Attribute,
     Call,
+    Changed,
     Collection,
+    Either,
     Element,
     Function,
     Item,
@@ -22,6 +24,7 @@ from devlint.rulekit import (
     Report,
     Role,
     Rule,
+    Store,
     Term,
     Where,
     api,
@@ -85,6 +88,7 @@ def check(module: Module) -> Iterator[Report]:
                 or _is_moved_after_all(call, held)
                 or _is_a_new_instance(held)
                 or _is_a_layers_input(call, held)
+                or _is_only_filed_away(call)
             ):
                 continue
             message = f"`Tensor.{call.method}` returns a copy, so `{held.text}` stays where it was"
@@ -140,6 +144,40 @@ def _is_a_new_instance(held: Term) -> bool:
 def _is_a_layers_input(call: Call, held: Term) -> bool:
     """Its callers are out of sight, and usually have it where the network is already."""
     return call.method != "cpu" and is_network_step(call.run) and isinstance(only(held, 0), Param)
+
+
+def _is_only_filed_away(call: Call) -> bool:
+    """A dict that goes to other code does not show where that code needs its entries."""
+    pending: list[Term] = [call]
+    entries = []
+    for term in pending:
+        for user in users(term):
+            if _is_an_entry(user):
+                entries.append(user)
+            elif not _is_a_view(user, term) or user in call.run.returns:
+                return False
+            elif user not in pending:
+                pending.append(user)
+    return bool(entries) and not any(_is_read_here(entry) for entry in entries)
+
+
+def _is_an_entry(use: Term) -> bool:
+    if isinstance(use, Store):
+        return isinstance(use.target, Item) and not is_tensor(use.target.base)
+    return isinstance(use, Collection) and use.kind == "dict"
+
+
+def _is_a_view(use: Term, viewed: Term) -> bool:
+    """Whether it is the same data under another name or shape."""
+    if isinstance(use, Call):
+        found = operands_of(use) if use.function is viewed else None
+        return found is not None and len(found.terms) == 1
+    return isinstance(use, Name | Attribute | Either | Changed | Store)
+
+
+def _is_read_here(entry: Term) -> bool:
+    returned = (leaf for value in entry.run.returns for leaf in leaves_before_change(value))
+    return entry in returned or any(map(meeting_at, local_dependants(entry)))
 
 
 def _is_moved_after_all(call: Call, held: Term) -> bool:
@@ -306,7 +344,8 @@ statement of its own, the call does nothing, and later code gets the tensor wher
 
 This is reported only for values that are certainly tensors and are used afterwards, themselves
 or through the list or dict that a loop takes them from. An input of `forward` is left alone,
-since it is usually on that device already.
+since it is usually on that device already. So is a tensor that only goes into a dict for other
+code, which may move it itself.
 """,
     fix="""\
 Assigns the result. That is safe where a later operation needs the move, and nothing later needs

@@ -111,8 +111,8 @@ def _is_for_children(mask: Effect, *, is_own_query: bool = False) -> bool:
         for launch in own_effects(step.run, Does.LAUNCH)
     ):
         return True
-    if any(environment_key(leaf) == cuda.VISIBLE_DEVICES for leaf in leaves(mask.value)):
-        return True  # It only puts back what was there.
+    if any(environment_key(leaf) in cuda.MASK_VARIABLES for leaf in leaves(mask.value)):
+        return True  # It only repeats a mask that is in force.
     # A function that asks CUDA and then masks means its own process, unless the file starts others.
     if is_own_query and not any(own_effects(run, Does.LAUNCH) for run in site.run.module.runs()):
         return False

@@ -34,7 +34,7 @@ PINNING_CALLS = frozenset(
                 "lightning.fabric",
                 "pytorch_lightning",
             )
-            for member in ("Trainer", "Fabric")
+            for member in ("Trainer", "trainer.Trainer", "trainer.trainer.Trainer", "Fabric")
         ),
     }
 )

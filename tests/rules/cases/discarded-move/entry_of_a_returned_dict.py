@@ -1,0 +1,7 @@
+import torch
+
+
+def blank_batch(size, device):
+    mask = torch.ones(size, 8)
+    mask.to(device)  # expect: GPU503 error unsafe
+    return {"mask": mask}

@@ -8,7 +8,7 @@ from devlint.analysis.callers import (
     is_set_from_outside,
 )
 from devlint.analysis.checkpoints import saves_from_host
-from devlint.analysis.choices import Choice, Reach, body_choices, cpu_scenario
+from devlint.analysis.choices import NO_GPU, Choice, Reach, body_choices, cpu_scenario
 from devlint.analysis.classes import (
     attribute_reads,
     attribute_stores,
@@ -245,6 +245,7 @@ __all__ = [
     "IN_PLACE_BATCH_LIBRARIES",
     "MAY_BE_GPU",
     "NETWORK_WORDS",
+    "NO_GPU",
     "ON_HOST",
     "OTHER_TENSOR_LIBRARIES",
     "PER_RANK",

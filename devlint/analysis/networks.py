@@ -25,6 +25,11 @@ def network_call(call: Call, hops: int, values: Values) -> list[Value]:
     defined = definition_of(call.function)
     if isinstance(defined, Class):
         return [_built(defined, call)] if is_module_class(defined) else []
+    if call.method in tensors.NETWORK_HALVES and call.receiver and call.positional:
+        fed = values(call.positional[0], hops)
+        is_placed = all(v.device.where in MAY_BE_GPU for v in (*values(call.receiver, hops), *fed))
+        if is_placed and not callee(call, 0):
+            return [Value(Kind.MAYBE, value.device) for value in fed]
     called = values(call.function, hops)
     if not call.positional or (callee(call, 0) and not inlined(call, 0)):
         placed = [v.device for v in called if v.device.where in MAY_BE_GPU]

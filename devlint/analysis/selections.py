@@ -9,7 +9,7 @@ from devlint.analysis.callers import entries
 from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves, topics
 from devlint.analysis.devices import CHOSEN, Where, devices
 from devlint.analysis.flow import dependants, local_dependants
-from devlint.analysis.names import api, last_name
+from devlint.analysis.names import api, last_name, qualified
 from devlint.analysis.options import Option, holder_of, is_configuration, option_reads
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements_at
 from devlint.analysis.resolve import leaves
@@ -120,7 +120,7 @@ def _is_from_hardware(value: Term) -> bool:
 def hardware_selections(run: Run) -> Iterator[Selection]:
     sites: dict[Term, list[Term]] = {}
     for site, guards in _gpu_sites(run):
-        if guard_topics(guards) & _USER or site in run.defaults:
+        if _is_up_to_the_user(guards) or site in run.defaults:
             continue
         deciding = [g for g in guards if topics(g.test) & Topic.HARDWARE and _selects(g)]
         if deciding and not topics(deciding[-1].test) & (Topic.DISTRIBUTED | Topic.RANK):
@@ -137,6 +137,22 @@ def hardware_selections(run: Run) -> Iterator[Selection]:
                 p.call.run for p in used if p.call.run is not run and p.call.run.caller is None
             )
             yield Selection(test, tuple(found), tuple(others))
+
+
+def _is_up_to_the_user(guards: Guards) -> bool:
+    asked = tuple(guard for guard in guards if not _asks_for_other_hardware(guard.test))
+    return bool(guard_topics(asked) & _USER)
+
+
+def _asks_for_other_hardware(test: Term) -> bool:
+    """As the further steps of a ladder from CUDA over MPS to the CPU do."""
+    if isinstance(test, Operation) and test.operator in ("and", "or", "not"):
+        return all(map(_asks_for_other_hardware, test.operands))
+    if not isinstance(test, Call):
+        return False
+    if api(test) in ("hasattr", "getattr"):
+        return any(qualified(holder).startswith("torch") for holder in test.positional[:1])
+    return api(test) in cuda.OTHER_AVAILABLE | cuda.OTHER_BUILT
 
 
 def _selects(guard: Guard) -> bool:
@@ -190,7 +206,7 @@ def _heeds_the_user(used: list[Placement]) -> bool:
     is_overridden = any(
         device.where in CHOSEN
         or device.where is Where.SAME_AS
-        or guard_topics(beyond(device.guards, placement.call.guards)) & _USER
+        or _is_up_to_the_user(beyond(device.guards, placement.call.guards))
         for placement in used
         for device in placement.devices
     )

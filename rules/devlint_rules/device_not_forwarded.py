@@ -274,7 +274,24 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         return "its result is on the CPU"
     if not _is_moved(call) and _holds_tensors_that_meet(call, option):
         return "its tensors are on the CPU"
-    return None
+    return "it feeds the network from the CPU" if _feeds_a_moved_network(body, default) else None
+
+
+def _feeds_a_moved_network(body: Run, default: Term) -> bool:
+    """Whether what goes to the default device is given to a network that the caller has moved."""
+    return any(
+        not call.method
+        and _is_placed_by(call.argument(0), default)
+        and all(value.device.where in MAY_BE_GPU for value in values(call.function))
+        for call in body.calls
+    )
+
+
+def _is_placed_by(given: Term | None, default: Term) -> bool:
+    return given is not None and all(
+        value.device.where is Where.CPU and value.device.source in written_parts(default)
+        for value in values(given)
+    )
 
 
 def _holds_tensors_that_meet(call: Call, option: Option) -> bool:
@@ -407,9 +424,9 @@ The caller has a device, or a switch for the GPU, and the callee has a parameter
 call leaves that parameter to its default. The callee then works on the CPU or on the default GPU,
 whatever the user chose.
 
-A CPU default is reported only if the result then meets a tensor that may be on a GPU, or if a
-recursive call drops the device. A default that the callee replaces by something from its other
-arguments is fine.
+A CPU default is reported only if what the callee puts there then meets a tensor or a network that
+may be on a GPU, or if a recursive call drops the device. A default that the callee replaces by
+something from its other arguments is fine.
 
 A `device` parameter that is never used is reported too, if the function returns something that it
 made on the CPU and no base class or callback imposes the signature.

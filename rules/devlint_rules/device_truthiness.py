@@ -77,11 +77,13 @@ def check(module: Module) -> Iterator[Report]:
                     "request"
                 )
                 yield Report(test, "error", message, (), _repair(test, fallback))
-            elif fallback is None and _is_always_a_device(test) and _guards_gpu_work(test):
+            elif fallback is None and _is_always_a_device(test) and (work := _gpu_work(test)):
                 message = f"`{test.text}` is a `torch.device`, which is true for the CPU too"
                 splices = (after(test, '.type == "cuda"'),)
+                # Half precision runs on the CPU too, so results there would change.
+                is_safe = all(call.method != "half" for call in work)
                 yield Report(
-                    test, "error", message, (), Repair("test its `.type`", splices, safe=True)
+                    test, "error", message, (), Repair("test its `.type`", splices, safe=is_safe)
                 )
 
 
@@ -178,13 +180,13 @@ def _is_always_a_device(test: Term) -> bool:
     )
 
 
-def _guards_gpu_work(test: Term) -> bool:
-    return any(
-        (call.method == "cuda" or api(call) in cuda.NEEDS_GPU)
-        and any(_requires(g, test) for g in call.guards)
-        and not proves(call.guards, Proof.GPU)
+def _gpu_work(test: Term) -> list[Call]:
+    return [
+        call
         for call in test.run.calls
-    )
+        if call.method in ("cuda", "pin_memory", "half") or api(call) in cuda.NEEDS_GPU
+        if any(_requires(g, test) for g in call.guards) and not proves(call.guards, Proof.GPU)
+    ]
 
 
 def _repair(test: Term, fallback: Term | None) -> Repair | None:
@@ -219,12 +221,12 @@ GPU 0 is false. So `if gpu_id:` and `gpu_id or -1` treat a request for the first
 request, and send the work to the CPU. This is reported when the option is certainly an integer
 and the two paths differ.
 
-A `torch.device` is always true, also the CPU, so it cannot guard a CUDA call. Testing a device
-that may be None, or a GPU number that is text, is fine.
+A `torch.device` is always true, also the CPU, so it cannot guard a CUDA call or a cast to half
+precision. Testing a device that may be None, or a GPU number that is text, is fine.
 """,
     fix="""\
 Tests for None where None is the way to leave the option open, or tests the `.type` of a device.
-Both are safe.
+Both are safe, unless the CPU would then stop using half precision.
 """,
     bad="""\
 import torch

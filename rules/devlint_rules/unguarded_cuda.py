@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devlint.rulekit import (
+    NO_GPU,
     ON_HOST,
     Attribute,
     Call,
@@ -23,6 +24,7 @@ from devlint.rulekit import (
     Where,
     all_placements,
     api,
+    constant,
     cpu_choices,
     cuda,
     devices,
@@ -32,9 +34,12 @@ from devlint.rulekit import (
     is_gpu_by_name,
     is_guarded,
     is_triton_launch,
+    last_name,
     leaves,
     local_dependants,
     may_have_nothing_to_move,
+    only,
+    option_at,
     own_effects,
     put_under,
     refuses_the_cpu,
@@ -81,7 +86,7 @@ def check(module: Module) -> Iterator[Report]:
             )
     for run in module.runs(r"cuda|accelerator|pin_memory\("):
         for call in run.calls:
-            if _needs_gpu(call) and (choice := next(cpu_choices(call), None)):
+            if choice := _failing_path(call):
                 name = api(call) or "pin_memory"
                 message = f"`{name}` needs a GPU, but {choice.cpu} the work is on the CPU"
                 yield Report(
@@ -100,6 +105,29 @@ def check(module: Module) -> Iterator[Report]:
             elif _enters_an_inputs_device(call):
                 message = f"`torch.cuda.device` raises when `{call.positional[0].text}` is the CPU"
                 yield Report(call, "error", message, (), _use_device_of(call))
+
+
+def _failing_path(call: Call) -> Choice | None:
+    if _needs_gpu(call):
+        return next(cpu_choices(call), None)
+    found = cpu_choices(call) if _pins_a_gpu_by_default(call) else ()
+    return next((choice for choice in found if choice.cpu == NO_GPU), None)
+
+
+def _pins_a_gpu_by_default(call: Call) -> bool:
+    """Whether it is given a flag that starts as a GPU's number, which is never tested."""
+    if api(call) not in cuda.PINS or call.point.in_try or own_effects(call.run, Does.JOIN):
+        return False
+    option = option_at(leaf) if (leaf := only(call.argument(0, "device"))) else None
+    if option is None or not option.is_flag:
+        return False
+    default = constant(option.default)
+    tests = (test for run in call.run.module.runs(option.name) for test in run.tests)
+    return (
+        isinstance(default, int)
+        and default >= 0
+        and not any(last_name(part) == option.name for t in tests for part in written_parts(t))
+    )
 
 
 def _needs_gpu(call: Call) -> bool:

@@ -6,6 +6,7 @@ from devlint.analysis.tables import names, word_set
 
 AVAILABLE = frozenset({"torch.cuda.is_available", "torch.accelerator.is_available"})
 OTHER_AVAILABLE = names("torch", "backends.mps.is_available mps.is_available xpu.is_available")
+OTHER_BUILT = names("torch", "backends.mps.is_built")
 DEVICE_COUNT = frozenset({"torch.cuda.device_count", "torch.accelerator.device_count"})
 CURRENT_INDEX = names(
     "torch", "cuda.current_device accelerator.current_device_index accelerator.current_device_idx"

@@ -131,6 +131,8 @@ STATELESS_LAYERS = names(
     "SoftMarginLoss HingeEmbeddingLoss",
 )
 """These hold no tensor, whatever they are built with."""
+NETWORK_HALVES = word_set("encode decode encode_image encode_text forward forward_features")
+"""A moved network's method of this name, given a moved tensor, answers on the same device."""
 NETWORK_STEPS = word_set(
     "forward training_step validation_step test_step predict_step compute_loss"
 )

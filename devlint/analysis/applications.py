@@ -106,6 +106,12 @@ def program_files(module: Module) -> list[Module]:
     return [project.module(path, module) for path in dict.fromkeys(islice(paths, _MAX_FILES_READ))]
 
 
+def neighbours(module: Module) -> list[Module]:
+    """The file, those that it imports, and the nearest that import it."""
+    imported = (module.project.module(path, module) for _, path in imported_paths(module))
+    return list(dict.fromkeys((*program_files(module), *imported)))
+
+
 def runs_its_definitions(module: Module) -> bool:
     return any(
         isinstance(term, Name)

@@ -204,6 +204,12 @@ def flags(module: Module) -> list[Option]:
     return [flag for source in parser_modules(module) for flag in own_flags(source)]
 
 
+def is_tested(flag: Option, at: Term) -> bool:
+    """Whether a branch in that file depends on the flag, so that some value of it is special."""
+    tests = (test for run in at.run.module.runs(flag.name) for test in run.tests)
+    return any(last_name(part) == flag.name for test in tests for part in written_parts(test))
+
+
 def declaration(read: Term) -> Call | None:
     """The one `add_argument` for the flag, on any subject, that `args.name` reads."""
     name = last_name(read) if is_configuration(holder_of(read)) else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from devlint.analysis.applications import neighbours
 from devlint.analysis.callers import entries
 from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves, topics
 from devlint.analysis.devices import CHOSEN, Where, devices
@@ -79,21 +80,23 @@ class Selection:
         )
 
     def has_other_gpu_work(self) -> bool:
-        """Whether the file would still use a GPU once this test obeyed the option."""
+        """Whether the file, or one near it, would still use a GPU once this obeyed the option."""
         run = self.test.run
         return any(
             device.is_gpu
-            and not any(
-                guard.test is self.test or self.hardware_test in leaves(guard.test)
-                for guard in device.guards
-            )
+            and not any(map(self._decides, device.guards))
             and not guard_topics(device.guards) & Topic.OPTION
             # The other tests of this body get the same repair.
             and not (placement.call.run is run and guard_topics(device.guards) & Topic.HARDWARE)
-            for placement in all_placements(run.module)
+            for module in neighbours(run.module)
+            for placement in all_placements(module)
             if placement.role in PLACES_DATA
             for device in placement.devices
         )
+
+    def _decides(self, guard: Guard) -> bool:
+        asked = (term.node for term in (guard.test, *leaves(guard.test)))
+        return not {self.test.node, self.hardware_test.node}.isdisjoint(asked)
 
     def means_something_else(self, option: Option) -> bool:
         """Whether the file uses the option only to say where some tensors are kept."""

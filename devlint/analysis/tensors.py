@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from devlint.analysis.classes import is_module_class, owner_of
+from devlint.analysis.classes import is_module_class, method_of, owner_of
 from devlint.analysis.datasets import gives_tensors, loader_datasets
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where, devices
 from devlint.analysis.factories import (
@@ -231,7 +231,8 @@ def _part(term: Item | Element, hops: int) -> Iterator[Value]:
         elif isinstance(constant(key), str) and value.is_tensor:
             yield unplaced(term)
         elif value.is_tensor and _is_a_further_output(term, hops):
-            yield Value(Kind.MAYBE, value.device)
+            is_left = _is_made_on_the_host(term, hops)
+            yield unplaced(term) if is_left else Value(Kind.MAYBE, value.device)
         else:
             is_whole = isinstance(term, Item) and _lists_tensors(term, value)
             kind = (
@@ -265,6 +266,21 @@ def _is_a_further_output(term: Term, hops: int) -> bool:
         return False
     made = only(term.base, 0)
     return isinstance(made, Call) and class_of(made.function, hops) is not None
+
+
+def _is_made_on_the_host(output: Item | Element, hops: int) -> bool:
+    """Whether `forward` may return something of the CPU in that position."""
+    made = only(output.parts[0], 0)
+    defined = class_of(made.function, hops) if isinstance(made, Call) else None
+    forward = defined and method_of(defined, "forward")
+    position = constant(output.parts[1])
+    return isinstance(position, int) and any(
+        value.device.where in ON_HOST
+        for result in (forward.run.returns if forward else ())
+        if isinstance(result, Collection)
+        for item in result.items[position : position + 1]
+        for value in values(item, hops - 1)
+    )
 
 
 def _lists_tensors(item: Item, whole: Value) -> bool:

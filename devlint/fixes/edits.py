@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from devlint.analysis.definitions import Module
@@ -98,13 +99,19 @@ def replace_method_call(call: Call, text: str) -> Splice:
     return Splice(_method_span(call)[0], span(call)[1], text)
 
 
+def _f_strings_around(at: Term) -> Iterator[Term]:
+    return (t for t in at.run.terms[at.order :] if isinstance(t, Format) and at in written_parts(t))
+
+
+def is_in_an_f_string(at: Term) -> bool:
+    return any(_f_strings_around(at))
+
+
 def quoted_for(at: Term, text: str) -> str:
     """`text` with its quotes swapped, if it goes into an f-string that they would end."""
     if '"' not in text and "'" not in text:
         return text
-    around = (
-        t for t in at.run.terms[at.order :] if isinstance(t, Format) and at in written_parts(t)
-    )
+    around = _f_strings_around(at)
     clashes = any(at.run.fragment.code(term.node).rstrip(")")[-1] in text for term in around)
     return text.translate(str.maketrans("'\"", "\"'")) if clashes else text
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from devlint.analysis.classes import is_module_class, owner_of, self_attribute
+from devlint.analysis.callers import is_set_from_outside, modules_naming
+from devlint.analysis.classes import is_module_class, lineage, owner_of, self_attribute
 from devlint.analysis.conditions import beyond
 from devlint.analysis.devices import ON_HOST, Where
 from devlint.analysis.meetings import Encounter, Side, has_weights, meeting_at
@@ -106,6 +107,7 @@ def _from_weights(found: Encounter, at: Term) -> DeviceText | None:
     is_at_hand = other.run is at.run or (
         self_attribute(other) is not None and found.value.device.where in ON_HOST
     )
+    path = None if _may_be_replaced(other) else path
     builders = {value.made_by and api(value.made_by) for value in wanted}
     if path and builders <= tensors.ONE_WEIGHT_LAYERS and self_attribute(other):
         return DeviceText(f"{path}.weight.device", certain=is_at_hand)
@@ -121,6 +123,20 @@ def _from_weights(found: Encounter, at: Term) -> DeviceText | None:
     if is_own and function and visible_value(at, "self") and has_weights_at_hand:
         return DeviceText("next(self.parameters()).device", certain=False)
     return None
+
+
+def _may_be_replaced(layer: Term) -> bool:
+    """Whether other code puts a layer of its own in the attribute, as for a new head."""
+    owner, name = owner_of(layer.run), self_attribute(layer)
+    if owner is None or name is None:
+        return False
+    return is_set_from_outside(owner, name) or any(
+        self_attribute(store.target) == name and owner in lineage(subclass)[1:]
+        for module in modules_naming(owner.module, name, owner.name)
+        for run in module.runs(rf"\.{name}\s*=")
+        if (subclass := owner_of(run))
+        for store in run.stores
+    )
 
 
 def _may_be_none(term: Term, at: Term) -> bool:

@@ -13,7 +13,7 @@ from devlint.analysis.effects import Does, effects
 from devlint.analysis.flow import users
 from devlint.analysis.names import api
 from devlint.analysis.options import environment_key, is_configuration
-from devlint.analysis.placements import Placement, Role, placements
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
 from devlint.analysis.resolve import leaves, only
 from devlint.analysis.tables import cuda
 from devlint.analysis.terms import (
@@ -116,6 +116,8 @@ class _Site:
     """The index is that of the GPU which the program goes on to use."""
     is_after: bool = False
     imports: tuple[Splice, ...] = ()
+    test: str = ""
+    """The program's own sign that the work is on a GPU."""
 
 
 def repair_with_pin(anchor: Call, placement: Placement | None) -> Repair | None:
@@ -126,13 +128,28 @@ def repair_with_pin(anchor: Call, placement: Placement | None) -> Repair | None:
     if pin is None or site is None:
         return None
     line = f"{pin[0]}({site.index})"
-    if not site.on_gpu and not proves(site.place.guards, Proof.GPU):
+    if site.test:
+        line = f"if {site.test}:\n\0{line}"
+    elif not site.on_gpu and not proves(site.place.guards, Proof.GPU):
         line = f"if {pin[0].removesuffix('set_device')}is_available():\n\0{line}"
     splice = (insert_after if site.is_after else insert_before)(site.place, line)
     if splice is None:
         return None
     safe = site.is_certain and not _used_earlier(site.place) and _is_script_code(anchor.run)
+    safe = safe and not (api(anchor) == cuda.JOIN_GROUP and _mixes_literal_and_current(anchor))
     return Repair(f"call `{pin[0]}({site.index})`", (splice, *pin[1], *site.imports), safe)
+
+
+def _mixes_literal_and_current(join: Call) -> bool:
+    """Whether the worker has values that are together only while GPU 0 is current."""
+    found = {
+        device.where
+        for run in worker_bodies(join)
+        for placement in placements(run)
+        if placement.role in PLACES_DATA
+        for device in placement.devices
+    }
+    return {Where.INDEX, Where.CURRENT} <= found
 
 
 def _own_site(call: Call, placement: Placement | None) -> _Site | None:
@@ -173,6 +190,10 @@ def _pin_site(join: Call, placement: Placement | None) -> _Site | None:
         )
         if found and is_own_gpu and _gives(store.value, computed) and not _used_before(store):
             return _Site(store, source(store.target), on_gpu=True, is_after=True)
+    for store in stores if not computed else ():
+        if _is_own_gpu_or_the_cpu(store.value) and not _used_before(store):
+            name = source(store.target)
+            return _Site(store, name, on_gpu=True, is_after=True, test=f'{name}.type == "cuda"')
     is_certain = on_gpu and not computed
     if name := local_rank_variable(first):
         return _Site(first, name, on_gpu, is_certain)
@@ -188,6 +209,13 @@ def _pin_site(join: Call, placement: Placement | None) -> _Site | None:
     known = (name for name in cuda.LOCAL_RANK_OF.values() if name in _variables_read(run.module))
     index = f'int({environ[0]}["{next(known, "LOCAL_RANK")}"])'
     return _Site(first, index, on_gpu, is_certain and _reads_local_rank(join), imports=environ[1])
+
+
+def _is_own_gpu_or_the_cpu(value: Term) -> bool:
+    is_object = all(
+        isinstance(leaf, Call) and api(leaf) == "torch.device" for leaf in leaves(value)
+    )
+    return is_object and {d.where for d in devices(value)} == {Where.LOCAL_RANK, Where.CPU}
 
 
 def _variables_read(module: Module) -> set[str | None]:

@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable, Iterator
 
-from devlint.analysis.callers import arguments_for
-from devlint.analysis.choices import Choice, Reach
-from devlint.analysis.classes import is_module_class, method_of, outside_bases, self_attribute
-from devlint.analysis.conditions import beyond
+from devlint.analysis.choices import Choice
+from devlint.analysis.classes import is_module_class, method_of, outside_bases
+from devlint.analysis.conditions import Proof, proves
+from devlint.analysis.contradictions import with_other_gpu
+from devlint.analysis.cpu_paths import with_cpu_path
 from devlint.analysis.definitions import Class, Module
-from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Where
-from devlint.analysis.flow import encounters, local_dependants
+from devlint.analysis.devices import PER_RANK, Where
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api, qualified
-from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
-from devlint.analysis.resolve import class_of, leaves, only
+from devlint.analysis.options import is_tested
+from devlint.analysis.placements import Placement, Role
+from devlint.analysis.resolve import class_of, constant, leaves
 from devlint.analysis.tables import cuda
-from devlint.analysis.targets import Target, is_staged_for_collective, targets
+from devlint.analysis.tables.words import Meaning
+from devlint.analysis.targets import Target, is_staged_for_collective
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
-    Call,
     Collection,
     Const,
-    Param,
-    Store,
     Term,
     remembered,
     written_parts,
@@ -33,6 +33,7 @@ from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import (
     add_argument,
     before,
+    is_in_an_f_string,
     quoted_for,
     rename_method,
     replace,
@@ -41,8 +42,16 @@ from devlint.fixes.edits import (
     span,
     spell,
 )
+from devlint.fixes.intent import (
+    has_a_plan,
+    is_meant,
+    is_parked_later,
+    is_where_the_network_is,
+    stays_on_gpu,
+)
+from devlint.fixes.partners import is_the_only_gpu_named, partners
 from devlint.fixes.ranks import local_rank_variable
-from devlint.fixes.sources import device_texts, is_moved_again
+from devlint.fixes.sources import device_texts, from_choice, from_switches
 from devlint.reports import Repair, Splice
 
 
@@ -146,6 +155,19 @@ def repair_with_chosen(
     target: Target, met: list[Encounter], chosen: Iterable[Choice]
 ) -> Repair | None:
     """Send what a literal or a bare `.cuda()` places to the device that the program chose."""
+    repair = _repair_alone(target, met, list(chosen))
+    for partner in partners(target) if repair else ():
+        clash = with_other_gpu(partner) or with_cpu_path(partner)
+        theirs = _repair_alone(partner, clash.met, clash.chosen) if clash else None
+        if repair is None or theirs is None:
+            return None  # Moving one side alone would part the two.
+        # Another file need not be among those that are being fixed.
+        if not theirs.safe or partner.site.run.module is not target.site.run.module:
+            repair = dataclasses.replace(repair, safe=False)
+    return repair
+
+
+def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) -> Repair | None:
     site = target.site
     written = [
         p
@@ -153,12 +175,18 @@ def repair_with_chosen(
         if p.call.run is site.run and (p.call is site or (p.spec and site in written_parts(p.spec)))
     ]
     if not written:
-        return None
+        return _repair_beside_a_fallback(target, chosen)
     placement = max(written, key=lambda found: found.call.order)
-    if len(placement.devices) > 1 or (is_staged_for_collective(placement.call) and not met):
+    if len(placement.devices) > 1:
+        return _repair_beside_a_fallback(target, chosen)
+    if (is_staged_for_collective(placement.call) and not met) or is_parked_later(placement):
         return None
-    chosen = list(chosen)
-    for device, choice in (*device_texts(placement.call, met, chosen), *_own_gpu(target, chosen)):
+    texts = (
+        *device_texts(placement.call, met, chosen),
+        *_own_gpu(target, chosen),
+        *from_switches(placement.call, chosen if target.where is Where.CURRENT else []),
+    )
+    for device, choice in texts:
         subject = placement.subject
         if subject is not None and device.text == f"{source(subject)}.device":
             continue  # Callers may rely on this move of their input.
@@ -170,40 +198,38 @@ def repair_with_chosen(
             _rename(placement, device) if placement.role is Role.NAME else send(placement, device)
         )
         if splices:
-            safe = device.certain and _is_meant(placement, met, choice) and not _has_a_plan(site)
+            safe = is_where_the_network_is(placement, device) or (
+                device.certain and is_meant(placement, met, choice) and not has_a_plan(site)
+            )
             return Repair(
                 f"use `{device.text}`",
                 (*splices, *device.imports),
-                safe and not _stays_on_gpu(target, device),
+                safe and not stays_on_gpu(target, device),
             )
     return None
 
 
-def _is_meant(placement: Placement, met: list[Encounter], choice: Choice | None) -> bool:
-    """Whether no run that worked had the value anywhere but on the new device."""
-    if choice is None:
-        return any(_forces(found, placement) for found in met)
-    return (
-        _feeds_a_given_network(placement, choice)
-        or _meets_pinned_work(placement, choice)
-        or _is_the_work_device(choice, placement)
-    )
-
-
-def _forces(found: Encounter, placement: Placement) -> bool:
-    """Whether the meeting always happens, and raises unless both are on one device."""
-    meeting = found.meeting
-    if any(not guard.by_exit for guard in beyond(meeting.term.guards, placement.call.guards)):
-        return False
-    if meeting.first_decides:
-        return found.side is not meeting.sides[0]  # A table on a GPU takes a CPU index.
-    return meeting.strict or all(value.has_dimensions is not False for value in found.others)
-
-
-def _has_a_plan(site: Term) -> bool:
-    """Whether the file spreads its work over several literal GPUs."""
-    literal = targets(site.run.module, Where.INDEX)
-    return len({target.index for target in literal if target.data_uses}) > 1
+def _repair_beside_a_fallback(target: Target, chosen: list[Choice]) -> Repair | None:
+    """In `"cuda:0" if is_available() else "cpu"`, put an ignored flag in the literal's place."""
+    site = target.site
+    is_text = isinstance(site, Const) and isinstance(site.value, str)
+    if not is_text or not proves(site.guards, Proof.GPU) or is_in_an_f_string(site):
+        return None
+    for choice in chosen:
+        flag = choice.gpu.option if choice.gpu and not choice.placement else None
+        device = from_choice(choice, site) if flag else None
+        if flag is None or device is None or not device.certain or is_tested(flag, site):
+            continue
+        if flag.meaning not in (Meaning.INDEX, Meaning.DEVICE) or (
+            flag.type == "int" and not device.is_index
+        ):
+            continue
+        quote, index = source(site)[-1], target.index or 0
+        text = f"f{quote}cuda:{{{device.text}}}{quote}" if device.is_index else device.text
+        keeps_the_default = constant(flag.default) in (index, f"cuda:{index}")
+        safe = keeps_the_default and is_the_only_gpu_named(target)
+        return Repair(f"use `{device.text}`", (replace(site, text),), safe)
+    return None
 
 
 def _own_gpu(target: Target, chosen: list[Choice]) -> Iterator[tuple[DeviceText, None]]:
@@ -213,129 +239,8 @@ def _own_gpu(target: Target, chosen: list[Choice]) -> Iterator[tuple[DeviceText,
         yield DeviceText(name, certain=False, is_index=True, may_be_cpu=False), None
 
 
-def _meets_pinned_work(placement: Placement, choice: Choice) -> bool:
-    """Whether the value always meets one on the current GPU, which this body has just chosen."""
-    pin, call = choice.placement, placement.call
-    if pin is None or pin.role is not Role.PIN or pin.call.run is not call.run:
-        return False
-    return not beyond(pin.call.guards, call.guards) and any(
-        found.others
-        and not beyond(found.meeting.term.guards, call.guards)
-        and all(
-            value.device.where is Where.CURRENT
-            and value.device.source.run is call.run
-            and value.device.source.order > pin.call.order
-            for value in found.others
-        )
-        for device in placement.devices
-        for found in encounters(call, device)
-    )
-
-
-def _feeds_a_given_network(placement: Placement, choice: Choice) -> bool:
-    """Whether the value goes into a parameter for which every caller gives a moved network."""
-    if choice.placement is None or choice.follows_a_value:
-        return False
-    mine = {device.source for device in placement.devices}
-    wanted = {device.source.node for device in choice.placement.devices}
-    for call in local_dependants(placement.call):
-        if not isinstance(call, Call) or not call.positional:
-            continue
-        called = only(call.function, 0)
-        if not isinstance(called, Param) or beyond(call.guards, placement.call.guards):
-            continue
-        given = [value for argument in arguments_for(called) for value in values(argument)]
-        if (
-            {value.device.source for value in values(call.positional[0])} == mine
-            and {value.device.source for value in values(call.function)} == {called}
-            and {value.device.source.node for value in given} == wanted
-            and all(value.kind is Kind.MODULE for value in given)
-        ):
-            return True
-    return False
-
-
 def _rename(placement: Placement, device: DeviceText) -> tuple[Splice, ...]:
     """A `torch.device(...)` has to stay one, since its attributes may be read."""
     call = placement.call
     inside = f'"cuda", {device.text}' if device.is_index else device.text
     return (Splice(span(call)[0], span(call)[1], f"{source(call.function)}({inside})"),)
-
-
-def _is_the_work_device(choice: Choice, placement: Placement) -> bool:
-    """Whether the body certainly means all its GPU work to be on the chosen device."""
-    run = placement.call.run
-    if (
-        choice.reach > Reach.CLASS
-        or choice.follows_a_value
-        or (choice.gpu is None and not choice.cpu)
-    ):
-        return False
-    data = [p for p in placements(run) if p.role in PLACES_DATA]
-    others = {
-        d.source.node
-        for p in data
-        for d in p.devices
-        if d.where not in (Where.CURRENT, Where.INDEX, Where.CPU)
-    }
-    indices = {d.index for p in data for d in p.devices if d.where is Where.INDEX}
-    swaps = any(all(d.where in ON_HOST for d in p.devices) for p in data)
-    moves_module = choice.placement is not None and _moves_a_network(choice.placement)
-    if placement.role is Role.QUERY:
-        return choice.placement is not None and choice.placement.role is Role.PIN
-    return (
-        moves_module
-        and len(others) <= 1
-        and len(indices) <= 1
-        and not swaps
-        and _feeds(placement, choice)
-        and not _is_bridged(placement, data)
-    )
-
-
-def _moves_a_network(placement: Placement) -> bool:
-    subject = placement.subject
-    if placement.role is Role.NAME:
-        return any(p.role is Role.MOVE and _moves_a_network(p) for p in _fed_by(placement))
-    if subject is None or any(value.is_tensor for value in values(subject)):
-        return False
-    # What a network returns is data, and a network that moves its own input takes any device.
-    is_output = isinstance(subject, Call) and any(
-        value.device.where is not Where.UNKNOWN for value in values(subject.function)
-    )
-    defined = class_of(subject)
-    forward = defined and method_of(defined, "forward")
-    moves_input = forward and any(p.role is Role.MOVE for p in placements(forward.run))
-    return not is_output and not moves_input
-
-
-def _is_bridged(placement: Placement, data: list[Placement]) -> bool:
-    """Whether what comes of the value is moved on, as in code that means to use two devices."""
-    mine = set(local_dependants(placement.call))
-    return any(
-        other.subject in mine and any(device.where in CHOSEN for device in other.devices)
-        for other in data
-    )
-
-
-def _fed_by(named: Placement) -> list[Placement]:
-    later = set(local_dependants(named.call))
-    return [p for p in placements(named.call.run) if p.spec in later and p is not named]
-
-
-def _feeds(placement: Placement, choice: Choice) -> bool:
-    """Whether the placed value and the network that was moved come together in a call."""
-    assert choice.placement is not None
-    mine = set(local_dependants(placement.call))
-    theirs = local_dependants(choice.placement.call)
-    stored = (term.target for term in theirs if isinstance(term, Store))
-    kept = {self_attribute(target) for target in stored if not is_moved_again(target)} - {None}
-    return any(
-        isinstance(term, Call) and (term in theirs or self_attribute(term.function) in kept)
-        for term in mine
-    )
-
-
-def _stays_on_gpu(target: Target, device: DeviceText) -> bool:
-    """Whether something downstream needs a GPU, so that the CPU would raise where it did not."""
-    return device.may_be_cpu and any(is_staged_for_collective(p.call) for p, _ in target.uses)

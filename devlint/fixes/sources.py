@@ -13,20 +13,22 @@ from devlint.analysis.classes import (
     owner_of,
     self_attribute,
 )
-from devlint.analysis.conditions import Topic, beyond, guard_topics
+from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
 from devlint.analysis.definitions import Class
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import definition_of, last_name
-from devlint.analysis.options import Option, fields, option_at, option_reads
+from devlint.analysis.options import Option, fields, holder_of, option_at, option_reads
 from devlint.analysis.placements import Role
 from devlint.analysis.reach import choices
-from devlint.analysis.resolve import alternatives, leaves
+from devlint.analysis.resolve import alternatives, constant, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.words import Meaning
 from devlint.analysis.terms import (
+    Attribute,
     Call,
     Collection,
     Const,
+    Guard,
     Imported,
     Item,
     Name,
@@ -81,12 +83,43 @@ def from_choice(choice: Choice, at: Term) -> DeviceText | None:
         is_plain = len(placement.devices) == 1 and not spec.guards and spec.run is not at.run
         option = placement.devices[0].option if is_plain else None
         assigned = {last_name(s.target) for s in spec.run.stores if not isinstance(s.target, Name)}
-        return _from_flag(choice, at) if option and option.name not in assigned else None
+        flag = _from_flag(choice, at) if option and option.name not in assigned else None
+        return flag or _from_saved_settings(spec, at)
     gpu_only = placement.gpu_only or placement.role in (Role.PIN, Role.BLOCK)
     text = describe_spec(written, source(written), gpu_only=gpu_only)
     # Behind `if gpu >= 0:` the option names a GPU; elsewhere it may not.
     is_tested = guard_topics(beyond(spec.guards, at.guards)) & Topic.OPTION
+    if is_tested and any(_starts_negative(device.option) for device in placement.devices):
+        return None
     return replace(text, certain=False) if is_tested else text
+
+
+def _starts_negative(option: Option | None) -> bool:
+    default = constant(option.default) if option else None
+    return isinstance(default, int) and default < 0
+
+
+def _from_saved_settings(spec: Term, at: Term) -> DeviceText | None:
+    """`self.config.device` for a constructor's `config.device`, which may have changed since."""
+    holder = holder_of(spec) if isinstance(spec, Attribute | Item) and path_of(spec) else None
+    saved = _saved_copy(holder, at) if isinstance(holder, Name) else None
+    if holder is None or saved is None or "\n" in source(spec):
+        return None
+    text = source(saved) + source(spec).removeprefix(source(holder))
+    return replace(describe_spec(spec, text), certain=False)
+
+
+def from_switches(at: Term, chosen: list[Choice]) -> Iterator[tuple[DeviceText, Choice]]:
+    """The device in a program that has only `if use_cuda:` around its moves."""
+    for choice in chosen:
+        switch = choice.switch
+        if choice.gpu or switch is None or not means_the_same(switch, at):
+            continue
+        if isinstance(switch, Name | Attribute | Item) and proves(
+            (Guard(switch, True),), Proof.GPU
+        ):
+            text = quoted_for(at, f'"cuda" if {source(switch)} else "cpu"')
+            yield DeviceText(text, certain=False), choice
 
 
 def _from_holder(holder: Store, spec: Term, at: Term) -> DeviceText | None:
@@ -147,7 +180,7 @@ def _from_flag(choice: Choice, at: Term) -> DeviceText | None:
     if not option or not text:
         return None
     is_index = option.meaning is Meaning.INDEX
-    if is_index and option.type != "int":
+    if is_index and (option.type != "int" or _starts_negative(option)):
         return None
     return DeviceText(text, not option.optional, is_index, may_be_cpu=not is_index)
 

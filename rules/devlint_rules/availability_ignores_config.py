@@ -165,6 +165,8 @@ def _repair(selection: Selection, read: Term | None, option: Option) -> Repair |
     }.get(option.meaning)
     if text is None or wanted is None or not proves((Guard(test, True),), Proof.GPU):
         return None
+    if selection.means_something_else(option):
+        return None
     condition = wanted.format(text)
     is_operand = any(isinstance(user, Operation) and user.operator != "and" for user in users(test))
     splices = (
@@ -182,9 +184,7 @@ def _repair(selection: Selection, read: Term | None, option: Option) -> Repair |
     return Repair(
         f"also require `{condition}`",
         splices,
-        safe=is_certain
-        and not selection.has_other_gpu_work()
-        and not selection.means_something_else(option),
+        safe=is_certain and not selection.has_other_gpu_work(),
     )
 
 
@@ -207,7 +207,7 @@ and logging is not reported. Nor is one in a program that turns its option into 
 """,
     fix="""\
 Adds the option to the condition. That is safe when the option is certainly a switch or a count of
-GPUs, and nothing else in the file goes to a GPU regardless.
+GPUs, and nothing else in the file or its neighbours goes to a GPU regardless.
 """,
     bad="""\
 import torch

@@ -259,6 +259,8 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         if _depends_on(placement.spec, default) and not may_have_nothing_to_move(placement.subject)
         for device in placement.devices
     }
+    if not placed and _keeps_the_cpu(call, option):
+        return "its tensors are on the CPU"
     if not placed or placed & (CHOSEN | {Where.SAME_AS, Where.UNKNOWN}):
         return None
     if placed & {Where.CURRENT, Where.INDEX}:
@@ -274,23 +276,31 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         return "its result is on the CPU"
     if not _is_moved(call) and _holds_tensors_that_meet(call, option):
         return "its tensors are on the CPU"
-    return "it feeds the network from the CPU" if _feeds_a_moved_network(body, default) else None
+    return "it feeds the network from the CPU" if _networks_fed(call, option) else None
 
 
-def _feeds_a_moved_network(body: Run, default: Term) -> bool:
-    """Whether what goes to the default device is given to a network that the caller has moved."""
-    return any(
-        not call.method
-        and _is_placed_by(call.argument(0), default)
-        and all(value.device.where in MAY_BE_GPU for value in values(call.function))
-        for call in body.calls
+def _keeps_the_cpu(call: Call, option: Option) -> bool:
+    """Whether a constructor only saves the CPU as its device, for other methods to use."""
+    is_cpu = option.default is not None and all(
+        d.where is Where.CPU for d in devices(option.default)
     )
+    return is_cpu and not _is_moved(call) and _holds_tensors_that_meet(call, option)
+
+
+def _networks_fed(call: Call, option: Option) -> list[Call]:
+    """The callee's calls that give what is on the default device to a network moved elsewhere."""
+    body = inlined(call)
+    return [
+        step
+        for step in (body.calls if body else ())
+        if not step.method and _is_placed_by(step.argument(0), step.run.params[option.name])
+        if all(value.device.where in CHOSEN for value in values(step.function))
+    ]
 
 
 def _is_placed_by(given: Term | None, default: Term) -> bool:
     return given is not None and all(
-        value.device.where is Where.CPU and value.device.source in written_parts(default)
-        for value in values(given)
+        value.device.source in written_parts(default) for value in values(given)
     )
 
 
@@ -374,7 +384,12 @@ def _pass_it(call: Call, option: Option, mine: Term) -> Repair | None:
     if text is None:
         return None
     is_certain = option.meaning is Meaning.USE_GPU or describe_spec(mine, text).certain
-    needed = bool(_sufferers(call)) or _is_recursive(call)
+    chosen = {device.source for device in devices(mine)}
+    is_fed_there = any(
+        not step.guards and {value.device.source for value in values(step.function)} == chosen
+        for step in _networks_fed(call, option)
+    )
+    needed = bool(_sufferers(call)) or _is_recursive(call) or is_fed_there
     return Repair(
         f"pass `{option.name}={text}`",
         add_argument(call, f"{option.name}={text}"),
@@ -432,8 +447,8 @@ A `device` parameter that is never used is reported too, if the function returns
 made on the CPU and no base class or callback imposes the signature.
 """,
     fix="""\
-Passes the device. That is safe where the result meets a tensor on that device, and in a recursive
-call.
+Passes the device. That is safe where the result meets a tensor on that device, where the callee
+feeds a network that is there, and in a recursive call.
 """,
     bad="""\
 import torch

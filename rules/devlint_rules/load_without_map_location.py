@@ -33,6 +33,7 @@ from devlint.rulekit import (
     choices,
     class_of,
     constant,
+    cuda,
     from_choice,
     gpu_group,
     is_downloaded,
@@ -51,6 +52,7 @@ from devlint.rulekit import (
     leaves,
     local_dependants,
     may_hold_tensors,
+    numpy_inputs,
     offers_the_cpu,
     placement_at,
     saves_from_host,
@@ -236,11 +238,11 @@ def _is_cpu_tool(module: Module) -> bool:
     return is_script and not any(p.role is not Role.LOAD for p in all_placements(module))
 
 
-def _repair(call: Call, chosen: list[Choice]) -> Repair:
+def _repair(call: Call, chosen: list[Choice]) -> Repair | None:
     is_copied = _only_copied(call)
-    if (not is_copied and api(call) == "torch.load") or (
-        api(call) == "torch.jit.load" and not is_copied
-    ):
+    if not is_copied and chosen and any(_needs_the_cpu(t, call) for t in local_dependants(call)):
+        return None  # Some entries belong on the CPU and others may not.
+    if not is_copied:
         usable = (from_choice(choice, call) for choice in chosen)
         device = next(
             (text for text in usable if text and text.certain and not text.is_index), None
@@ -254,6 +256,18 @@ def _repair(call: Call, chosen: list[Choice]) -> Repair:
     return Repair("load onto the CPU", add_argument(call, 'map_location="cpu"'), safe=is_copied)
 
 
+def _needs_the_cpu(use: Term, load: Call) -> bool:
+    given = use.positional[:1] if isinstance(use, Call) and _sets_a_random_state(use) else []
+    return any(
+        _is_part_of(part, load) and getattr(part, "method", None) != "cpu"
+        for part in given + numpy_inputs(use)
+    )
+
+
+def _sets_a_random_state(call: Call) -> bool:
+    return api(call) in cuda.RANDOM_STATE_SETTERS
+
+
 def _only_copied(term: Term) -> bool:
     """Whether all that is loaded is copied into a module or moved, so its first device is moot."""
     found = [
@@ -265,6 +279,8 @@ def _only_copied(term: Term) -> bool:
 
 
 def _copies(user: Term) -> bool:
+    if isinstance(user, Call) and _sets_a_random_state(user):
+        return True
     if isinstance(user, Call):
         # A class of the project's own may keep what it is given.
         defined = class_of(user.receiver) if user.receiver else None
@@ -299,7 +315,8 @@ same run has just written, or any in a project that saves its weights from the C
 """,
     fix="""\
 Adds `map_location="cpu"`, which is safe where all that is loaded goes into `load_state_dict` or
-is moved. Otherwise the unsafe fix loads onto the chosen device.
+is moved, or is a random state. Otherwise the unsafe fix loads onto the chosen device, unless some
+entry is needed on the CPU.
 """,
     bad="""\
 import torch

@@ -33,6 +33,7 @@ from devlint.rulekit import (
     is_device_object,
     is_gpu_by_name,
     is_guarded,
+    is_tested,
     is_triton_launch,
     last_name,
     leaves,
@@ -52,6 +53,7 @@ from devlint.rulekit import (
     targets,
     visible_value,
     with_cpu_path,
+    words,
     written_parts,
 )
 
@@ -122,12 +124,7 @@ def _pins_a_gpu_by_default(call: Call) -> bool:
     if option is None or not option.is_flag:
         return False
     default = constant(option.default)
-    tests = (test for run in call.run.module.runs(option.name) for test in run.tests)
-    return (
-        isinstance(default, int)
-        and default >= 0
-        and not any(last_name(part) == option.name for t in tests for part in written_parts(t))
-    )
+    return isinstance(default, int) and default >= 0 and not is_tested(option, call)
 
 
 def _needs_gpu(call: Call) -> bool:
@@ -232,6 +229,11 @@ def _device_object(choice: Choice, call: Call) -> str | None:
     return device.text if held and is_device_object(held) else f"{torch[0]}({device.text})"
 
 
+def _only_reports(call: Call) -> bool:
+    is_logger = bool(words(last_name(call.receiver)) & {"log", "logger", "logging"})
+    return api(call) == "print" or (is_logger and call.method in ("debug", "info"))
+
+
 def _guard(call: Call, choice: Choice | None = None) -> Repair | None:
     available = spell(call, "torch.cuda.is_available")
     if available is None:
@@ -244,7 +246,7 @@ def _guard(call: Call, choice: Choice | None = None) -> Repair | None:
         splice = replace(call, text if is_whole else f"({text})")
         return Repair("pin only where there is a GPU", (splice, *available[1]), safe=True)
     whole = next((t for t in local_dependants(call) if isinstance(t, Call) and t.discarded), None)
-    is_idle = whole is call or (whole and api(whole) == "print" and call in written_parts(whole))
+    is_idle = whole is call or (whole and _only_reports(whole) and call in written_parts(whole))
     if not is_idle:
         return None
     given = call.argument(0, "device")
@@ -287,7 +289,8 @@ mentions the CPU.
 """,
     fix="""\
 Sends a move to the chosen device, which is safe where the value meets one that is there. Puts a
-guard around a call whose result is unused or only printed, or around `pin_memory()`, which is safe.
+guard around a call whose result is unused or only printed or logged, or around `pin_memory()`,
+which is safe. Where only a switch chooses, the unsafe fix makes the move obey it.
 """,
     bad="""\
 import torch

@@ -7,6 +7,10 @@ from devlint.analysis.tables import names, word_set
 AVAILABLE = frozenset({"torch.cuda.is_available", "torch.accelerator.is_available"})
 OTHER_AVAILABLE = names("torch", "backends.mps.is_available mps.is_available xpu.is_available")
 OTHER_BUILT = names("torch", "backends.mps.is_built")
+RANDOM_STATE_SETTERS = names(
+    "torch", "set_rng_state random.set_rng_state cuda.set_rng_state cuda.set_rng_state_all"
+)
+"""These take CPU tensors only, also for a GPU's generator."""
 DEVICE_COUNT = frozenset({"torch.cuda.device_count", "torch.accelerator.device_count"})
 CURRENT_INDEX = names(
     "torch", "cuda.current_device accelerator.current_device_index accelerator.current_device_idx"

@@ -1,4 +1,4 @@
-"""This flag only says where results are stored, so the fix is unsafe."""
+"""This flag only says where results are stored, so there is no fix."""
 
 import argparse
 
@@ -8,7 +8,7 @@ from torch import nn
 p = argparse.ArgumentParser()
 p.add_argument("--use_cuda", action="store_true", help="store features on GPU")
 args = p.parse_args()
-device = torch.device("cuda" if torch.cuda.is_available() else "cpu")  # expect: GPU201 error unsafe
+device = torch.device("cuda" if torch.cuda.is_available() else "cpu")  # expect: GPU201 error
 model = nn.Linear(2, 2).to(device)
 feats = model(torch.ones(2, 2, device=device))
 if not args.use_cuda:

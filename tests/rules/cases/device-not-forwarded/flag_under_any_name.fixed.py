@@ -14,4 +14,4 @@ def main():
     p.add_argument("--device", default="cuda")
     a = p.parse_args()
     net = nn.Linear(2, 2).to(a.device)
-    evaluate(net, torch.ones(2), device=a.device)  # expect: GPU105 error unsafe
+    evaluate(net, torch.ones(2), device=a.device)  # expect: GPU105 error safe

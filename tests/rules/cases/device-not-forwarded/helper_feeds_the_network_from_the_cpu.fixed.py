@@ -7,4 +7,4 @@ def score(net, rows, device="cpu"):
 
 def rank(net, rows, device):
     net.to(device)
-    return score(net, rows, device=device)  # expect: GPU105 error unsafe
+    return score(net, rows, device=device)  # expect: GPU105 error safe

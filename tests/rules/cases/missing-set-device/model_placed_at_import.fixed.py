@@ -13,7 +13,7 @@ def main():
     lr = int(os.environ["LOCAL_RANK"])
     torch.cuda.set_device(lr)
     dist.init_process_group("nccl")  # expect: GPU301 error unsafe
-    y = M(torch.ones(2).to(lr)).to(lr)  # expect: GPU102 error unsafe
+    y = M(torch.ones(2).cuda()).to(lr)  # expect: GPU102 error
     dist.all_reduce(y)
 
 

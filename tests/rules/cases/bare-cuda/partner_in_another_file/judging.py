@@ -1,0 +1,2 @@
+def judge_with(net, pictures):
+    return net(pictures.cuda()).item()  # expect: GPU104 error

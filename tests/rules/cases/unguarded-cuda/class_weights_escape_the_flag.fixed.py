@@ -1,0 +1,12 @@
+"""With use_cuda off, the class weights are still sent to a GPU and the run fails."""
+import torch
+from torch import nn
+
+
+def weighted_loss(settings, net, rows, answers):
+    accelerate = settings["use_cuda"] and torch.cuda.is_available()
+    if accelerate:
+        net.cuda()
+        rows, answers = rows.cuda(), answers.cuda()
+    balance = torch.tensor(settings["class_balance"]).to("cuda" if accelerate else "cpu")  # expect: GPU104 error unsafe
+    return nn.functional.cross_entropy(net(rows), answers, weight=balance)

@@ -62,7 +62,7 @@ counts as a choice only if the project can put it on another GPU.
 """,
     fix="""\
 Uses the chosen device. That is safe where the value meets one that is on that device, and the
-device cannot be None.
+device cannot be None. There is no fix while a value that it meets would stay behind.
 """,
     bad="""\
 import torch

@@ -138,8 +138,11 @@ mask that the program sets, or GPU 0 in code that runs only on rank 0 or on a ho
 """,
     fix="""\
 Uses the device that the program chose. That is safe where the value meets one that is on that
-device. In a file that chooses no device and names only GPU 0, the unsafe fix binds one `device`
-for the file.
+device. There is no fix while a value that it meets would stay behind.
+
+Beside a CPU fallback, an ignored flag takes the literal's place, which is safe if its default is
+the same GPU and no other is named. In a file that chooses no device and names only GPU 0, the
+unsafe fix binds one `device` for the file.
 """,
     bad="""\
 import torch

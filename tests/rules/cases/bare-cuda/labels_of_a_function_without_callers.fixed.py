@@ -1,4 +1,6 @@
-def scores(model, criterion, batches, gpu: int):
-    for images, labels in batches:
-        images, labels = images.cuda(gpu), labels.cuda(gpu)  # expect: GPU102 error safe
-        yield criterion(model(images), labels)
+import torch
+
+
+def score(model, criterion, images: torch.Tensor, labels: torch.Tensor, gpu: int):
+    images, labels = images.cuda(gpu), labels.cuda(gpu)  # expect: GPU102 error safe
+    return criterion(model(images), labels)

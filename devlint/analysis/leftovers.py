@@ -74,10 +74,15 @@ def _users(target: Definition, needs_instances: bool) -> Iterator[Definition | N
             yield None
         elif owner_of(term.run) is target:
             continue  # What a class says of itself counts only once something else uses it.
-        elif not is_switched_off(term) and not is_misfit_call(term, target):
+        elif not (is_switched_off(term) or is_misfit_call(term, target) or _never_runs(term)):
             yield _outermost(term.run) or subclass_with_base(term)
     if not getattr(target, "owner", None) and may_be_looked_up(target):
         yield None
+
+
+def _never_runs(mention: Term) -> bool:
+    module = mention.run.module
+    return is_in_application(module) and fails_to_import(module)
 
 
 def subclass_with_base(term: Term) -> Class | None:

@@ -13,14 +13,23 @@ from devlint.analysis.corpus import Corpus
 from devlint.analysis.files import NEVER_IN_PROJECT, ProjectFiles
 from devlint.analysis.import_text import Import, import_statements, imported_names
 
-_TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
+_TEST_PLACE = re.compile(r"/(tests?/|conftest\.py$)")
+_TEST_NAME = re.compile(r"test_.*|.*_test\.py")
+_RUNS_AS_A_SCRIPT = re.compile(rb"parse_args\(|sys\.argv|__main__")
+_HOLDS_TESTS = re.compile(rb"pytest|unittest|TestCase|def test_\w+\((self)?\)")
 _COMMENT_LINE = re.compile(rb"\n[ \t]*#[^\n]*")
 # `from . import x` names a package without spelling it.
 _OWN_PACKAGE = ". import"
 
 
-def _is_test(path: Path, root: Path) -> bool:
-    return bool(_TEST_FILE.search(path.as_posix()[len(root.as_posix()) :]))
+def _is_test(path: Path, files: ProjectFiles) -> bool:
+    """A `test_net.py` that runs as a script and holds no tests evaluates a model."""
+    if _TEST_PLACE.search(path.as_posix()[len(files.root.as_posix()) :]):
+        return True
+    if not _TEST_NAME.fullmatch(path.name):
+        return False
+    data = files.data(path)
+    return not _RUNS_AS_A_SCRIPT.search(data) or bool(_HOLDS_TESTS.search(data))
 
 
 class _Disk:
@@ -42,8 +51,7 @@ class _Disk:
         return Corpus(self._files.notebooks, self._files.data)
 
     def _read(self, *, of_tests: bool) -> Corpus:
-        root = self._files.root
-        paths = (path for path in self._files.paths if _is_test(path, root) == of_tests)
+        paths = (path for path in self._files.paths if _is_test(path, self._files) == of_tests)
         return Corpus(paths, lambda path: self._files.data(path).removeprefix(codecs.BOM_UTF8))
 
     @cached_property
@@ -106,7 +114,7 @@ class ProjectSearch:
         ]
 
     def is_test(self, path: Path) -> bool:
-        return _is_test(path, self._files.root)
+        return _is_test(path, self._files)
 
     def is_used_by_tests_or_notebooks(self, name: str) -> bool:
         word = _whole_word(name)

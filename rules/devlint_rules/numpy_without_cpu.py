@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from devlint.rulekit import (
     MAY_BE_GPU,
     NETWORK_WORDS,
+    ON_HOST,
     OTHER_TENSOR_LIBRARIES,
     Call,
     Changed,
@@ -169,9 +170,15 @@ def _is_for_arrays(guards: Guards) -> bool:
 
 
 def _computes(run: Run) -> bool:
-    """A method that runs no layer only reads weights, as an exporter does on the CPU."""
-    return is_network_step(run) or any(
-        is_self(call.function) or self_attribute(call.function) for call in run.calls
+    """A method that runs no layer, or feeds it from the CPU, is not meant for a moved module."""
+    steps = [call for call in run.calls if is_self(call.function) or self_attribute(call.function)]
+    return is_network_step(run) or (bool(steps) and not any(map(_is_fed_from_the_cpu, steps)))
+
+
+def _is_fed_from_the_cpu(step: Call) -> bool:
+    given = step.argument(0)
+    return given is not None and all(
+        value.is_tensor and value.device.where in ON_HOST for value in values(given)
     )
 
 

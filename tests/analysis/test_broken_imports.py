@@ -73,3 +73,13 @@ def test_script_copied_without_its_neighbour(errors, imports, others, is_reporte
         "second/train.py": TRAIN.format(imports=imports),
     }
     assert errors({**files, **others}) == [("second/train.py", "GPU102")] * is_reported
+
+
+STEP = "def step(net, rows, device):\n    net.to(device)\n    return net(rows.cuda())\n"
+CALLER = "import sys\n{imports}\nfrom steps import step\n\nstep(*sys.argv)\n"
+
+
+@pytest.mark.parametrize(("member", "is_reported"), [("step", True), ("walk", False)])
+def test_helper_of_a_script_that_cannot_start(errors, member, is_reported):
+    files = {"steps.py": STEP, "main.py": CALLER.format(imports=f"from steps import {member}")}
+    assert errors(files) == [("steps.py", "GPU102")] * is_reported

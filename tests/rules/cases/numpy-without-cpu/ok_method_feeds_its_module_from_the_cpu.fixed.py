@@ -1,0 +1,16 @@
+"""The input is reported first. Once that follows the weights, the conversion is too."""
+
+import torch
+
+
+class Forecaster(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(4, 1)
+
+    def forward(self, rows):
+        return self.layer(rows)
+
+    def predict(self):
+        rows = torch.ones(1, 4, device=self.layer.weight.device)  # expect: GPU501 error safe
+        return self.layer(rows).detach().cpu().numpy()

@@ -68,6 +68,7 @@ from devlint.analysis.effects import (
 )
 from devlint.analysis.flow import (
     dependants,
+    is_never_read,
     leaves_before_change,
     local_dependants,
     stored_in,
@@ -373,6 +374,7 @@ __all__ = [
     "is_moved",
     "is_moved_somewhere",
     "is_network_step",
+    "is_never_read",
     "is_never_varied",
     "is_none",
     "is_only_ever",

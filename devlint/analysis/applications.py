@@ -27,12 +27,17 @@ def is_in_application(module: Module) -> bool:
 
     A file on its own shows too little to tell, and a notebook's cells are run in any order.
     """
+    return is_among_scripts(module) and not _stands_apart(module)
+
+
+def is_among_scripts(module: Module) -> bool:
+    """The same, but also for a file that none of those scripts has a tie to."""
     project, path = module.project, module.path
     project.note_search()
     if path.suffix != ".py" or project.search.is_test(path):
         return False
     is_installable = project.files.is_in_a_package(path) and _is_packaged(project)
-    return not is_installable and _has_a_program(project) and not _stands_apart(module)
+    return not is_installable and _has_a_program(project)
 
 
 @remembered

@@ -8,10 +8,20 @@ from itertools import islice
 from devlint.analysis.callers import arguments_for
 from devlint.analysis.definitions import Module
 from devlint.analysis.names import api, imported_paths, last_name
-from devlint.analysis.resolve import constant, contents, leaves, only
+from devlint.analysis.placements import moves_to_host, names_the_cpu
+from devlint.analysis.resolve import contents, leaves, only
 from devlint.analysis.tables.frameworks import LIGHTNING_TRAINERS
 from devlint.analysis.tables.words import TRAINING_STATE_WORDS, words
-from devlint.analysis.terms import Call, Element, Name, Param, Term, remembered, written_parts
+from devlint.analysis.terms import (
+    Call,
+    Element,
+    Name,
+    Param,
+    Term,
+    path_of,
+    remembered,
+    written_parts,
+)
 
 _MAX_FILES_READ = 8
 _MAX_PARTS = 200
@@ -30,7 +40,7 @@ def saves_from_host(module: Module) -> bool:
         if found := [on_host for saver in files for on_host in _weights_on_host(saver)]:
             return 2 * sum(found) >= len(found)
     others = [t for path in saving[:_MAX_FILES_READ] for t in _saved(project.module(path, module))]
-    return bool(others) and all(isinstance(t, Call) and _moves_to_host(t) for t in others)
+    return bool(others) and all(isinstance(t, Call) and moves_to_host(t) for t in others)
 
 
 def _saved(module: Module) -> Iterator[Term | None]:
@@ -47,18 +57,27 @@ def _weights_on_host(module: Module) -> Iterator[bool]:
             before = [part for each in weights for part in _calls_behind(each.receiver)]
             after = [part for part in made_of if _is_made_from(part, weights)]
             yield (
-                any(map(_moves_to_host, (*before, *after)))
+                any(map(moves_to_host, (*before, *after)))
                 or _is_given_on_host(weights)
                 or all(_is_back_from_a_trainer(taken.receiver) for taken in weights)
             )
-        elif _is_a_record_on_host(saved):
+        elif _is_a_record_on_host(saved) or _was_told_to_use_the_cpu(saved):
             yield True
+
+
+def _was_told_to_use_the_cpu(saved: Term | None) -> bool:
+    """Whether an object is saved whole, right after a method of its own was given the CPU."""
+    if saved is None or not (name := path_of(saved)):
+        return False
+    earlier = (call for call in reversed(saved.run.calls) if call.order < saved.order)
+    last = next((c for c in earlier if c.receiver and path_of(c.receiver) == name), None)
+    return last is not None and (moves_to_host(last) or names_the_cpu(last.argument(0, "device")))
 
 
 def _is_a_record_on_host(saved: Term | None) -> bool:
     """Whether it is a dict of tensors that are brought back one by one."""
     items = [only(item.term, 0) for leaf in leaves(saved, 0) for item in contents(leaf, 0) or ()]
-    return sum(isinstance(item, Call) and _moves_to_host(item) for item in items) > 1
+    return sum(isinstance(item, Call) and moves_to_host(item) for item in items) > 1
 
 
 def _is_training_state(holder: Term | None) -> bool:
@@ -70,7 +89,7 @@ def _is_given_on_host(weights: set[Call]) -> bool:
     params = (leaf for taken in weights for leaf in leaves(taken.receiver, 0))
     given = [term for param in params if isinstance(param, Param) for term in arguments_for(param)]
     return bool(given) and all(
-        (isinstance(term, Call) and _moves_to_host(term)) or _is_back_from_a_trainer(term)
+        (isinstance(term, Call) and moves_to_host(term)) or _is_back_from_a_trainer(term)
         for term in given
     )
 
@@ -91,11 +110,7 @@ def _is_back_from_a_trainer(network: Term | None) -> bool:
 
 
 def _is_made_from(move: Call, weights: set[Call]) -> bool:
-    return _moves_to_host(move) and not weights.isdisjoint(_calls_behind(move.receiver))
-
-
-def _moves_to_host(call: Call) -> bool:
-    return call.method == "cpu" or (call.method == "to" and constant(call.argument(0)) == "cpu")
+    return moves_to_host(move) and not weights.isdisjoint(_calls_behind(move.receiver))
 
 
 def _calls_behind(term: Term | None) -> list[Call]:

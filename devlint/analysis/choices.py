@@ -61,6 +61,8 @@ NO_GPU = "on a host without a GPU"
 _SIDE_DEVICES = frozenset(
     {"offload", "storage", "store", "cache", "output", "map", "meta", "cpu", "data"}
 )
+_PARKING = frozenset({"offload", "gather", "store", "storage", "cache"})
+"""A switch with such a word says where values wait, and not where the work is."""
 
 
 class Reach(IntEnum):
@@ -139,7 +141,7 @@ def _placement_choice(placement: Placement) -> Choice | None:
     call = placement.call
     if placement.role not in PLACES_DATA | {Role.NAME, Role.PARALLEL, Role.PIN, Role.BLOCK}:
         return None
-    if placement.role is Role.NAME and _is_never_read(call):
+    if placement.role is Role.NAME and _is_unused_device(call):
         return None
     gpu = next((d for d in found if d.where in CHOSEN and not _is_beside_the_point(d)), None)
     # A wrapper keeps its network, and gathers its results, on the first GPU of its list.
@@ -160,7 +162,7 @@ def _placement_choice(placement: Placement) -> Choice | None:
     if host and any(d.where in MAY_BE_GPU for d in found):
         deciding = Topic.DEVICE & ~Topic.GPU_FEATURE
         tests = [g.test for g in beyond(host.guards, call.guards) if topics(g.test) & deciding]
-        is_parked = any("offload" in words(last_name(p)) for t in tests for p in written_parts(t))
+        is_parked = any(words(last_name(p)) & _PARKING for t in tests for p in written_parts(t))
         switch = tests[-1] if tests and not is_parked else None
         cpu = _test_scenario(switch) if switch else ""
     elif _follows_the_trainer(placement):
@@ -187,7 +189,7 @@ def _placement_choice(placement: Placement) -> Choice | None:
     return Choice(call, Reach.BODY, gpu, cpu, placement, is_local, switch) if gpu or cpu else None
 
 
-def _is_never_read(named: Term) -> bool:
+def _is_unused_device(named: Term) -> bool:
     """Whether a device is put in a variable that nothing in its file uses."""
     kept = stored_in(named)
     return len(kept) == 1 and isinstance(kept[0], Name) and not _is_read(named.run, kept[0].id)
@@ -293,7 +295,8 @@ def _named_kind(term: Term) -> object:
 def _counts_as_a_pick(picked: Term) -> bool:
     """At the top of a file, only if it is kept in a variable that the file uses."""
     return picked.run.function is not None or (
-        any(isinstance(target, Name) for target in stored_in(picked)) and not _is_never_read(picked)
+        any(isinstance(target, Name) for target in stored_in(picked))
+        and not _is_unused_device(picked)
     )
 
 

@@ -154,7 +154,9 @@ def _says_nothing(test: Term, holds: bool) -> bool:
         return (test.operator == "and") != holds or all(
             _says_nothing(part, holds) or not topics(part) for part in test.operands
         )
-    return test.operator in _MIRRORED and topics(test) == Topic.OPTION
+    is_bound = test.operator in _MIRRORED and topics(test) == Topic.OPTION
+    # A negative index stands for the CPU, so leaving on one is a test of the device.
+    return is_bound and not proves((Guard(test, not holds),), Proof.UNSET)
 
 
 class Proof(Enum):

@@ -19,8 +19,10 @@ from devlint.analysis.terms import (
     Call,
     Changed,
     Collection,
+    Either,
     Item,
     Name,
+    Operation,
     Run,
     Store,
     Term,
@@ -54,6 +56,18 @@ def stored_in(term: Term) -> list[Term]:
 def local_dependants(term: Term) -> list[Term]:
     """The term, and all that its body makes from it, nearest first."""
     return _spread([term], term.run)
+
+
+def is_never_read(term: Term) -> bool:
+    """Whether a function only keeps it, or a sum made from it, in a variable that it never uses."""
+    run, later = term.run, local_dependants(term)[1:]
+    if not (run.function and later) or run.nested or run.globals:
+        return False
+    return all(
+        isinstance(user, Either | Operation)
+        or (isinstance(user, Store) and isinstance(user.target, Name))
+        for user in later
+    ) and set(later).isdisjoint((*run.returns, *run.yields, *run.tests))
 
 
 def _spread(seeds: list[Term], run: Run) -> list[Term]:

@@ -143,7 +143,9 @@ def _is_forgotten(target: Definition) -> bool:
     project, path = target.module.project, target.module.path
     if project.search.is_test(path) or not project.files.is_in_a_package(path.parent):
         return False
-    return not (target.is_documented or project.search.is_imported_by_tests(path))
+    is_hidden = any(map(is_private, path.relative_to(project.files.root).with_suffix("").parts))
+    is_inviting = target.is_documented and not is_hidden
+    return not (is_inviting or project.search.is_imported_by_tests(path))
 
 
 def _is_registered(target: Definition) -> bool:

@@ -96,15 +96,43 @@ def _distance(path: Path, home: Path) -> int:
 def _mentions_in(target: Definition, module: Module) -> list[Term | None]:
     name = target.name
     found: list[Term | None] = [None] * module.syntax.has_in_cut_table(name)
-    for run in module.runs(rf"{re.escape(name)}\b"):
-        defaults = [p.default for p in run.params.values() if isinstance(p, Param) and p.default]
-        for term in (*run.terms, *(part for given in defaults for part in written_parts(given))):
-            if isinstance(term, Imported):
-                is_renamed = term.member == name and f"{name} as " in term.text
-                found += [None] * is_renamed
-            elif term not in run.targets and _may_mean(term, target):
-                found.append(term)
+    for term in _terms_near(name, module):
+        if isinstance(term, Imported):
+            is_renamed = term.member == name and f"{name} as " in term.text
+            found += _under_another_name(target, term) if is_renamed else []
+        elif term not in term.run.targets and _may_mean(term, target):
+            found.append(term)
     return found
+
+
+def _under_another_name(target: Definition, imported: Imported) -> list[Term | None]:
+    """The uses of `new` after `from a import old as new`."""
+    module, defined = imported.run.module, definition_of(imported)
+    if defined is not target:
+        return [] if defined else [None]
+    search = module.project.search
+    aliases = re.findall(rf"\b{re.escape(target.name)} as (\w+)", imported.text)
+    is_handed_on = module.path.name == "__init__.py" or any(
+        search.has(importer, *aliases, "import *") for importer in search.importers(module.path)
+    )
+    found: list[Term | None] = [None] * is_handed_on
+    for alias in aliases:
+        found += [None] * module.syntax.has_in_cut_table(alias)
+        for term in _terms_near(alias, module):
+            if isinstance(term, Const) and term.value == alias:
+                found.append(None)
+            elif isinstance(term, Name) and term.id == alias and term not in term.run.targets:
+                found.append(term if definition_of(term) is target else None)
+    return found
+
+
+def _terms_near(name: str, module: Module) -> Iterator[Term]:
+    """All that is written in the bodies which have that word, their defaults included."""
+    for run in module.runs(rf"{re.escape(name)}\b"):
+        yield from run.terms
+        for param in run.params.values():
+            if isinstance(param, Param) and param.default:
+                yield from written_parts(param.default)
 
 
 def _may_mean(term: Term, target: Definition) -> bool:

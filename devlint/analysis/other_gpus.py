@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from devlint.analysis.applications import is_in_application, is_script, program_files
+from devlint.analysis.applications import (
+    is_among_scripts,
+    is_in_application,
+    is_script,
+    program_files,
+)
 from devlint.analysis.conditions import beyond, is_incidental
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import CHOSEN, PER_RANK, Device, Where
@@ -13,7 +18,7 @@ from devlint.analysis.options import flags
 from devlint.analysis.passed import passed_devices
 from devlint.analysis.placements import Role
 from devlint.analysis.resolve import constant
-from devlint.analysis.steering import program_steers, steering
+from devlint.analysis.steering import libraries_steer, program_steers, steering
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, all_placements
 from devlint.analysis.terms import Const, Param, Term, remembered
@@ -23,10 +28,11 @@ def inputs_may_be_elsewhere(target: Target) -> bool:
     """A library's exports get inputs on any GPU; other code only where its project puts them."""
     run = target.site.run
     module = run.module
-    if not has_its_users_in_sight(run):
+    if not (has_its_users_in_sight(run) or is_among_scripts(module)):
         return True
     is_literal = target.where is Where.INDEX
-    if not is_literal and program_steers(run):
+    is_pinned = program_steers(run) or (is_in_application(module) and libraries_steer(run))
+    if is_pinned and not is_literal:
         return False
     files = program_files(module)
     return any(_picks_a_gpu(each) or (is_literal and _replicates(each)) for each in files)

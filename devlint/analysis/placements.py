@@ -22,6 +22,7 @@ from devlint.analysis.terms import (
     Guards,
     Imported,
     Name,
+    Operation,
     Run,
     Term,
     remembered,
@@ -207,7 +208,16 @@ def _is_device(argument: Term) -> bool:
         return False
     if said & DEVICE_WORDS or (isinstance(argument, Attribute) and argument.name == "device"):
         return True
-    return any(map(_spells_device, leaves(argument))) or _used_as_device(argument)
+    found = leaves(argument)
+    if any(map(_is_a_new_tensor, found)):
+        return False  # A number beside it is one that the code turns into a tensor.
+    return any(map(_spells_device, found)) or _used_as_device(argument)
+
+
+def _is_a_new_tensor(leaf: Term) -> bool:
+    parts = leaf.operands if isinstance(leaf, Operation) else (leaf,)
+    makers = tensors.FACTORIES | tensors.LIKE_FACTORIES
+    return any(isinstance(part, Call) and api(part) in makers for part in parts)
 
 
 def _spells_device(leaf: Term) -> bool:
@@ -228,6 +238,19 @@ def _used_as_device(argument: Term) -> bool:
         getattr(call.argument(None, "device"), "value", None) is value
         for call in argument.run.calls
     )
+
+
+def moves_to_host(call: Call) -> bool:
+    return call.method == "cpu" or (
+        call.method == "to" and names_the_cpu(call.argument(0, "device"))
+    )
+
+
+def names_the_cpu(spec: Term | None) -> bool:
+    """Whether it can only be `"cpu"` or `torch.device("cpu")`."""
+    found = only(spec)
+    is_wrapped = isinstance(found, Call) and api(found) == "torch.device"
+    return constant(found.argument(0) if isinstance(found, Call) and is_wrapped else found) == "cpu"
 
 
 def is_dtype_only(call: Call, hops: int) -> bool:

@@ -224,6 +224,8 @@ def visible_options(run: Run) -> Iterator[tuple[Term | None, Option]]:
             yield from ((None, option) for option in fields(defined))
     if owner := owner_of(run):
         yield from ((None, option) for option in fields(owner))
+        if run.function and run.function.is_decorated("staticmethod", "classmethod"):
+            return  # There is no object yet, to have been given an option.
         for method in method_runs(owner, r"(?i:cuda|gpu|cpu|device)"):
             is_init = method.function is not None and method.function.name == "__init__"
             for _, option in option_reads(method) if method is not run else ():

@@ -24,7 +24,6 @@ from devlint.analysis.leftovers import (
     subclass_with_base,
 )
 from devlint.analysis.logic import logical_truth
-from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import mentions
 from devlint.analysis.names import api, definition_of
 from devlint.analysis.options import declaration, option_at
@@ -82,7 +81,7 @@ def _all_calls(function: Function) -> list[Call]:
             if call is None:
                 return []
             calls.append(call)
-    return [] if not getattr(target, "owner", None) and may_be_looked_up(target) else calls
+    return calls  # A lookup by a computed name may add more, but shows no arguments of its own.
 
 
 def _is_only_a_type(term: Term) -> bool:

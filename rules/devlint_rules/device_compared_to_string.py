@@ -21,6 +21,7 @@ from devlint.rulekit import (
     api,
     append,
     before,
+    beyond,
     constant,
     cuda,
     inlined,
@@ -58,6 +59,7 @@ def check(module: Module) -> Iterator[Report]:
                 is_harmless = (
                     _only_adopts_it(term, device)
                     or _only_decides_on_a_log(term)
+                    or _only_seeds_again(term)
                     or (texts == ["cpu"] and _only_spares_a_copy(term, device))
                 )
                 if not _has_working_twin(term, device) and not is_harmless:
@@ -168,6 +170,24 @@ def _only_decides_on_a_log(comparison: Operation) -> bool:
     return is_never_true and bool(logs) and logged.issuperset(under)
 
 
+def _only_seeds_again(comparison: Operation) -> bool:
+    """Whether the branch seeds the GPUs, as the body's `torch.manual_seed` does anyway."""
+    run = comparison.run
+    under = [t for t in run.terms if any(g.test is comparison for g in t.guards)]
+    seeds = [call for call in under if isinstance(call, Call) and api(call) in cuda.GPU_SEEDERS]
+    seeded = {
+        given.text
+        for call in run.calls
+        if api(call) in cuda.SEEDS_EVERY_DEVICE and not beyond(call.guards, comparison.guards)
+        for given in call.positional
+    }
+    return (
+        bool(seeds)
+        and all(given.value.text in seeded for call in seeds for given in call.arguments)
+        and {part for call in seeds for part in written_parts(call)}.issuperset(under)
+    )
+
+
 def _repair(comparison: Operation, device: Term, texts: list[str]) -> Repair:
     if any(":" in text for text in texts):
         return Repair("compare its text", (before(device, "str("), after(device, ")")), safe=False)
@@ -218,7 +238,8 @@ same result on every device, so one branch never runs.
 
 This is reported only where the value is certainly a `torch.device`: made by `torch.device(...)`,
 the `.device` of a tensor, or a parameter so annotated that no caller gives a string. A test
-that only keeps some lines out of a log, or spares a CPU tensor its `.cpu()`, is left alone.
+that only keeps some lines out of a log, spares a CPU tensor its `.cpu()`, or repeats the seed that
+`torch.manual_seed` gave every GPU, is left alone.
 """,
     fix="""\
 Compares `.type`, which is safe if the branch that comes to life only moves, waits or prints, and

@@ -19,6 +19,7 @@ from devlint.rulekit import (
     cpu_path_remark,
     cuda,
     is_cuda_method,
+    is_never_read,
     is_script_only,
     is_steered,
     last_name,
@@ -58,7 +59,7 @@ def check(module: Module) -> Iterator[Report]:
         on_gpus = with_other_gpu(target) or meets_an_input(target)
         clash = on_gpus or with_cpu_path(target)
         is_ignored = all(placement.is_ignored for placement, _ in target.uses)
-        if clash and not _only_describes(target) and not is_ignored:
+        if clash and not (_only_describes(target) or _asks_in_vain(target) or is_ignored):
             message = (
                 f"{place}: {clash.scenario}, this stays on cuda:{target.index}, apart from the rest"
             ) + (cpu_path_remark(target) if on_gpus else "")
@@ -103,6 +104,15 @@ def _only_describes(target: Target) -> bool:
     return all(
         api(placement.call) in cuda.DESCRIPTION_CALLS
         and not any(last_name(term) == "total_memory" for term in local_dependants(placement.call))
+        for placement, _ in target.uses
+    )
+
+
+def _asks_in_vain(target: Target) -> bool:
+    return all(
+        placement.role is Role.QUERY
+        and api(placement.call) not in cuda.OPENS_CONTEXT
+        and is_never_read(placement.call)
         for placement, _ in target.uses
     )
 

@@ -44,6 +44,7 @@ from devlint.rulekit import (
     is_host_code,
     is_just_saved,
     is_module_class,
+    is_never_read,
     is_never_varied,
     is_quantized,
     is_released_with_the_code,
@@ -168,11 +169,11 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
     if is_host_code(call.run) and not _is_cpu_tool(call.run.module):
         return False
     later = local_dependants(call)
-    if _is_never_read(call) or _is_counted_on(call):
+    if is_never_read(call) or _is_counted_on(call):
         return False
     if any(isinstance(term, Call) and api(term) == "torch.load" for term in later[1:]):
         return False  # It lists other files.
-    restored = [t.receiver for t in later if isinstance(t, Call) and t.method == "load_state_dict"]
+    restored = [t.receiver for t in later if isinstance(t, Call) and _restores_from(t, call)]
     if restored:
         return any(map(_has_tensors, restored))
     path = call.argument(0, "f")
@@ -198,6 +199,13 @@ def _may_hold_gpu_tensors(call: Call) -> bool:
     )
 
 
+def _restores_from(use: Call, load: Call) -> bool:
+    """A network that was only built from the file's data may be restored from something else."""
+    if use.method != "load_state_dict":
+        return False
+    return use.receiver not in local_dependants(load) or _is_part_of(use.argument(0), load)
+
+
 def _is_counted_on(load: Call) -> bool:
     """As a saved number of epochs is."""
     return any(
@@ -205,18 +213,6 @@ def _is_counted_on(load: Call) -> bool:
         and user.operator in ("+", "-")
         and any(type(constant(side)) is int for side in user.operands)
         for user in users(load)
-    )
-
-
-def _is_never_read(load: Call) -> bool:
-    later = local_dependants(load)[1:]
-    return (
-        bool(load.run.function and later)
-        and all(
-            isinstance(term, Either) or (isinstance(term, Store) and isinstance(term.target, Name))
-            for term in later
-        )
-        and not (load.run.nested or load.run.globals or any(t in load.run.returns for t in later))
     )
 
 

@@ -607,3 +607,65 @@ def test_switch_for_the_cpu_that_cannot_be_turned_off(errors, default):
     )
     found = errors({"tools.py": tools, "main.py": script})
     assert found == [("tools.py", "GPU507")] * (not default)
+
+
+BATCHES = """\
+import torch
+
+
+class Batches:
+    def __init__(self, device, kind="plain"):
+        self.device, self.kind = device, kind
+
+    def __getitem__(self, rows):
+        rows = rows.to(self.device)
+        if self.kind != "plain":
+            return rows.cuda()
+        return rows
+"""
+
+
+@pytest.mark.parametrize(
+    ("tail", "others", "is_reported"),
+    [
+        ("print(Rows(sys.argv[1]))\n", {}, False),
+        ("print(Rows(sys.argv[1]), __import__(sys.argv[2]))\n", {}, False),
+        ("print(Rows(sys.argv[1], 'other'))\n", {}, True),
+        ("print(Rows(sys.argv[1]), globals()['Rows'])\n", {}, True),
+        ("print(Rows(sys.argv[1]))\n", {"more.py": "from main import Rows\n"}, True),
+    ],
+    ids=["default", "computed import", "given", "looked up", "handed on"],
+)
+def test_calls_under_another_name_settle_a_parameter(errors, tail, others, is_reported):
+    main = "import sys\n\nfrom tools import Batches as Rows\n\n" + tail
+    found = errors({"tools.py": BATCHES, "main.py": main, **others})
+    assert [path for path, _ in found] == ["tools.py"] * is_reported
+
+
+@pytest.mark.parametrize("pins", [True, False])
+def test_pin_in_a_neighbour_puts_the_inputs_on_the_current_gpu(errors, pins):
+    tools = (
+        "import torch\n\n\ndef shift(rows):\n    steps = torch.arange(4)\n"
+        "    if rows.is_cuda:\n        steps = steps.cuda()\n    return rows + steps\n"
+    )
+    options = "import sys\n\nimport torch\n\n\nclass Options:\n    def parse(self):\n" + (
+        "        torch.cuda.set_device(int(sys.argv[1]))\n" if pins else "        pass\n"
+    )
+    main = (
+        "import torch\n\nimport options\nimport tools\n\n"
+        "args = options.__dict__['Options']().parse()\n"
+        "print(tools.shift(torch.ones(4, device=args.device)))\n"
+    )
+    found = errors({"tools.py": tools, "options.py": options, "main.py": main})
+    assert found == REPORTED * (not pins)
+
+
+@pytest.mark.parametrize("has_scripts", [True, False])
+def test_file_beside_scripts_gets_no_inputs_on_another_gpu(errors, has_scripts):
+    spare = (
+        "import torch\n\n\nclass Shift(torch.nn.Module):\n    def forward(self, rows):\n"
+        "        steps = torch.arange(4)\n        if rows.is_cuda:\n"
+        "            steps = steps.cuda()\n        return rows + steps\n"
+    )
+    scripts = {"tools.py": TOOLS, "main.py": MAIN} if has_scripts else {}
+    assert errors({"spare.py": spare, **scripts}) == [("spare.py", "GPU102")] * (not has_scripts)

@@ -134,3 +134,11 @@ def test_warning_stays_in_unused_code(tmp_path):
     assert [(f.line, f.code, f.severity) for f in lint_paths([tmp_path])] == [
         (14, "GPU101", "warning")
     ]
+
+
+@pytest.mark.parametrize(("folder", "is_reported"), [("parts", True), ("_parts", False)])
+def test_docs_invite_nobody_into_a_private_folder(with_errors, folder, is_reported):
+    documented = HELPERS.replace("device):\n", 'device):\n    """Runs the network."""\n')
+    path = f"pack/{folder}/helpers.py"
+    files = {"pack/__init__.py": "", f"pack/{folder}/__init__.py": "", path: documented}
+    assert with_errors(files) == [path] * is_reported

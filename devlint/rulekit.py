@@ -37,6 +37,7 @@ from devlint.analysis.contradictions import (
     is_cuda_method,
     meets_an_input,
     only_under,
+    splits_a_network,
     with_other_gpu,
 )
 from devlint.analysis.cpu_paths import cpu_choices, cpu_path_remark, offers_the_cpu, with_cpu_path
@@ -114,7 +115,14 @@ from devlint.analysis.options import (
 from devlint.analysis.origins import numpy_inputs, packed_lengths
 from devlint.analysis.other_gpus import is_never_varied, sees_one_gpu
 from devlint.analysis.passed import is_from_a_later_method, is_only_ever, is_out_of_reach
-from devlint.analysis.placements import PLACES_DATA, Placement, Role, placement_at, placements
+from devlint.analysis.placements import (
+    PLACES_DATA,
+    Placement,
+    Role,
+    moves_to_host,
+    placement_at,
+    placements,
+)
 from devlint.analysis.provenance import (
     is_downloaded,
     is_from_a_model_zoo,
@@ -203,6 +211,7 @@ from devlint.analysis.workers import (
     current_gpu_users,
     gpu_group,
     groups_joined,
+    is_only_run_alone,
     may_span_gpus,
     only_nccl,
     rank_devices,
@@ -378,6 +387,7 @@ __all__ = [
     "is_never_varied",
     "is_none",
     "is_only_ever",
+    "is_only_run_alone",
     "is_out_of_reach",
     "is_plain_assignment",
     "is_quantized",
@@ -411,6 +421,7 @@ __all__ = [
     "method_of",
     "move_operand",
     "moves_its_own_tensors",
+    "moves_to_host",
     "needs_host",
     "numpy_inputs",
     "offers_the_cpu",
@@ -455,6 +466,7 @@ __all__ = [
     "span",
     "spawns_its_ranks",
     "spell",
+    "splits_a_network",
     "statement_lines",
     "steering",
     "stored_in",

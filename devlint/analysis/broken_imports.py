@@ -9,7 +9,7 @@ from devlint.analysis.applications import is_in_application
 from devlint.analysis.definitions import Module
 from devlint.analysis.files import NEVER_IN_PROJECT
 from devlint.analysis.names import always_imported, member_of, source_path, star_imports
-from devlint.analysis.tables.words import GENERATED_MODULE
+from devlint.analysis.tables.words import COMMON_FOLDERS, GENERATED_MODULE
 from devlint.analysis.terms import Imported, is_certain, remembered
 
 _IMPORT_LEVELS = 3
@@ -57,7 +57,22 @@ def _is_a_lost_module(imported: Imported) -> bool:
         if home:
             is_lacking = _lacks(home, parts[size], module)
             return is_lacking and (bool(imported.level) or not _namesakes(module, parts))
-    return not imported.level and _was_left_behind(parts, module)
+    return not imported.level and (_was_left_behind(parts, module) or _was_renamed(parts, module))
+
+
+def _was_renamed(parts: list[str], asker: Module) -> bool:
+    """Whether `old.cars.files` is imported from within `new/cars`, which has that module."""
+    files = asker.project.files
+    if len(parts) < 3 or parts[0] in NEVER_IN_PROJECT or _namesakes(asker, parts):
+        return False
+    if parts[1] in COMMON_FOLDERS:
+        return False  # Any installed package may have such a folder too.
+    inside = (folder for folder in asker.path.parents if files.root in folder.parents)
+    return any(
+        asker.path.is_relative_to(folder / parts[1])
+        and files.find_below(folder, parts[1:], asker.path)
+        for folder in inside
+    )
 
 
 def _was_left_behind(parts: list[str], asker: Module) -> bool:

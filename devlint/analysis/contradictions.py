@@ -34,7 +34,7 @@ from devlint.analysis.options import holder_of, is_configuration
 from devlint.analysis.origins import may_be_on_gpu
 from devlint.analysis.other_gpus import inputs_may_be_elsewhere, is_never_varied
 from devlint.analysis.passed import is_foreign, is_out_of_reach, passed_devices
-from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, moves_to_host, placements
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.reach import choices
 from devlint.analysis.resolve import leaves
@@ -42,7 +42,7 @@ from devlint.analysis.steering import is_steered, libraries_steer, program_steer
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, is_staged_for_collective, targets
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Param, Run, Store, Term, written_parts
+from devlint.analysis.terms import Call, Param, Run, Store, Term, path_of, written_parts
 from devlint.analysis.workers import gpu_group, is_set_up_elsewhere
 
 _NO_OTHER_GPU = ON_HOST | {Where.CURRENT}
@@ -302,9 +302,36 @@ def _takes_the_network(target: Target) -> bool:
     return any(
         placement.subject and moves_the_work(placement)
         for named in alike
-        if len(named.data_uses) > 1 or is_a_wrappers
+        if len(named.data_uses) > 1 or is_a_wrappers or _fetches_a_layer(named, target)
         for placement, _ in named.data_uses
     )
+
+
+def _fetches_a_layer(named: Target, target: Target) -> bool:
+    """Whether the same body brings a layer to that GPU for a while, as offloading code does."""
+    run = named.site.run
+    returned = {
+        path_of(call.receiver)
+        for call in run.calls
+        if call.receiver and call.discarded and moves_to_host(call)
+    }
+    return run is target.site.run and any(
+        placement.call.discarded and placement.subject and path_of(placement.subject) in returned
+        for placement, _ in named.data_uses
+    )
+
+
+def splits_a_network(target: Target) -> bool:
+    """Whether it is in a network whose constructor puts layers on several literal GPUs."""
+    owner = owner_of(target.site.run)
+    stages = {
+        other.index
+        for other in targets(target.site.run.module, Where.INDEX)
+        for placement, _ in other.data_uses
+        if is_constructor(placement.call.run) and owner_of(placement.call.run) is owner
+        if not placement.call.guards
+    }
+    return _is_a_layer(target.site.run) and len(stages) > 1 and target.index in stages
 
 
 def meets_an_input(target: Target) -> Contradiction | None:

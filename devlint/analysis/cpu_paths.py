@@ -5,20 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from devlint.analysis.choices import Choice, Reach
-from devlint.analysis.conditions import Proof, Topic, guard_topics, proves
+from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
 from devlint.analysis.contradictions import Contradiction, is_cuda_method
 from devlint.analysis.definitions import Module
 from devlint.analysis.demands import rules_out_the_cpu
 from devlint.analysis.devices import Where
 from devlint.analysis.flow import encounters
 from devlint.analysis.names import api, last_name
+from devlint.analysis.placements import moves_to_host
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.reach import choices, is_entered_guarded
 from devlint.analysis.resolve import constant
 from devlint.analysis.tables import cuda
 from devlint.analysis.tables.words import words
 from devlint.analysis.targets import Target, is_staged_for_collective
-from devlint.analysis.terms import Call, Const, Guards, Term, path_of, remembered, written_parts
+from devlint.analysis.terms import (
+    Call,
+    Const,
+    Guard,
+    Guards,
+    Term,
+    path_of,
+    remembered,
+    written_parts,
+)
 
 
 def excusing(guards: Guards, term: Term) -> Guards:
@@ -52,7 +62,21 @@ def cpu_choices(term: Term) -> Iterator[Choice]:
 def offers_the_cpu(choice: Choice, term: Term) -> bool:
     """Whether a run that gets to `term` can have the work on the CPU."""
     return bool(choice.cpu) and not (
-        _only_picks_the_gpu_to_measure(choice) or rules_out_the_cpu(choice, term)
+        _only_picks_the_gpu_to_measure(choice)
+        or _only_moves_the_results(choice, term)
+        or rules_out_the_cpu(choice, term)
+    )
+
+
+def _only_moves_the_results(choice: Choice, term: Term) -> bool:
+    """With the switch off, the body fetches results to the CPU, so it still works on a GPU."""
+    switch = choice.switch
+    if switch is None or not choice.is_local or switch.run is not term.run:
+        return False
+    off = [Guard(g.test, not g.holds) for g in choice.term.guards if g.test is switch]
+    return any(
+        moves_to_host(call) and not beyond(tuple(off), call.guards)
+        for call in (term.run.calls if off else ())
     )
 
 

@@ -5,22 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devlint.analysis.callers import arguments_for, entries
+from devlint.analysis.callers import entries
 from devlint.analysis.classes import (
     is_self,
-    owner_of,
     self_attribute,
 )
 from devlint.analysis.conditions import (
     Proof,
     Topic,
-    beyond,
     facts,
     guard_topics,
     proves,
 )
+from devlint.analysis.cpu_objects import is_kept_on_the_cpu
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
-from devlint.analysis.effects import is_script_only
 from devlint.analysis.factories import samples_on_host
 from devlint.analysis.flow import dependants, encounters, local_dependants
 from devlint.analysis.inputs import is_tested_as_no_tensor
@@ -34,9 +32,9 @@ from devlint.analysis.origins import (
 )
 from devlint.analysis.passed import is_from_a_later_method, is_out_of_reach
 from devlint.analysis.placeholders import is_placeholder
-from devlint.analysis.placements import moves_to_host, names_the_cpu, placements
+from devlint.analysis.placements import placements
 from devlint.analysis.purpose import is_named_for_host
-from devlint.analysis.resolve import class_of, constant, is_none, leaves
+from devlint.analysis.resolve import is_none, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
@@ -45,7 +43,6 @@ from devlint.analysis.terms import (
     Collection,
     Item,
     Name,
-    Param,
     Store,
     Term,
     written_parts,
@@ -113,11 +110,7 @@ def clash_at(found: Encounter) -> Clash | None:
         return None
     if is_from_a_later_method(other.device, found.meeting.term):
         return None
-    if _is_given_on_host_here(other.device, found.meeting.term):
-        return None
-    if _is_brought_back_here(other.device, found.meeting.term):
-        return None
-    if _is_a_self_test_on_the_cpu(other.device, found.value.device.source):
+    if is_kept_on_the_cpu(other.device, found.value.device.source, found.meeting.term):
         return None
     made = found.value.device.source.run
     if is_out_of_reach(other.device, found.value.device.source, found.meeting.term):
@@ -125,45 +118,6 @@ def clash_at(found: Encounter) -> Clash | None:
     if is_named_for_host(made) and other.device.source.run.module is not made.module:
         return None  # A test or a tool does not use every device that its library offers.
     return Clash(found, other.device)
-
-
-def _is_given_on_host_here(met: Device, meeting: Term) -> bool:
-    """What an object keeps of an input is what this body gave it, whatever others give theirs."""
-    param = met.source
-    if met.where is not Where.SAME_AS or not isinstance(param, Param) or param.run is meeting.run:
-        return False
-    if owner_of(param.run) in (None, owner_of(meeting.run)):
-        return False
-    given = [term for term in arguments_for(param) if term.run is meeting.run]
-    return bool(given) and not any(may_be_on_gpu(v) for term in given for v in values(term))
-
-
-def _is_brought_back_here(met: Device, meeting: Term) -> bool:
-    """Whether the device came from a class's own `to`, and this body gives that the CPU first."""
-    mover = met.source.run.function
-    if mover is None or mover.name != "to" or mover.owner is None:
-        return False
-    return any(
-        call.order < meeting.order
-        and moves_to_host(call)
-        and not beyond(call.guards, meeting.guards)
-        and call.receiver is not None
-        and class_of(call.receiver) is mover.owner
-        for call in meeting.run.calls
-    )
-
-
-def _is_a_self_test_on_the_cpu(met: Device, made: Term) -> bool:
-    """The block at the end of a file is run as it is, with the settings that it spells out."""
-    key = last_name(met.source)
-    if met.where is not Where.OPTION or not is_script_only(made):
-        return False
-    return any(
-        constant(name) == key and names_the_cpu(item)
-        for table in made.run.terms
-        if isinstance(table, Collection) and is_script_only(table)
-        for name, item in zip(table.keys, table.items, strict=False)
-    )
 
 
 def _wholes(operand: Term) -> list[Term]:

@@ -6,16 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from devlint.analysis.applications import is_in_application, is_script
+from devlint.analysis.applications import is_among_scripts, is_in_application, is_script
 from devlint.analysis.broken_imports import fails_to_import, imports_a_lost_module
-from devlint.analysis.classes import is_module_class, outside_bases, owner_of
+from devlint.analysis.classes import is_module_class, method_of, outside_bases, owner_of
 from devlint.analysis.conditions import is_switched_off
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.lookups import may_be_looked_up
 from devlint.analysis.mentions import Definition, mentions
 from devlint.analysis.names import last_name
 from devlint.analysis.signatures import is_misfit_call
-from devlint.analysis.tables.frameworks import ENTRY_FILES, INERT_DECORATORS
+from devlint.analysis.tables.frameworks import ENTRY_FILES, INERT_DECORATORS, NETWORK_HOOK
 from devlint.analysis.tables.tensors import MODULE, MODULE_HOOKS, NETWORK_STEPS, PLAIN_BASES
 from devlint.analysis.tables.words import LEFTOVER_WORDS, words
 from devlint.analysis.terms import Call, Defined, Run, Term, remembered
@@ -98,7 +98,7 @@ def is_offered(target: Definition) -> bool:
         return True
     if owner is None and _is_registered(target):
         return True
-    if is_in_application(module):
+    if is_in_application(module) or (owner and is_among_scripts(module)):
         return False
     if is_private(name) and module.project.files.is_in_a_package(module.path):
         return _is_exported(name, module) and not owner
@@ -135,7 +135,8 @@ def is_private(name: str) -> bool:
 def _is_internal(method: Definition, owner: Class) -> bool:
     """A library's layer is there to be called, so its other methods need docs to invite users."""
     is_in_a_package = owner.module.project.files.is_in_a_package(owner.module.path)
-    return is_in_a_package and is_module_class(owner) and not method.is_documented
+    is_a_network = is_module_class(owner) or bool(owner.bases and method_of(owner, "forward"))
+    return is_in_a_package and is_a_network and not method.is_documented
 
 
 def _is_forgotten(target: Definition) -> bool:
@@ -157,7 +158,11 @@ def _is_a_hook(method: Function, owner: Class) -> bool:
     """Whether Python, a decorator or a base class out of sight may call it on any instance."""
     if method.name.startswith("__") or method.name in MODULE_HOOKS | NETWORK_STEPS:
         return True
-    return _is_registered(method) or not set(outside_bases(owner)) <= PLAIN_BASES | MODULE
+    if _is_registered(method):
+        return True
+    if set(outside_bases(owner)) <= PLAIN_BASES | MODULE:
+        return False
+    return not method_of(owner, "forward") or bool(NETWORK_HOOK.fullmatch(method.name))
 
 
 @remembered

@@ -38,7 +38,7 @@ def may_be_looked_up(target: Definition) -> bool:
     # A file that is imported in the usual way is no plug-in, but settings may name its classes.
     if importers and isinstance(target, Class):
         wanted = [name for name in wanted if not _is_partly_spelt_out(name)]
-    if wanted and (isinstance(target, Class) or not (importers or is_script(module))):
+    if wanted and (isinstance(target, Class) or _is_a_plug_in_of_functions(module)):
         return True
     if not importers and isinstance(target, Class) and _is_in_a_searched_package(module):
         return True
@@ -49,6 +49,12 @@ def may_be_looked_up(target: Definition) -> bool:
         for reader in readers
         for searched in _searched_modules(reader, isinstance(target, Class))
     )
+
+
+def _is_a_plug_in_of_functions(module: Module) -> bool:
+    """Where a file has classes, those are what a loader is after."""
+    is_loose = not (module.project.search.importers(module.path) or is_script(module))
+    return is_loose and not re.search(r"(?m)^class ", module.syntax.code)
 
 
 def _is_in_a_searched_package(module: Module) -> bool:

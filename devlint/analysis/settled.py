@@ -28,6 +28,7 @@ from devlint.analysis.mentions import mentions
 from devlint.analysis.names import api, definition_of
 from devlint.analysis.options import declaration, option_at
 from devlint.analysis.resolve import constant, inlined, is_none, leaves, only
+from devlint.analysis.signatures import is_misfit_call
 from devlint.analysis.tables.words import Meaning
 from devlint.analysis.terms import (
     Attribute,
@@ -76,7 +77,8 @@ def _all_calls(function: Function) -> list[Call]:
     for term in mentions(target):
         if term is None or len(calls) > _MAX_CALLS:
             return []
-        if not is_switched_off(term) and not is_left_over(term.run) and not _is_only_a_type(term):
+        is_idle = is_switched_off(term) or is_misfit_call(term, target) or _is_only_a_type(term)
+        if not is_idle and not is_left_over(term.run):
             call = _plain_call(term)
             if call is None:
                 return []

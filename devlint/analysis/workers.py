@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from devlint.analysis.applications import is_in_application, program_files
 from devlint.analysis.callers import ancestry, arguments_for
 from devlint.analysis.classes import method_runs, owner_of
 from devlint.analysis.conditions import Proof, compatible, is_for_every_rank, proves
+from devlint.analysis.definitions import Module
 from devlint.analysis.devices import PER_RANK, Device, Where, devices
 from devlint.analysis.effects import Does, Effect, effects, own_effects
 from devlint.analysis.names import api, last_name
@@ -40,13 +42,23 @@ def _given_or_default(term: Term) -> list[Term]:
 
 def may_span_gpus(join: Call) -> bool:
     """Whether the group may have several ranks that talk through their GPUs."""
-    rank = join.argument(4, "rank")
-    is_alone = constant(join.argument(3, "world_size")) == 1 or (
-        isinstance(rank, Const) and rank.value == 0
-    )
-    if is_alone or proves(join.guards, Proof.CPU):
+    if _is_alone(join) or proves(join.guards, Proof.CPU):
         return False
     return not backends(join) <= cuda.CPU_BACKENDS
+
+
+def _is_alone(join: Call) -> bool:
+    rank = join.argument(4, "rank")
+    is_first = isinstance(rank, Const) and rank.value == 0
+    return is_first or constant(join.argument(3, "world_size")) == 1
+
+
+def is_only_run_alone(module: Module) -> bool:
+    """Whether every script of an application that runs the file starts a group of one rank."""
+    files = program_files(module) if is_in_application(module) else []
+    calls = (call for each in files for call in each.calls("init_process_group"))
+    joins = [call for call in calls if api(call) == cuda.JOIN_GROUP]
+    return bool(joins) and all(map(_is_alone, joins))
 
 
 def groups_joined(term: Term, follows: Callable[[Call], bool] = bool) -> Iterator[Call]:

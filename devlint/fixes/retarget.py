@@ -179,14 +179,17 @@ def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) ->
     placement = max(written, key=lambda found: found.call.order)
     if len(placement.devices) > 1:
         return _repair_beside_a_fallback(target, chosen)
-    if (is_staged_for_collective(placement.call) and not met) or is_parked_later(placement):
+    if is_parked_later(placement):
         return None
+    needs_a_gpu = is_staged_for_collective(placement.call) and not met
     texts = (
         *device_texts(placement.call, met, chosen),
         *_own_gpu(target, chosen),
         *from_switches(placement.call, chosen if target.where is Where.CURRENT else []),
     )
     for device, choice in texts:
+        if needs_a_gpu and (device.may_be_cpu or target.where is not Where.INDEX):
+            continue
         subject = placement.subject
         if subject is not None and device.text == f"{source(subject)}.device":
             continue  # Callers may rely on this move of their input.

@@ -59,7 +59,7 @@ def check(module: Module) -> Iterator[Report]:
                 is_harmless = (
                     _only_adopts_it(term, device)
                     or _only_decides_on_a_log(term)
-                    or _only_seeds_again(term)
+                    or _changes_nothing(term)
                     or (texts == ["cpu"] and _only_spares_a_copy(term, device))
                 )
                 if not _has_working_twin(term, device) and not is_harmless:
@@ -170,11 +170,13 @@ def _only_decides_on_a_log(comparison: Operation) -> bool:
     return is_never_true and bool(logs) and logged.issuperset(under)
 
 
-def _only_seeds_again(comparison: Operation) -> bool:
-    """Whether the branch seeds the GPUs, as the body's `torch.manual_seed` does anyway."""
+def _changes_nothing(comparison: Operation) -> bool:
+    """Whether the branch only empties the cache, or gives the GPUs a seed that they have."""
     run = comparison.run
     under = [t for t in run.terms if any(g.test is comparison for g in t.guards)]
-    seeds = [call for call in under if isinstance(call, Call) and api(call) in cuda.GPU_SEEDERS]
+    idle = [
+        c for c in under if isinstance(c, Call) and api(c) in {*cuda.GPU_SEEDERS, cuda.EMPTY_CACHE}
+    ]
     seeded = {
         given.text
         for call in run.calls
@@ -182,9 +184,9 @@ def _only_seeds_again(comparison: Operation) -> bool:
         for given in call.positional
     }
     return (
-        bool(seeds)
-        and all(given.value.text in seeded for call in seeds for given in call.arguments)
-        and {part for call in seeds for part in written_parts(call)}.issuperset(under)
+        bool(idle)
+        and all(given.value.text in seeded for call in idle for given in call.arguments)
+        and {part for call in idle for part in written_parts(call)}.issuperset(under)
     )
 
 
@@ -238,8 +240,8 @@ same result on every device, so one branch never runs.
 
 This is reported only where the value is certainly a `torch.device`: made by `torch.device(...)`,
 the `.device` of a tensor, or a parameter so annotated that no caller gives a string. A test
-that only keeps some lines out of a log, spares a CPU tensor its `.cpu()`, or repeats the seed that
-`torch.manual_seed` gave every GPU, is left alone.
+that only keeps some lines out of a log, spares a CPU tensor its `.cpu()`, empties the cache or
+repeats the seed that `torch.manual_seed` gave every GPU is left alone.
 """,
     fix="""\
 Compares `.type`, which is safe if the branch that comes to life only moves, waits or prints, and

@@ -12,6 +12,7 @@ from devlint.rulekit import (
     Call,
     Changed,
     Collection,
+    Const,
     Either,
     Element,
     Function,
@@ -19,6 +20,7 @@ from devlint.rulekit import (
     Kind,
     Module,
     Name,
+    Operation,
     Param,
     Repair,
     Report,
@@ -41,6 +43,7 @@ from devlint.rulekit import (
     leaves_before_change,
     local_dependants,
     meeting_at,
+    moves_to_host,
     needs_host,
     only,
     operands_of,
@@ -58,6 +61,8 @@ from devlint.rulekit import (
 )
 
 _TAKES_TENSORS = NETWORK_WORDS | {"criterion", "loss"}
+_ARITHMETIC = frozenset({"-", "*", "/", "@"})
+"""Not `+`, which also joins two `Sequential`s."""
 _ANY_DEVICE = frozenset({"cpu", "cuda", "shape", "size"})
 _MOVES_IN_PLACE = frozenset({"batch", "graph", "encoding", "encodings", "tokens", "enc"})
 
@@ -226,6 +231,11 @@ def _is_used_as_tensor(call: Call) -> bool:
             and read in found.terms
         )
         or (
+            isinstance(user, Operation)
+            and user.operator in _ARITHMETIC
+            and not any(isinstance(side, Const | Collection) for side in user.operands)
+        )
+        or (
             isinstance(user, Call)
             and is_unpacked
             and not api(user)
@@ -293,8 +303,8 @@ def _is_already_there(call: Call, held: Term) -> bool:
     if is_buffer and placement and placement.follows_a_tensor:
         return True  # It went along with its module, and the inputs are there too.
     before_move = {(value.device.where, value.device.source) for value in values(held)}
-    if call.method == "cpu":
-        return all(where in ON_HOST for where, _ in before_move)
+    if moves_to_host(call):
+        return all(where in ON_HOST | {Where.UNKNOWN} for where, _ in before_move)
     after_move = {(value.device.where, value.device.source) for value in values(call)}
     return after_move <= before_move and not any(
         where in ON_HOST for where, _ in before_move - after_move

@@ -28,6 +28,7 @@ from devlint.rulekit import (
     devices,
     groups_joined,
     is_incidental,
+    is_only_run_alone,
     last_name,
     leaves,
     only_under,
@@ -108,7 +109,7 @@ def _is_one_node(index: Term) -> bool:
     if any(counts_across_nodes(device.source) for device in rank_devices(index)):
         return False
     module = index.run.module
-    if _refuses_more_nodes(module) or _ranks_are_local(index):
+    if _refuses_more_nodes(module) or _ranks_are_local(index) or is_only_run_alone(module):
         return True
     if any(_demands_equal_ranks(device.source.run) for device in rank_devices(index)):
         return True
@@ -174,8 +175,8 @@ node. The two agree on one node. On the second, the rank is past the last GPU, a
 "invalid device ordinal".
 
 A rank folded with `%`, a rank within a group, and a program that keeps to one node, by spawning its
-own ranks, by refusing more nodes or by demanding that the two ranks agree, are not reported. Nor is
-the `output_device` of `DistributedDataParallel`, which has no effect.
+own ranks, refusing more nodes, fixing the world at one rank or demanding that the two ranks agree,
+are not reported. Nor is the `output_device` of `DistributedDataParallel`, which has no effect.
 """,
     fix="""\
 Uses a local rank that is in scope, or else the launcher's variable for it, with the global rank

@@ -31,11 +31,14 @@ from devlint.rulekit import (
     proves,
     repair_with_chosen,
     repair_with_one_binding,
+    splits_a_network,
     targets,
     with_cpu_path,
     with_other_gpu,
     written_parts,
 )
+
+_CANNOT_MOVE = ", so no option, launcher or `set_device` can move this work"
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -56,6 +59,9 @@ def check(module: Module) -> Iterator[Report]:
                 (note,),
             )
             continue
+        if splits_a_network(target):
+            yield Report(target.site, "warning", f"{place}{_CANNOT_MOVE}")
+            continue
         on_gpus = with_other_gpu(target) or meets_an_input(target)
         clash = on_gpus or with_cpu_path(target)
         is_ignored = all(placement.is_ignored for placement, _ in target.uses)
@@ -72,9 +78,8 @@ def check(module: Module) -> Iterator[Report]:
                 repair_with_chosen(target, clash.met, clash.chosen),
             )
         elif clash or any(placement.role is not Role.QUERY for placement, _ in target.uses):
-            message = f"{place}, so no option, launcher or `set_device` can move this work"
             repair = repair_with_one_binding(module) if not clash else None
-            yield Report(target.site, "warning", message, (), repair)
+            yield Report(target.site, "warning", f"{place}{_CANNOT_MOVE}", (), repair)
 
 
 def _is_right_here(target: Target) -> bool:
@@ -141,7 +146,8 @@ launcher or the input says.
 
 It is an error where the program offers a choice that the literal contradicts: a device option, a
 rank, a layer's input, a CPU path. Otherwise it is a warning. A CPU fallback, as in `"cuda:0" if
-is_available() else "cpu"`, does not excuse the index.
+is_available() else "cpu"`, does not excuse the index. A network whose constructor spreads its layers
+over several literal GPUs gets warnings, and no fix.
 
 Defaults that a user can override are not reported. Nor is an index under a `CUDA_VISIBLE_DEVICES`
 mask that the program sets, or GPU 0 in code that runs only on rank 0 or on a host with one GPU.

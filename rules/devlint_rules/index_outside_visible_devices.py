@@ -8,6 +8,7 @@ from itertools import islice
 from devlint.rulekit import (
     CHOSEN,
     PER_RANK,
+    Attribute,
     Call,
     Collection,
     Const,
@@ -15,6 +16,7 @@ from devlint.rulekit import (
     Does,
     Element,
     Format,
+    Item,
     Meaning,
     Module,
     Operation,
@@ -36,6 +38,7 @@ from devlint.rulekit import (
     effects,
     imported_paths,
     is_incidental,
+    last_name,
     leaves,
     only,
     own_effects,
@@ -142,7 +145,9 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
         )
         return Report(device.source, "error", message, (note,), _renumber(device.source, position))
     written = written_indices(placement.spec) if placement.spec else []
-    if not written or not _is_the_mask(mask.value, device) or _is_reset(placement, mask.site):
+    if not written or not _is_the_mask(mask.value, device):
+        return None
+    if _is_reset(placement, mask.site) or _is_overwritten(written[0], mask.site):
         return None
     message = (
         f"`{written[0].text}` is also the mask, after which that GPU is number 0, so any other "
@@ -170,6 +175,17 @@ def _is_reset(placement: Placement, mask: Term) -> bool:
         and device.source.order > mask.order
         and not beyond(device.source.guards, mask.guards)
         for device in placement.devices
+    )
+
+
+def _is_overwritten(index: Term, mask: Term) -> bool:
+    """The same, for a setting that other methods or files read after the mask is written."""
+    return isinstance(index, Attribute | Item) and any(
+        store.order > mask.order
+        and last_name(store.target) == last_name(index)
+        and constant(store.value) == 0
+        and not beyond(store.guards, mask.guards)
+        for store in mask.run.stores
     )
 
 

@@ -669,3 +669,47 @@ def test_file_beside_scripts_gets_no_inputs_on_another_gpu(errors, has_scripts):
     )
     scripts = {"tools.py": TOOLS, "main.py": MAIN} if has_scripts else {}
     assert errors({"spare.py": spare, **scripts}) == [("spare.py", "GPU102")] * (not has_scripts)
+
+
+@pytest.mark.parametrize("is_imported", [True, False])
+@pytest.mark.parametrize(
+    ("name", "is_reported"), [("train_step", True), ("loss", True), ("draw_samples", False)]
+)
+def test_framework_calls_a_network_by_the_names_of_its_hooks(
+    errors, name, is_imported, is_reported
+):
+    network = AGENT.replace("torch.nn.Module", "engine.Model").replace("load", name)
+    network = f"import engine\n{network}\n    def forward(self, rows):\n        return rows\n"
+    main = MAIN + "import network\nnetwork.Agent()\n" * is_imported
+    found = errors({"tools.py": TOOLS, "network.py": network, "main.py": main})
+    assert found == [("network.py", "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize("has_a_class", [True, False])
+def test_loader_is_after_the_classes_of_a_plug_in(errors, has_a_class):
+    loader = "import importlib, sys, jobs\n\nprint(importlib.import_module(sys.argv[1]))\n"
+    plug_in = TOOLS + "\n\nclass Job: ...\n" * has_a_class
+    files = {"main.py": loader, "jobs/__init__.py": "", "jobs/tools.py": plug_in}
+    assert errors(files) == [("jobs/tools.py", "GPU102")] * (not has_a_class)
+
+
+@pytest.mark.parametrize(("given", "is_reported"), [("", False), ("sys.argv[1], ", True)])
+def test_call_that_does_not_fit_gives_a_parameter_nothing(errors, given, is_reported):
+    main = (
+        "import sys\n\nfrom tools import Batches\n\nprint(Batches(sys.argv[1]))\n"
+        f"if sys.argv[2]:\n    print(Batches({given}kind=sys.argv[2]))\n"
+    )
+    found = errors({"tools.py": BATCHES, "main.py": main})
+    assert [path for path, _ in found] == ["tools.py"] * is_reported
+
+
+@pytest.mark.parametrize(("size", "is_reported"), [("", True), (", world_size=1", False)])
+def test_global_rank_is_the_local_one_in_a_world_of_one(errors, size, is_reported):
+    tools = (
+        "import torch\n\n\ndef pin():\n    torch.cuda.set_device(torch.distributed.get_rank())\n"
+    )
+    main = (
+        "import torch\n\nimport tools\n\n"
+        f"torch.distributed.init_process_group('nccl'{size})\ntools.pin()\n"
+    )
+    assert errors({"tools.py": tools, "main.py": main}) == [("tools.py", "GPU303")] * is_reported

@@ -83,3 +83,21 @@ CALLER = "import sys\n{imports}\nfrom steps import step\n\nstep(*sys.argv)\n"
 def test_helper_of_a_script_that_cannot_start(errors, member, is_reported):
     files = {"steps.py": STEP, "main.py": CALLER.format(imports=f"from steps import {member}")}
     assert errors(files) == [("steps.py", "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize(
+    ("folder", "imports", "is_reported"),
+    [
+        ("new/cars", "import old.cars.tools", False),
+        ("new/cars", "import new.cars.tools", True),
+        ("new/cars", "import old.cars.other", True),
+        ("vision/models", "import torchvision.models.tools", True),
+        ("cars", "import checkout.cars.tools", True),
+    ],
+)
+def test_script_whose_top_folder_was_renamed(errors, folder, imports, is_reported):
+    files = {
+        f"{folder}/tools.py": "net = rows = None\n",
+        f"{folder}/train.py": TRAIN.format(imports=imports),
+    }
+    assert errors(files) == [(f"{folder}/train.py", "GPU102")] * is_reported

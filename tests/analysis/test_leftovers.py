@@ -142,3 +142,11 @@ def test_docs_invite_nobody_into_a_private_folder(with_errors, folder, is_report
     path = f"pack/{folder}/helpers.py"
     files = {"pack/__init__.py": "", f"pack/{folder}/__init__.py": "", path: documented}
     assert with_errors(files) == [path] * is_reported
+
+
+@pytest.mark.parametrize(("name", "is_reported"), [("loss", True), ("draw_samples", False)])
+def test_network_of_a_library_with_a_frameworks_base(with_errors, name, is_reported):
+    layers = LAYERS.format(base="engine.Model", decorator="", name=name)
+    layers = f"import engine\n{layers}\n    def forward(self, rows):\n        return rows\n"
+    files = {"pack/__init__.py": "from .layers import Shift\n", "pack/layers.py": layers}
+    assert with_errors(files) == ["pack/layers.py"] * is_reported

@@ -7,6 +7,7 @@ from devlint.analysis.tables import names, word_set
 AVAILABLE = frozenset({"torch.cuda.is_available", "torch.accelerator.is_available"})
 OTHER_AVAILABLE = names("torch", "backends.mps.is_available mps.is_available xpu.is_available")
 OTHER_BUILT = names("torch", "backends.mps.is_built")
+EMPTY_CACHE = "torch.cuda.empty_cache"
 GPU_SEEDERS = names("torch.cuda", "manual_seed manual_seed_all")
 SEEDS_EVERY_DEVICE = names("torch", "manual_seed random.manual_seed")
 RANDOM_STATE_SETTERS = names(

@@ -142,6 +142,12 @@ IMPORTS_BY_NAME = word_set(
 )
 READS_OWN_NAMES = word_set("globals locals eval fire.Fire")
 """With these, a file can get at any of its names without spelling it."""
+NETWORK_HOOK = re.compile(
+    r"_?([a-z]+|(on|before|after|pre|post|configure|forward|init|get|set|load|save|loss|predict)_\w+"
+    r"|\w+_(step|start|begin|end|hook|dataloader|test|train|forward|fn|device|generation)"
+    r"|compute_loss|extract_\w*feats?|prepare_data|reset_parameters)"
+)
+"""The names by which frameworks call the methods of a network."""
 ENTRY_FILES = word_set("hubconf.py")
 """A tool calls the functions of a file of this name."""
 INERT_DECORATORS = word_set(

@@ -112,6 +112,9 @@ BESIDE_A_LIBRARY = word_set(
 """A script with one of these in its path does not make its project an application."""
 NO_LIBRARY_NAMES = word_set("src code lib libs tools scripts utils model models")
 """No library would take one of these for its top package."""
+COMMON_FOLDERS = NO_LIBRARY_NAMES | word_set(
+    "data datasets transforms layers modules nn ops optim losses metrics core common"
+)
 NODE_RANK_NAMES = word_set("node_rank machine_rank")
 BUILDING_WORDS = word_set("build make create")
 

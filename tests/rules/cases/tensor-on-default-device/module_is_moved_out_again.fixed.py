@@ -1,0 +1,16 @@
+import torch
+
+
+class Head(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(4, 1)
+
+    def forward(self, rows):
+        return self.layer(rows)
+
+    def score(self, count, device):
+        rows = torch.ones(count, 4, device=self.layer.weight.device)  # expect: GPU501 error safe
+        self.to("cpu")
+        self.to(device)
+        return self.forward(rows)

@@ -146,8 +146,8 @@ launcher or the input says.
 
 It is an error where the program offers a choice that the literal contradicts: a device option, a
 rank, a layer's input, a CPU path. Otherwise it is a warning. A CPU fallback, as in `"cuda:0" if
-is_available() else "cpu"`, does not excuse the index. A network whose constructor spreads its layers
-over several literal GPUs gets warnings, and no fix.
+is_available() else "cpu"`, does not excuse the index. A network whose constructor spreads its
+layers over several literal GPUs gets warnings, and no fix.
 
 Defaults that a user can override are not reported. Nor is an index under a `CUDA_VISIBLE_DEVICES`
 mask that the program sets, or GPU 0 in code that runs only on rank 0 or on a host with one GPU.

@@ -9,7 +9,13 @@ from devlint.analysis.applications import is_in_application
 from devlint.analysis.definitions import Module
 from devlint.analysis.files import NEVER_IN_PROJECT
 from devlint.analysis.names import always_imported, member_of, source_path, star_imports
-from devlint.analysis.tables.words import COMMON_FOLDERS, GENERATED_MODULE
+from devlint.analysis.tables.words import (
+    COMMON_FOLDERS,
+    GENERATED_MODULE,
+    OWN_MODULE_WORDS,
+    PLAINLY_NAMED_PACKAGES,
+    words,
+)
 from devlint.analysis.terms import Imported, is_certain, remembered
 
 _IMPORT_LEVELS = 3
@@ -57,7 +63,18 @@ def _is_a_lost_module(imported: Imported) -> bool:
         if home:
             is_lacking = _lacks(home, parts[size], module)
             return is_lacking and (bool(imported.level) or not _namesakes(module, parts))
-    return not imported.level and (_was_left_behind(parts, module) or _was_renamed(parts, module))
+    return not imported.level and any(
+        is_lost(parts, module) for is_lost in (_was_left_behind, _was_renamed, _was_left_out)
+    )
+
+
+def _was_left_out(parts: list[str], asker: Module) -> bool:
+    """Whether no file has a name which, like `train_utils`, only a project would give its own."""
+    said = words(parts[0])
+    if not said or not said <= OWN_MODULE_WORDS or parts[0] in PLAINLY_NAMED_PACKAGES:
+        return False
+    extends_the_path = asker.project.search.has(asker.path, "sys.path")
+    return not extends_the_path and not _namesakes(asker, parts[:1])
 
 
 def _was_renamed(parts: list[str], asker: Module) -> bool:

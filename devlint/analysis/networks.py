@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from devlint.analysis.classes import is_module_class, method_of, self_attribute
+from devlint.analysis.classes import is_module_class, method_of, method_runs, self_attribute
 from devlint.analysis.definitions import Class
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
 from devlint.analysis.factories import has_default_device
 from devlint.analysis.inputs import is_network_step
 from devlint.analysis.layers import builds_weights, leaves_device, mentions_devices
 from devlint.analysis.names import api, definition_of
+from devlint.analysis.placements import moves_to_host, placement_at
 from devlint.analysis.resolve import callee, class_of, inlined
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.terms import Call, Term
@@ -66,6 +67,8 @@ def _output(modules: Sequence[Value], given: Sequence[Value], defined: Class | N
     is_torchs = all(name and name not in cuda.REPLICATORS for name in builders)
     if not is_torchs and all(value.device.where is Where.CPU for value in given):
         return []  # It is fed from the CPU on purpose, so where it works is its own affair.
+    if defined and _only_moves_to_the_host(defined):
+        return []
     is_placed = all(module.device.where not in ON_HOST | {Where.UNKNOWN} for module in modules)
     follows_input = is_torchs and not _have_weights(modules) and any(v.is_tensor for v in given)
     sources = modules if is_placed and not follows_input else given
@@ -73,6 +76,12 @@ def _output(modules: Sequence[Value], given: Sequence[Value], defined: Class | N
     is_tensor = is_torchs or (defined is not None and not leaves_device(defined))
     kind = Kind.TENSOR if is_tensor else Kind.MAYBE
     return [Value(kind, value.device, dimensions) for value in sources]
+
+
+def _only_moves_to_the_host(defined: Class) -> bool:
+    calls = (call for run in method_runs(defined, r"\.(to|cuda)\(") for call in run.calls)
+    moves = [call for call in calls if placement_at(call) and call.method in tensors.MOVES]
+    return bool(moves) and all(map(moves_to_host, moves))
 
 
 def _answers_on_the_cpu(defined: Class, values: Values) -> bool:

@@ -147,6 +147,8 @@ def _method_placement(call: Call) -> Placement | None:
         return None
     if call.method == "cuda":
         return None if call.has_stars else Placement(call, Role.MOVE, first, gpu_only=True)
+    if call.method == "to" and isinstance(first, Const) and holds_no_tensor(call.receiver):
+        return None  # A variable in its place would still show which device was chosen.
     if call.method in ("to", "to_empty"):
         spec = call.argument(None, "device") or (first if first and _is_device(first) else None)
         return Placement(call, Role.MOVE, spec) if spec else None

@@ -149,7 +149,11 @@ def _settled_outcome(test: Term) -> bool | None:
         if not isinstance(right, Const):
             return None
         is_equality = test.operator in ("is", "==")
-        if _is_no_choice(left, right) or (is_none(right) and _is_always_given(left)):
+        if (
+            _is_no_choice(left, right)
+            or _is_never_true(left, right)
+            or (is_none(right) and _is_always_given(left))
+        ):
             return not is_equality
         outcomes = {(c.value == right.value) == is_equality if c else None for c in _literals(left)}
     else:
@@ -167,6 +171,15 @@ def _is_no_choice(read: Term, wanted: Const) -> bool:
         only(item) for item in (*listed.items, *filter(None, [flag.argument(None, "default")]))
     ]
     return all(isinstance(item, Const) and item.value != wanted.value for item in offered)
+
+
+def _is_never_true(read: Term, wanted: Const) -> bool:
+    """A flag without a type or an action is its default or a string, which never equals True."""
+    flag = declaration(read) if isinstance(read, Attribute) and read.value is None else None
+    if flag is None or wanted.value is not True or flag.has_stars:
+        return False
+    is_plain = {given.keyword for given in flag.arguments} <= {None, "default", "help"}
+    return is_plain and constant(flag.argument(None, "default")) is False
 
 
 def _is_always_given(term: Term) -> bool:

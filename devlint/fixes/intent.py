@@ -10,7 +10,7 @@ from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Where, devices
 from devlint.analysis.flow import encounters, local_dependants
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import last_name
-from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, holds_no_tensor, placements
 from devlint.analysis.resolve import callee, class_of, only
 from devlint.analysis.tables.words import LOSS_WORDS, words
 from devlint.analysis.targets import Target, is_staged_for_collective, targets
@@ -171,6 +171,8 @@ def _is_the_work_device(choice: Choice, placement: Placement) -> bool:
 
 def _moves_a_network(placement: Placement) -> bool:
     subject = placement.subject
+    if holds_no_tensor(subject):
+        return False  # It works on any device, and so forces nothing.
     if placement.role is Role.NAME:
         return any(p.role is Role.MOVE and _moves_a_network(p) for p in _fed_by(placement))
     if subject is None or any(value.is_tensor for value in values(subject)):

@@ -112,6 +112,8 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
     ):
         return None
     call = placement.call
+    if placement.role is Role.PIN and call.point.in_try:
+        return None  # Where the pin fails, the one visible GPU is current anyway.
     masks = [
         m
         for m in steering(call, Does.MASK)

@@ -41,6 +41,7 @@ from devlint.rulekit import (
     may_be_moved_elsewhere,
     move_operand,
     packed_lengths,
+    path_of,
     placements,
     proves,
     sets_default_device,
@@ -139,6 +140,12 @@ def _move_module(found: Encounter) -> tuple[Splice, ...] | None:
     return append(built, f".to({device.text})") if device else None
 
 
+def _is_parked_by_the_outer_body(read: Term, move: Term) -> bool:
+    """A function may well run before the script, in the end, sends its global to the CPU."""
+    is_global = isinstance(read, Name) and read.value is None
+    return is_global and isinstance(move, Call) and path_of(move.receiver or move) == path_of(read)
+
+
 def _mismatch(found: Encounter) -> str | None:
     value, others = found.value, found.others
     mine = found.side.values
@@ -167,6 +174,8 @@ def _mismatch(found: Encounter) -> str | None:
     ):
         return None  # Indices are often brought back to the CPU on the way from another file.
     source = value.device.source
+    if _is_parked_by_the_outer_body(found.side.term, source):
+        return None
     if guard_topics(value.device.guards) & Topic.DEVICE and not proves(
         value.device.guards, Proof.GPU
     ):

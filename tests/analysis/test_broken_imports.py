@@ -101,3 +101,19 @@ def test_script_whose_top_folder_was_renamed(errors, folder, imports, is_reporte
         f"{folder}/train.py": TRAIN.format(imports=imports),
     }
     assert errors(files) == [(f"{folder}/train.py", "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize(
+    ("imports", "others", "is_reported"),
+    [
+        ("import data_load", {}, False),
+        ("from loss.dice import Dice", {}, False),
+        ("import data_load", {"shared/data_load.py": ""}, True),
+        ("sys.path.append(sys.argv[2])\nimport data_load", {}, True),
+        ("import datasets", {}, True),
+        ("import segmentation_models", {}, True),
+    ],
+)
+def test_script_whose_own_module_was_left_out(errors, imports, others, is_reported):
+    files = {"tools.py": "net = rows = None\n", "train.py": TRAIN.format(imports=imports)}
+    assert errors({**files, **others}) == [("train.py", "GPU102")] * is_reported

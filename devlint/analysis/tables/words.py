@@ -115,6 +115,12 @@ NO_LIBRARY_NAMES = word_set("src code lib libs tools scripts utils model models"
 COMMON_FOLDERS = NO_LIBRARY_NAMES | word_set(
     "data datasets transforms layers modules nn ops optim losses metrics core common"
 )
+OWN_MODULE_WORDS = word_set(
+    "my data dataset datasets load loader dataloader train val valid eval model models net nets "
+    "network networks unet loss losses util utils helper helpers options opts"
+)
+PLAINLY_NAMED_PACKAGES = word_set("datasets")
+"""Installed packages whose names are made of those words."""
 NODE_RANK_NAMES = word_set("node_rank machine_rank")
 BUILDING_WORDS = word_set("build make create")
 

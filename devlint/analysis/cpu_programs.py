@@ -30,7 +30,19 @@ def is_cpu_script(module: Module) -> bool:
         _trains_without_devices(module)
         or _is_an_example_on_the_cpu(module)
         or _is_in_a_cpu_application(module)
+        or _is_in_a_cpu_back_end(module)
     )
+
+
+def _is_in_a_cpu_back_end(module: Module) -> bool:
+    """Whether it lies in a folder `cpu`, or in a stand-in for torch that has no native core."""
+    project = module.project
+    path, root = module.path, project.files.root
+    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
+    if folders[:1] != ("torch",) or project.files.is_import_root(root / "torch"):
+        return "cpu" in folders
+    project.note_search()
+    return not project.search.containing("torch._C")
 
 
 def _is_in_a_cpu_application(module: Module) -> bool:

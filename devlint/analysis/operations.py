@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from devlint.analysis.names import api
+from devlint.analysis.names import api, qualified
 from devlint.analysis.tables import tensors, word_set
 from devlint.analysis.terms import Call, Collection, Const, Operation, Term, remembered
 
@@ -81,6 +81,8 @@ def operands_of(term: Term) -> Operands | None:
         found = _operation(name, given, only_tensors=name in tensors.TENSOR_ONLY)
     else:
         return None
+    if found and name == "view" and len(given) == 2 and qualified(given[1]).startswith("torch."):
+        return replace(found, shape="same")  # It is given a dtype, and not a shape.
     if found and found.shape == "unknown" and _keeps_a_dimension(name, term, given):
         return replace(found, terms=found.terms[:1], shape="dimensions")
     return found

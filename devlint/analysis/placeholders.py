@@ -42,7 +42,7 @@ def is_placeholder(found: Encounter) -> bool:
         or _is_replaced_in_every_branch(made)
         or _sizes_a_list(made)
         or (_is_empty(made) and len(found.side.values) > 1)
-        or (_has_no_data(made) and not _joins(meeting))
+        or ((_has_no_data(made) or _is_empty(made)) and not _joins(meeting))
     ):
         return True
     if not guards or not isinstance(operand, Name | Attribute):

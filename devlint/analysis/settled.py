@@ -25,7 +25,7 @@ from devlint.analysis.leftovers import (
 )
 from devlint.analysis.logic import logical_truth
 from devlint.analysis.mentions import mentions
-from devlint.analysis.names import api, definition_of
+from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.options import declaration, option_at
 from devlint.analysis.resolve import constant, inlined, is_none, leaves, only
 from devlint.analysis.signatures import is_misfit_call
@@ -37,6 +37,7 @@ from devlint.analysis.terms import (
     Const,
     Either,
     Guards,
+    Item,
     Name,
     Operation,
     Param,
@@ -191,10 +192,11 @@ def _is_always_given(term: Term) -> bool:
 
 @remembered
 def _is_never_none(term: Term) -> bool:
-    """A new tensor, or a value that has just been given one in place of None."""
+    """A new tensor, a part of something, or a value that was given one in place of None."""
     value = term.value if isinstance(term, Name) else term
     if not isinstance(value, Either):
-        return isinstance(value, Call) and api(value).startswith("torch.")
+        is_a_part = isinstance(value, Item) and not value.unpacked and not last_name(value)
+        return is_a_part or (isinstance(value, Call) and api(value).startswith("torch."))
     test = value.test
     is_filled = isinstance(test, Operation) and test.operator == "is" and is_none(test.operands[1])
     return (

@@ -215,7 +215,7 @@ def _module_steering(module: Module) -> frozenset[Does]:
 
 
 def sets_default_device(module: Module) -> bool:
-    """Whether a program that imports the module makes new tensors start on a GPU."""
+    """Whether the module shares a program with code that makes new tensors start on a GPU."""
     project, search = module.project, module.project.search
     setters = {
         path
@@ -223,7 +223,11 @@ def sets_default_device(module: Module) -> bool:
         for path in search.containing(word)
         if _sets_default_device(project.module(path, module))
     }
-    return bool(setters) and any(path in setters for path in search.dependants(module.path))
+    setters.discard(module.path)  # There, the order of its statements decides.
+    programs = {user for path in setters for user in (path, *search.dependants(path))}
+    return bool(programs) and not programs.isdisjoint(
+        (module.path, *search.dependants(module.path))
+    )
 
 
 @remembered

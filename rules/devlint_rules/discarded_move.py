@@ -48,6 +48,7 @@ from devlint.rulekit import (
     only,
     operands_of,
     owner_of,
+    path_of,
     placement_at,
     placements,
     registered_names,
@@ -302,13 +303,19 @@ def _is_already_there(call: Call, held: Term) -> bool:
     is_buffer = owner and self_attribute(held) and self_attribute(held) in registered_names(owner)
     if is_buffer and placement and placement.follows_a_tensor:
         return True  # It went along with its module, and the inputs are there too.
-    before_move = {(value.device.where, value.device.source) for value in values(held)}
+    before_move = _places(held)
     if moves_to_host(call):
         return all(where in ON_HOST | {Where.UNKNOWN} for where, _ in before_move)
-    after_move = {(value.device.where, value.device.source) for value in values(call)}
+    after_move = _places(call)
     return after_move <= before_move and not any(
         where in ON_HOST for where, _ in before_move - after_move
     )
+
+
+def _places(term: Term) -> set[tuple[Where, object]]:
+    """Two reads of one setting, such as `args.device`, name one place."""
+    found = (value.device for value in values(term))
+    return {(d.where, (d.where is Where.OPTION and path_of(d.source)) or d.source) for d in found}
 
 
 def _assign(call: Call, held: Term) -> Repair | None:

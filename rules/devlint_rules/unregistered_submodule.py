@@ -31,8 +31,10 @@ from devlint.rulekit import (
     clashes,
     constant,
     contents,
+    inlined,
     is_module_class,
     is_none,
+    is_self,
     is_set_up,
     last_name,
     leaves,
@@ -137,18 +139,14 @@ def _is_registered(layer: Term, run: Run) -> bool:
         self_attribute(store.target) and layer in leaves(store.value, 0) for store in run.stores
     ):
         return True
-    return any(
-        (
-            isinstance(term, Call)
-            and (
-                api(term) in tensors.MODULE_CONTAINERS | {"setattr"}
-                or term.method
-                in ("add_module", "register_module", "register_parameter", "__setattr__")
-            )
-        )
-        for term in local_dependants(layer)
-        if term is not layer
-    )
+    uses = [term for term in local_dependants(layer)[1:] if isinstance(term, Call)]
+    helpers = (inlined(call) for call in uses if is_self(call.receiver))
+    return any(map(_registers, (*uses, *(call for body in helpers if body for call in body.calls))))
+
+
+def _registers(call: Call) -> bool:
+    by_method = call.method in tensors.ADOPTS | {"register_parameter", "__setattr__"}
+    return by_method or api(call) in tensors.MODULE_CONTAINERS | {"setattr"}
 
 
 def _is_handled(owner: Class, name: str) -> bool:

@@ -20,6 +20,7 @@ from devlint.rulekit import (
     imported_paths,
     leaves,
     own_effects,
+    path_of,
     written_parts,
 )
 
@@ -53,11 +54,13 @@ def _is_a_repeat(mask: Effect) -> bool:
 
 
 def _is_pinned_instead(mask: Effect) -> bool:
-    """The GPU that it names is made current next, which only works because nothing was hidden."""
-    named = [leaf for part in written_parts(mask.value or mask.site) for leaf in leaves(part)]
+    """The GPU that it names is also made current, which only works because nothing was hidden."""
+    parts = written_parts(mask.value or mask.site)
+    named = {path_of(leaf) or leaf for part in parts for leaf in leaves(part)}
     return any(
-        pin.site.order > mask.site.order and any(leaf in named for leaf in leaves(pin.value))
+        (path_of(leaf) or leaf) in named
         for pin in own_effects(mask.site.run, Does.PIN)
+        for leaf in leaves(pin.value)
     )
 
 

@@ -713,3 +713,14 @@ def test_global_rank_is_the_local_one_in_a_world_of_one(errors, size, is_reporte
         f"torch.distributed.init_process_group('nccl'{size})\ntools.pin()\n"
     )
     assert errors({"tools.py": tools, "main.py": main}) == [("tools.py", "GPU303")] * is_reported
+
+
+@pytest.mark.parametrize(("given", "is_reported"), [(", rows[1:]", False), ("", True)])
+def test_part_of_a_tensor_is_never_none(errors, given, is_reported):
+    tools = (
+        "import torch\n\n\ndef total(rows: torch.Tensor, weights=None):\n"
+        "    if weights is None:\n        weights = torch.ones(rows.shape[0])\n"
+        "    return weights * rows\n"
+    )
+    main = f"import torch, tools\n\nrows = torch.ones(4).cuda()\nprint(tools.total(rows{given}))\n"
+    assert errors({"tools.py": tools, "main.py": main}) == [("tools.py", "GPU501")] * is_reported

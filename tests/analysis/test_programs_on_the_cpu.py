@@ -48,3 +48,18 @@ def test_private_class_that_a_function_builds_for_itself(errors, name, use, is_r
     text = f"import torch\n\n{LAYER.replace('Memory', name)}\ndef check(rows):\n    {use}\n"
     found = errors({"kit/__init__.py": "", "kit/nets.py": text})
     assert found == [("kit/nets.py", "GPU501")] * is_reported
+
+
+@pytest.mark.parametrize(
+    ("folder", "package", "is_reported"),
+    [
+        ("cpu", "", False),
+        ("kernels", "", True),
+        ("torch", "", False),
+        ("torch", "import torch._C\n", True),
+    ],
+)
+def test_back_end_for_the_cpu(errors, folder, package, is_reported):
+    layer = "import torch\n\n\ndef shift(rows: torch.Tensor):\n    return rows + torch.arange(4)\n"
+    files = {f"{folder}/__init__.py": package, f"{folder}/layer.py": layer}
+    assert errors(files) == [(f"{folder}/layer.py", "GPU501")] * is_reported

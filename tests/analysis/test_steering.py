@@ -39,3 +39,14 @@ def test_in_the_body_of_an_imported_file(errors, step, is_reported):
     script = f"import sys\n\nimport start\n\n{RECIPE}\nrun(*sys.jobs)\n"
     files = {"pyproject.toml": SETTINGS, "start.py": f"{HEAD}{step}\n", "train.py": script}
     assert errors(files) == [("train.py", "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize(("imports", "is_reported"), [("import backend\n", False), ("", True)])
+def test_default_device_of_an_imported_file(errors, imports, is_reported):
+    backend = "import torch\n\n\ndef prepare():\n    torch.set_default_device('cuda')\n"
+    layer = (
+        f"import torch\n{imports}\n\ndef shift(rows: torch.Tensor):\n"
+        "    return rows + torch.arange(rows.size(-1))\n"
+    )
+    found = errors({"backend.py": backend, "layer.py": layer})
+    assert found == [("layer.py", "GPU501")] * is_reported

@@ -21,6 +21,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,7 +73,9 @@ class Bench:
         return min(measure(*command, cwd=cwd) for _ in range(self.repeats))
 
     def transformers(self) -> Path:
-        return sources.project(TRANSFORMERS, self.folder)
+        # A child's peak memory starts at its parent's, so the wheel is unpacked elsewhere.
+        with ProcessPoolExecutor(1) as pool:
+            return pool.submit(sources.project, TRANSFORMERS, self.folder).result()
 
     def peer(self, name: str, requirement: str) -> Path:
         """A peer's command, in an environment with no other flake8 plugin to slow it down."""

@@ -207,7 +207,8 @@ weight, a tensor on the chosen device or an NCCL collective.
 What torch allows is not reported: CPU tensors without dimensions in arithmetic, CPU indices,
 a number written at GPU indices, slice assignment and `copy_`. Nor is code that works on the CPU by
 design, such as a training script or a whole application that names no GPU, datasets, collate
-functions and initialisation, or code under `with torch.device(...)` or `set_default_device`.
+functions, initialisation and a folder named `cpu`, or code under `with torch.device(...)` or in a
+program that calls `set_default_device`.
 """,
     fix="""\
 Adds `device=`. Random draws are moved afterwards instead, so that seeded results stay the same,

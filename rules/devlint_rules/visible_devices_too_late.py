@@ -136,7 +136,8 @@ enough, also in a default argument, a decorator or an imported module. A later c
 and the job runs on GPUs that it was meant to leave alone.
 
 Importing torch, seeding and `device_count()` do not count. A change made for a child process is
-not reported, nor a repeat of one made in time, nor a last resort in an exception handler.
+not reported, nor a repeat of one made in time, one whose GPU the same body makes current, or a last
+resort in an exception handler.
 """,
     bad="""\
 import os

@@ -80,7 +80,7 @@ def _was_left_out(parts: list[str], asker: Module) -> bool:
 def _was_renamed(parts: list[str], asker: Module) -> bool:
     """Whether `old.cars.files` is imported from within `new/cars`, which has that module."""
     files = asker.project.files
-    if len(parts) < 3 or parts[0] in NEVER_IN_PROJECT or _namesakes(asker, parts):
+    if len(parts) < 3 or parts[0] in NEVER_IN_PROJECT:
         return False
     if parts[1] in COMMON_FOLDERS:
         return False  # Any installed package may have such a folder too.
@@ -89,7 +89,7 @@ def _was_renamed(parts: list[str], asker: Module) -> bool:
         asker.path.is_relative_to(folder / parts[1])
         and files.find_below(folder, parts[1:], asker.path)
         for folder in inside
-    )
+    ) and not _namesakes(asker, parts)
 
 
 def _was_left_behind(parts: list[str], asker: Module) -> bool:

@@ -35,7 +35,7 @@ from devlint.analysis.options import (
     option_reads,
 )
 from devlint.analysis.passed import is_foreign
-from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
+from devlint.analysis.placements import PLACES_DATA, Placement, Role, named_kind, placements
 from devlint.analysis.resolve import constant, leaves
 from devlint.analysis.tables.frameworks import CAPTURE_LIBRARIES, PINNING_BASES
 from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
@@ -280,16 +280,10 @@ def body_choices(run: Run) -> list[Choice]:
     for term in run.terms:
         # A body that only picks the device, and leaves the placing to its caller.
         is_pick = isinstance(term, Either) and term.test and topics(term.test) & Topic.HARDWARE
-        is_either = is_pick and set(map(_named_kind, term.parts[:2])) == {"cuda", "cpu"}
+        is_either = is_pick and set(map(named_kind, term.parts[:2])) == {"cuda", "cpu"}
         if is_either and not _is_an_unread_attribute(term) and _counts_as_a_pick(term):
             found.append(Choice(term, cpu=NO_GPU, is_local=True))
     return found
-
-
-def _named_kind(term: Term) -> object:
-    """`"cuda"` for that string, and for `torch.device("cuda")`."""
-    is_wrapped = isinstance(term, Call) and api(term) == "torch.device"
-    return constant(term.argument(0) if isinstance(term, Call) and is_wrapped else term)
 
 
 def _counts_as_a_pick(picked: Term) -> bool:

@@ -310,12 +310,14 @@ def _takes_the_network(target: Target) -> bool:
 def _fetches_a_layer(named: Target, target: Target) -> bool:
     """Whether the same body brings a layer to that GPU for a while, as offloading code does."""
     run = named.site.run
+    if run is not target.site.run:
+        return False
     returned = {
         path_of(call.receiver)
         for call in run.calls
         if call.receiver and call.discarded and moves_to_host(call)
     }
-    return run is target.site.run and any(
+    return any(
         placement.call.discarded and placement.subject and path_of(placement.subject) in returned
         for placement, _ in named.data_uses
     )
@@ -323,6 +325,8 @@ def _fetches_a_layer(named: Target, target: Target) -> bool:
 
 def splits_a_network(target: Target) -> bool:
     """Whether it is in a network whose constructor puts layers on several literal GPUs."""
+    if not _is_a_layer(target.site.run):
+        return False
     owner = owner_of(target.site.run)
     stages = {
         other.index
@@ -331,7 +335,7 @@ def splits_a_network(target: Target) -> bool:
         if is_constructor(placement.call.run) and owner_of(placement.call.run) is owner
         if not placement.call.guards
     }
-    return _is_a_layer(target.site.run) and len(stages) > 1 and target.index in stages
+    return len(stages) > 1 and target.index in stages
 
 
 def meets_an_input(target: Target) -> Contradiction | None:

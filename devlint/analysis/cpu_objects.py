@@ -11,7 +11,7 @@ from devlint.analysis.devices import Device, Where
 from devlint.analysis.effects import is_script_only
 from devlint.analysis.names import last_name
 from devlint.analysis.origins import may_be_on_gpu
-from devlint.analysis.placements import Role, moves_to_host, names_the_cpu, placement_at
+from devlint.analysis.placements import is_a_move, moves_to_host, names_the_cpu
 from devlint.analysis.resolve import class_of, constant, leaves
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import Call, Collection, Param, Term
@@ -55,7 +55,7 @@ def _is_brought_back_before(met: Device, step: Term) -> bool:
     moves = [
         call
         for call in step.run.calls
-        if call.order < step.order and _is_a_move(call)
+        if call.order < step.order and is_a_move(call)
         if (moved := class_of(call.receiver) if call.receiver else None)
         if (
             is_module_class(moved)
@@ -64,11 +64,6 @@ def _is_brought_back_before(met: Device, step: Term) -> bool:
         )
     ]
     return bool(moves) and moves_to_host(moves[-1]) and not beyond(moves[-1].guards, step.guards)
-
-
-def _is_a_move(call: Call) -> bool:
-    placement = placement_at(call)
-    return call.method == "cpu" or (placement is not None and placement.role is Role.MOVE)
 
 
 def _is_a_call_on_a_cpu_object(met: Device, step: Term) -> bool:

@@ -36,12 +36,9 @@ def is_cpu_script(module: Module) -> bool:
 
 def _is_in_a_cpu_back_end(module: Module) -> bool:
     """Whether it lies in a folder `cpu`, or in a stand-in for torch that has no native core."""
-    project = module.project
-    path, root = module.path, project.files.root
-    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
-    if folders[:1] != ("torch",) or project.files.is_import_root(root / "torch"):
+    project, folders = module.project, _folders(module)
+    if folders[:1] != ("torch",) or project.files.is_import_root(project.files.root / "torch"):
         return "cpu" in folders
-    project.note_search()
     return not project.search.containing("torch._C")
 
 
@@ -97,9 +94,7 @@ def _keeps(term: Term) -> bool:
 
 def _is_an_example_on_the_cpu(module: Module) -> bool:
     """An example is run as it is, so its functions get no inputs but its own."""
-    path, root = module.path, module.project.files.root
-    folders = path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
-    if not any(words(folder) & _EXAMPLE_WORDS for folder in folders):
+    if not any(words(folder) & _EXAMPLE_WORDS for folder in _folders(module)):
         return False
     runs = module.runs()
     return (
@@ -111,8 +106,13 @@ def _is_an_example_on_the_cpu(module: Module) -> bool:
             for placement in placements(run)
             for device in placement.devices
         )
-        and not module.project.search.importers(path)
+        and not module.project.search.importers(module.path)
     )
+
+
+def _folders(module: Module) -> tuple[str, ...]:
+    path, root = module.path, module.project.files.root
+    return path.relative_to(root).parts[:-1] if path.is_relative_to(root) else ()
 
 
 def _said(module: Module) -> set[str]:

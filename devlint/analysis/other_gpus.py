@@ -31,8 +31,9 @@ def inputs_may_be_elsewhere(target: Target) -> bool:
     if not (has_its_users_in_sight(run) or is_among_scripts(module)):
         return True
     is_literal = target.where is Where.INDEX
-    is_pinned = program_steers(run) or (is_in_application(module) and libraries_steer(run))
-    if is_pinned and not is_literal:
+    if not is_literal and (
+        program_steers(run) or (is_in_application(module) and libraries_steer(run))
+    ):
         return False
     files = program_files(module)
     return any(_picks_a_gpu(each) or (is_literal and _replicates(each)) for each in files)

@@ -242,6 +242,11 @@ def _used_as_device(argument: Term) -> bool:
     )
 
 
+def is_a_move(call: Call) -> bool:
+    placement = placement_at(call)
+    return call.method == "cpu" or (placement is not None and placement.role is Role.MOVE)
+
+
 def moves_to_host(call: Call) -> bool:
     return call.method == "cpu" or (
         call.method == "to" and names_the_cpu(call.argument(0, "device"))
@@ -250,9 +255,13 @@ def moves_to_host(call: Call) -> bool:
 
 def names_the_cpu(spec: Term | None) -> bool:
     """Whether it can only be `"cpu"` or `torch.device("cpu")`."""
-    found = only(spec)
-    is_wrapped = isinstance(found, Call) and api(found) == "torch.device"
-    return constant(found.argument(0) if isinstance(found, Call) and is_wrapped else found) == "cpu"
+    return named_kind(only(spec)) == "cpu"
+
+
+def named_kind(term: Term | None) -> object:
+    """`"cuda"` for that string, and for `torch.device("cuda")`."""
+    is_wrapped = isinstance(term, Call) and api(term) == "torch.device"
+    return constant(term.argument(0) if isinstance(term, Call) and is_wrapped else term)
 
 
 def is_dtype_only(call: Call, hops: int) -> bool:

@@ -150,11 +150,7 @@ def _settled_outcome(test: Term) -> bool | None:
         if not isinstance(right, Const):
             return None
         is_equality = test.operator in ("is", "==")
-        if (
-            _is_no_choice(left, right)
-            or _is_never_true(left, right)
-            or (is_none(right) and _is_always_given(left))
-        ):
+        if _is_beyond_its_flag(left, right) or (is_none(right) and _is_always_given(left)):
             return not is_equality
         outcomes = {(c.value == right.value) == is_equality if c else None for c in _literals(left)}
     else:
@@ -162,11 +158,15 @@ def _settled_outcome(test: Term) -> bool | None:
     return outcomes.pop() if len(outcomes) == 1 else None
 
 
-def _is_no_choice(read: Term, wanted: Const) -> bool:
-    """Whether a flag lists its values, and this is not one of them."""
+def _is_beyond_its_flag(read: Term, wanted: Const) -> bool:
     flag = declaration(read) if isinstance(read, Attribute) and read.value is None else None
-    listed = only(flag.argument(None, "choices")) if flag else None
-    if flag is None or not isinstance(listed, Collection) or wanted.value is None:
+    return flag is not None and (_is_no_choice(flag, wanted) or _is_never_true(flag, wanted))
+
+
+def _is_no_choice(flag: Call, wanted: Const) -> bool:
+    """Whether a flag lists its values, and this is not one of them."""
+    listed = only(flag.argument(None, "choices"))
+    if not isinstance(listed, Collection) or wanted.value is None:
         return False
     offered = [
         only(item) for item in (*listed.items, *filter(None, [flag.argument(None, "default")]))
@@ -174,10 +174,9 @@ def _is_no_choice(read: Term, wanted: Const) -> bool:
     return all(isinstance(item, Const) and item.value != wanted.value for item in offered)
 
 
-def _is_never_true(read: Term, wanted: Const) -> bool:
+def _is_never_true(flag: Call, wanted: Const) -> bool:
     """A flag without a type or an action is its default or a string, which never equals True."""
-    flag = declaration(read) if isinstance(read, Attribute) and read.value is None else None
-    if flag is None or wanted.value is not True or flag.has_stars:
+    if wanted.value is not True or flag.has_stars:
         return False
     is_plain = {given.keyword for given in flag.arguments} <= {None, "default", "help"}
     return is_plain and constant(flag.argument(None, "default")) is False

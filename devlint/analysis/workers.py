@@ -54,7 +54,7 @@ def _is_alone(join: Call) -> bool:
 
 
 def is_only_run_alone(module: Module) -> bool:
-    """Whether every script of an application that runs the file starts a group of one rank."""
+    """Whether the scripts of an application that run the file start only groups of one rank."""
     files = program_files(module) if is_in_application(module) else []
     calls = (call for each in files for call in each.calls("init_process_group"))
     joins = [call for call in calls if api(call) == cuda.JOIN_GROUP]

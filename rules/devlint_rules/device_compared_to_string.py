@@ -156,10 +156,13 @@ def _steps(call: Call) -> list[Call]:
     return body.calls if body else [call]
 
 
+def _under(comparison: Operation) -> list[Term]:
+    return [t for t in comparison.run.terms if any(g.test is comparison for g in t.guards)]
+
+
 def _only_decides_on_a_log(comparison: Operation) -> bool:
     """Whether all that it does is to keep some lines out of a log."""
-    run = comparison.run
-    under = [t for t in run.terms if any(g.test is comparison for g in t.guards)]
+    under = _under(comparison)
     logs = [
         call
         for call in under
@@ -172,14 +175,13 @@ def _only_decides_on_a_log(comparison: Operation) -> bool:
 
 def _changes_nothing(comparison: Operation) -> bool:
     """Whether the branch only empties the cache, or gives the GPUs a seed that they have."""
-    run = comparison.run
-    under = [t for t in run.terms if any(g.test is comparison for g in t.guards)]
+    under = _under(comparison)
     idle = [
         c for c in under if isinstance(c, Call) and api(c) in {*cuda.GPU_SEEDERS, cuda.EMPTY_CACHE}
     ]
     seeded = {
         given.text
-        for call in run.calls
+        for call in comparison.run.calls
         if api(call) in cuda.SEEDS_EVERY_DEVICE and not beyond(call.guards, comparison.guards)
         for given in call.positional
     }

@@ -35,6 +35,7 @@ from devlint.rulekit import (
     clash_at,
     definition_of,
     encounters_at,
+    is_a_move,
     is_network_step,
     is_self,
     is_tensor,
@@ -82,11 +83,8 @@ def check(module: Module) -> Iterator[Report]:
             ):
                 continue
             placement = placement_at(call)
-            is_move = call.method == "cpu" or (
-                placement is not None and placement.role is Role.MOVE
-            )
             if (
-                not is_move
+                not is_a_move(call)
                 or not (is_tensor(held) or _is_used_as_tensor(call))
                 or not (_is_used_later(call) or _is_in_a_container_used_later(call, held))
                 or _is_already_there(call, held)

@@ -8,6 +8,7 @@ from devlint.analysis.callers import (
     is_set_from_outside,
 )
 from devlint.analysis.checkpoints import saves_from_host
+from devlint.analysis.checks import only_spares_a_worse_error
 from devlint.analysis.choices import NO_GPU, Choice, Reach, body_choices, cpu_scenario
 from devlint.analysis.classes import (
     attribute_reads,
@@ -101,7 +102,14 @@ from devlint.analysis.layers import (
 )
 from devlint.analysis.masks import earlier_starts
 from devlint.analysis.meetings import Encounter, encounters_at, meeting_at
-from devlint.analysis.names import api, definition_of, imported_paths, last_name, qualified
+from devlint.analysis.names import (
+    always_loads,
+    api,
+    definition_of,
+    imported_paths,
+    last_name,
+    qualified,
+)
 from devlint.analysis.operations import operands_of
 from devlint.analysis.options import (
     Option,
@@ -196,6 +204,7 @@ from devlint.analysis.terms import (
     Format,
     Guard,
     Guards,
+    Imported,
     Item,
     Name,
     Operation,
@@ -281,6 +290,7 @@ __all__ = [
     "Function",
     "Guard",
     "Guards",
+    "Imported",
     "Item",
     "Kind",
     "Meaning",
@@ -308,6 +318,7 @@ __all__ = [
     "add_argument",
     "after",
     "all_placements",
+    "always_loads",
     "ancestry",
     "api",
     "append",
@@ -429,6 +440,7 @@ __all__ = [
     "offers_the_cpu",
     "only",
     "only_nccl",
+    "only_spares_a_worse_error",
     "only_under",
     "operands_of",
     "option_at",

@@ -38,6 +38,7 @@ from devlint.analysis.placements import PLACES_DATA, Placement, Role, moves_to_h
 from devlint.analysis.purpose import is_gpu_by_name
 from devlint.analysis.reach import choices
 from devlint.analysis.resolve import leaves
+from devlint.analysis.signatures import is_run_for_a_misfit
 from devlint.analysis.steering import is_steered, libraries_steer, program_steers
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import Target, is_staged_for_collective, targets
@@ -135,6 +136,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         if v.device.where in CHOSEN | {Where.INDEX}
         if _differs(v.device, target) and not is_foreign(v.device)
         if not _is_anothers_parameter(v.device, call) and not _is_a_callees_default(v.device, call)
+        if not is_run_for_a_misfit(v.device.source.run)
     )
     other = next((found for found in explicit if not _follows(found, later)), None) or tested
     if other is None and not chosen:

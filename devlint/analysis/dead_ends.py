@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import builtins
+from argparse import ArgumentParser
 
 from devlint.analysis.applications import is_in_application
 from devlint.analysis.broken_imports import may_define
 from devlint.analysis.conditions import beyond
 from devlint.analysis.definitions import Class, Function
-from devlint.analysis.names import definition_of, outer_value
+from devlint.analysis.names import api, definition_of, last_name, outer_value, qualified
 from devlint.analysis.signatures import is_misfit_call
 from devlint.analysis.tables.words import OTHER_BUILTINS
-from devlint.analysis.terms import Call, Name, Run, Term, remembered
+from devlint.analysis.terms import Call, Name, Run, Term, is_certain, remembered
 
 
 def follows_a_failing_call(term: Term) -> bool:
-    """Whether its body always makes such a call on the way to the term."""
-    term.run.module.project.note_search()
+    """Whether its body, or its file on import, always makes such a call on the way to the term."""
+    module = term.run.module
+    module.project.note_search()
+    if term.run.function and any(_is_no_method(c) for c in module.run.calls if is_certain(c)):
+        return True
     return any(
         call.order < term.order and not beyond(call.guards, term.guards)
         for call in _failing_calls(term.run)
@@ -29,7 +33,7 @@ def _failing_calls(run: Run) -> list[Call]:
         call
         for call in run.calls
         if not (call.point.in_try or call.point.in_handler or call.point.loops)
-        if _is_misfit(call) or _is_undefined(call.function)
+        if _is_misfit(call) or _is_undefined(call.function) or _is_no_method(call)
     ]
 
 
@@ -47,3 +51,15 @@ def _is_undefined(name: Term) -> bool:
     module = name.run.module
     is_built_in = hasattr(builtins, name.id) or name.id in OTHER_BUILTINS
     return not is_built_in and not may_define(module, name.id) and is_in_application(module)
+
+
+def _is_no_method(call: Call) -> bool:
+    """Whether it misspells a method of one of the objects that a script is set up with."""
+    if call.method is None or call.receiver is None:
+        return False
+    if qualified(call.receiver) == "sys.path":
+        return not hasattr(list, call.method)
+    made = call.receiver.value if isinstance(call.receiver, Name) else None
+    is_a_parser = isinstance(made, Call) and api(made) == "argparse.ArgumentParser"
+    is_assigned = any(last_name(target) == call.method for target in call.run.targets)
+    return is_a_parser and not is_assigned and not hasattr(ArgumentParser(), call.method)

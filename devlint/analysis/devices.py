@@ -43,7 +43,7 @@ _NEAR_MISS = re.compile(
     r"\s*((gpu|cuda|cpu)[\s:_-]*[\d,\s-]*(cuda:\d+[,\s]*)*|\d+(,\s*\d+)*|cuda:\{[\w.]+\})", re.I
 )
 _BAD_TEMPLATE = re.compile(r"(?!cuda:\Z)(?i:cuda|gpu)[ :_]*")
-_CUDA_TEMPLATE = re.compile(r"cuda:(\{\w*(:d)?\}|%[dsi])?")
+_LAST_FIELD = re.compile(r"(\{\w*(:d)?\}|%[dsi])\Z")
 
 
 class Where(Enum):
@@ -116,7 +116,7 @@ def _leaf_devices(leaf: Term, hops: int) -> Iterator[Device]:
         yield Device(_rank(leaf, hops) or Where.UNKNOWN, leaf)  # No budget is left to look it up.
     elif (index := index_inside(leaf)) is not None:
         yield from gpus(index, hops)
-    elif isinstance(leaf, Format) and _is_misspelt(leaf):
+    elif _is_misspelt(leaf):
         yield Device(Where.INVALID, leaf)
     elif rank := _rank(leaf, hops):
         yield Device(rank, leaf)
@@ -158,13 +158,27 @@ def _split_text(listed: Term, hops: int) -> Term | None:
     return found.receiver if isinstance(found, Call) and is_split else None
 
 
-def _is_misspelt(text: Format) -> bool:
-    """`f"cuda: {i}"` or `f"gpu:{i}"`. After a bare `cuda`, the field may hold the colon."""
-    start = text.pieces[0]
+def _is_misspelt(text: Term) -> bool:
+    """`f"cuda: {i}"` or `"gpu:%d" % i`. After a bare `cuda`, the field may hold the colon."""
+    start, field = _template(text)
     if start == "cuda":
-        field = text.pieces[1] if len(text.pieces) == 2 else None
-        return isinstance(field, Term) and _is_a_number(field)
-    return isinstance(start, str) and bool(_BAD_TEMPLATE.fullmatch(start))
+        return field is not None and _is_a_number(field)
+    return bool(_BAD_TEMPLATE.fullmatch(start))
+
+
+def _template(text: Term) -> tuple[str, Term | None]:
+    """The fixed start of a text that is put together, and its field if that is all the rest."""
+    start: object = None
+    field: object = None
+    if isinstance(text, Format):
+        start, field = text.pieces[0], text.pieces[1] if len(text.pieces) == 2 else None
+    elif isinstance(text, Operation) and text.operator in ("+", "%"):
+        start, field = getattr(text.operands[0], "value", None), text.operands[1]
+    elif isinstance(text, Call) and text.method == "format" and len(text.arguments) == 1:
+        start, field = getattr(text.receiver, "value", None), text.arguments[0].value
+    if not isinstance(start, str):
+        return "", None
+    return _LAST_FIELD.sub("", start), field if isinstance(field, Term) else None
 
 
 def _is_a_number(field: Term) -> bool:
@@ -242,20 +256,13 @@ def _overridable(leaf: Const) -> Device | None:
 
 def index_inside(term: Term) -> Term | None:
     """`i` for `f"cuda:{i}"` and its other spellings, and for `torch.device("cuda", i)`."""
-    template: object = None
-    index: Term | None = None
-    if isinstance(term, Format) and len(term.pieces) == 2 and isinstance(term.pieces[1], Term):
-        template, index = term.pieces[0], term.pieces[1]
-    elif isinstance(term, Operation) and term.operator in ("+", "%"):
-        template, index = getattr(term.operands[0], "value", None), term.operands[1]
-    elif isinstance(term, Call) and term.method == "format" and len(term.arguments) == 1:
-        template, index = getattr(term.receiver, "value", None), term.arguments[0].value
-    elif isinstance(term, Call) and api(term) == "torch.device":
+    if isinstance(term, Call) and api(term) == "torch.device":
         kind = term.argument(0, "type")
         return (
             term.argument(1, "index") if isinstance(kind, Const) and kind.value == "cuda" else None
         )
-    return index if isinstance(template, str) and _CUDA_TEMPLATE.fullmatch(template) else None
+    start, index = _template(term)
+    return index if start == "cuda:" else None
 
 
 def _call_devices(call: Call, hops: int) -> Iterator[Device]:

@@ -212,6 +212,10 @@ def uses_current_gpu(call: Call) -> bool:
             and not call.argument(None, "group")
             and not call.has_stars
         )
+    if name in cuda.SHARDED_CHECKPOINT_CALLS:
+        keywords = {given.keyword for given in call.arguments}
+        is_plain = keywords.isdisjoint(("process_group", "no_dist", "use_collectives"))
+        return is_plain and len(call.positional) < 3 and not call.has_stars
     if name == cuda.BARRIER:
         return not call.arguments
     if name in cuda.OPENS_CONTEXT:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from devlint.analysis.classes import is_module_class, method_of, method_runs, self_attribute
+from devlint.analysis.conditions import compatible
 from devlint.analysis.definitions import Class
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where
 from devlint.analysis.factories import has_default_device
@@ -14,7 +15,7 @@ from devlint.analysis.names import api, definition_of
 from devlint.analysis.placements import moves_to_host, placement_at
 from devlint.analysis.resolve import callee, class_of, inlined
 from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.terms import Call, Term
+from devlint.analysis.terms import Attribute, Call, Name, Run, Term, path_of, remembered
 from devlint.analysis.value import Kind, Value, beside
 
 Values = Callable[[Term, int], Sequence[Value]]
@@ -88,3 +89,23 @@ def _answers_on_the_cpu(defined: Class, values: Values) -> bool:
     forward = method_of(defined, "forward") if leaves_device(defined) else None
     results = forward.run.returns if forward else []
     return any(value.device.where is Where.CPU for term in results for value in values(term, 0))
+
+
+def was_moved_in_passing(read: Term) -> bool:
+    """Unlike a tensor, a network goes along when an expression has `net.cpu()` inside it."""
+    return isinstance(read, Name | Attribute) and any(
+        move.order < read.order and compatible(move.guards, read.guards)
+        for move in _moves_in_expressions(read.run).get((path_of(read), read.value), ())
+    )
+
+
+@remembered
+def _moves_in_expressions(run: Run) -> dict[tuple[str | None, Term | None], list[Call]]:
+    """By the variable that is moved, and the value that it has there."""
+    found: dict[tuple[str | None, Term | None], list[Call]] = {}
+    for call in run.calls:
+        held = call.receiver
+        is_a_move = call.method in ("cpu", "cuda") or (call.method == "to" and placement_at(call))
+        if is_a_move and not call.discarded and isinstance(held, Name | Attribute) and held.value:
+            found.setdefault((path_of(held), held.value), []).append(call)
+    return found

@@ -7,7 +7,7 @@ from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.mentions import mentions_nearby
 from devlint.analysis.names import last_name
 from devlint.analysis.tables import tensors
-from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, SETUP_WORDS, words
+from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, OBJECTIVE_WORDS, SETUP_WORDS, words
 from devlint.analysis.terms import Call, Run, Term, remembered, written_parts
 
 _CALLER_LEVELS = 3
@@ -25,6 +25,8 @@ def is_named_for_host(run: Run) -> bool:
     said = frozenset().union(*map(words, (path.stem, *inside.parts[:-1])))
     if function and words(function.name) & _RUNS_ON_HOST:
         return True
+    if function and not owner and words(function.name) & OBJECTIVE_WORDS:
+        return bool(said & HOST_WORDS)  # Its other words only say what it is a loss of.
     if owner and is_module_class(owner):
         is_step = function is not None and function.name in ("__init__", *tensors.NETWORK_STEPS)
         is_helper = (

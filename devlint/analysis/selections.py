@@ -7,25 +7,28 @@ from dataclasses import dataclass
 
 from devlint.analysis.applications import neighbours
 from devlint.analysis.callers import entries
-from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves, topics
-from devlint.analysis.devices import CHOSEN, Where, devices
-from devlint.analysis.flow import dependants, local_dependants
-from devlint.analysis.names import api, last_name, qualified
+from devlint.analysis.conditions import Proof, Topic, beyond, facts, guard_topics, proves, topics
+from devlint.analysis.devices import CHOSEN, Device, Where, devices
+from devlint.analysis.flow import call_of, dependants, local_dependants, stored_in, users
+from devlint.analysis.names import api, definition_of, last_name, qualified
 from devlint.analysis.options import Option, holder_of, is_configuration, option_reads
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements_at
-from devlint.analysis.resolve import leaves
+from devlint.analysis.resolve import constant, leaves
 from devlint.analysis.tables import cuda
 from devlint.analysis.targets import all_placements, is_staged_for_collective
 from devlint.analysis.terms import (
+    Attribute,
     Call,
     Const,
     Guard,
     Guards,
     Name,
     Operation,
+    Param,
     Run,
     Store,
     Term,
+    path_of,
     written_parts,
 )
 
@@ -59,7 +62,7 @@ class Selection:
 
     def is_derived(self, option: Option) -> bool:
         """Whether the file computes this option itself, so that it is not the user's."""
-        if option.is_flag:
+        if option.is_flag or self._overwrites(option):
             return False
         return self._fills_in(option) or any(
             last_name(store.target) == option.name
@@ -67,6 +70,17 @@ class Selection:
             and _is_from_hardware(store.value)
             for run in self.test.run.module.runs(option.name)
             for store in run.stores
+        )
+
+    def _overwrites(self, option: Option) -> bool:
+        """Whether the outcome replaces a parameter that the body has just kept, and never tests."""
+        given = option.term
+        if not isinstance(given, Param) or given.run is not self.test.run:
+            return False
+        kept = {path_of(held) or "" for read in users(given) for held in stored_in(read)}
+        tested = (part for test in given.run.tests for part in written_parts(test))
+        return kept.union([given.name]).isdisjoint(map(path_of, tested)) and any(
+            path_of(target) in kept for site in self.gpu_sites for target in stored_in(site)
         )
 
     def _fills_in(self, option: Option) -> bool:
@@ -135,6 +149,7 @@ def hardware_selections(run: Run) -> Iterator[Selection]:
             and not _heeds_the_user(used)
             and not _is_only_a_default(found)
             and not _callers_heed(run)
+            and not _tries_both(found)
         ):
             others = dict.fromkeys(
                 p.call.run for p in used if p.call.run is not run and p.call.run.caller is None
@@ -183,8 +198,14 @@ def _gpu_sites(run: Run) -> Iterator[tuple[Term, Guards]]:
                 and (term.method == "cuda" or api(term) in cuda.DATA_PARALLEL)
             )
             or (isinstance(term, Call) and api(term) == "torch.accelerator.current_accelerator")
+            or (_is_a_cuda_type(term) and not call_of(term))
         ):
             yield term, term.guards
+
+
+def _is_a_cuda_type(term: Term) -> bool:
+    is_spelt_so = isinstance(term, Attribute) and term.name in cuda.LEGACY_TYPES
+    return is_spelt_so and qualified(term) in cuda.CUDA_TYPES
 
 
 def _consumers(site: Term) -> Iterator[Placement]:
@@ -195,7 +216,9 @@ def _consumers(site: Term) -> Iterator[Placement]:
         return
     for term in dependants(site):
         for placement in placements_at(term) if isinstance(term, Call) else ():
-            is_fed = any(device.source.node is site.node for device in placement.devices)
+            is_fed = any(device.source.node is site.node for device in placement.devices) or (
+                site in leaves(placement.call.function)
+            )
             if (
                 is_fed
                 and placement.role in PLACES_DATA | {Role.HAND_ON}
@@ -212,8 +235,17 @@ def _heeds_the_user(used: list[Placement]) -> bool:
         or _is_up_to_the_user(beyond(device.guards, placement.call.guards))
         for placement in used
         for device in placement.devices
+        if not _only_counts_without_a_gpu(device)
     )
     return is_overridden or all(guard_topics(placement.call.guards) & _USER for placement in used)
+
+
+def _only_counts_without_a_gpu(device: Device) -> bool:
+    return device.where is Where.OPTION and any(
+        fact.proof is Proof.CPU and fact.subject is None and fact.test.order > device.source.order
+        for fact in facts(device.guards)
+        if fact.test.run is device.source.run
+    )
 
 
 def _is_only_a_default(sites: list[Term]) -> bool:
@@ -224,3 +256,17 @@ def _is_only_a_default(sites: list[Term]) -> bool:
 def _callers_heed(run: Run) -> bool:
     found = entries(run)
     return any(guard_topics(use.call.guards) & _USER for use in found)
+
+
+def _tries_both(sites: list[Term]) -> bool:
+    """Whether a helper that is given the GPU here has been given the CPU, as in a comparison."""
+    calls = [user for site in sites for user in users(site) if isinstance(user, Call)]
+    return any(
+        other.function.text == call.function.text
+        and other.order < call.order
+        and not beyond(other.guards, call.guards)
+        and any(constant(given.value) == "cpu" for given in other.arguments)
+        for call in calls
+        if definition_of(call.function)
+        for other in call.run.calls
+    )

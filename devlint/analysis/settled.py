@@ -159,7 +159,10 @@ def _settled_outcome(test: Term) -> bool | None:
 
 
 def _is_beyond_its_flag(read: Term, wanted: Const) -> bool:
-    flag = declaration(read) if isinstance(read, Attribute) and read.value is None else None
+    held = only(read, 0) if isinstance(read, Name) else read
+    is_lowered = isinstance(held, Call) and held.method == "lower"
+    held = held.receiver if isinstance(held, Call) and is_lowered else held
+    flag = declaration(held) if isinstance(held, Attribute) and held.value is None else None
     return flag is not None and (_is_no_choice(flag, wanted) or _is_never_true(flag, wanted))
 
 
@@ -171,7 +174,10 @@ def _is_no_choice(flag: Call, wanted: Const) -> bool:
     offered = [
         only(item) for item in (*listed.items, *filter(None, [flag.argument(None, "default")]))
     ]
-    return all(isinstance(item, Const) and item.value != wanted.value for item in offered)
+    return all(
+        isinstance(item, Const) and wanted.value not in (item.value, str(item.value).lower())
+        for item in offered
+    )
 
 
 def _is_never_true(flag: Call, wanted: Const) -> bool:

@@ -7,7 +7,7 @@ from devlint.analysis.definitions import Class, Function
 from devlint.analysis.flow import call_of
 from devlint.analysis.names import definition_of
 from devlint.analysis.tables.tensors import MODULE, PLAIN_BASES
-from devlint.analysis.terms import Attribute, Call, Term
+from devlint.analysis.terms import Attribute, Call, Run, Term
 
 
 def is_misfit_call(mention: Term, target: Function | Class) -> bool:
@@ -27,6 +27,11 @@ def is_misfit_call(mention: Term, target: Function | Class) -> bool:
     # `base.step(self)` goes through a class, whether or not that is in sight.
     gives_instance = any(map(is_self, call.positional[:1]))
     return is_instance and not gives_instance and not _fits(call, target, 1)
+
+
+def is_run_for_a_misfit(run: Run) -> bool:
+    """Whether a body was followed from such a call."""
+    return bool(run.caller and run.function and is_misfit_call(run.caller.function, run.function))
 
 
 def _fits(call: Call, function: Function, implied: int) -> bool:

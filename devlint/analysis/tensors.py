@@ -26,7 +26,7 @@ from devlint.analysis.layers import (
     registered_names,
 )
 from devlint.analysis.names import api
-from devlint.analysis.networks import network_call
+from devlint.analysis.networks import network_call, was_moved_in_passing
 from devlint.analysis.operations import Operands, operands_of
 from devlint.analysis.options import is_configuration
 from devlint.analysis.placements import Role, is_dtype_only, placement_at
@@ -80,6 +80,8 @@ def values(term: Term, hops: int = HOPS) -> tuple[Value, ...]:
             if value.is_tensor and is_tested_as_no_tensor(leaf, merge_guards(guards, term.guards)):
                 continue
             value = _as_member(term, leaf, value, hops) if left < hops else value
+            if value.kind is Kind.MODULE and was_moved_in_passing(term):
+                value = replace(value, device=Device(Where.UNKNOWN, term))
             device = value.device.under(guards)
             layer = value.made_by if value.kind is Kind.MODULE else None
             key = value.kind, device.where, device.source, value.has_dimensions, layer

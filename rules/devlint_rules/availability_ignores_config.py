@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from devlint.rulekit import (
     CONFIG_PARAMETERS,
+    Call,
     Does,
     Guard,
     Meaning,
@@ -23,16 +24,20 @@ from devlint.rulekit import (
     after,
     attribute_stores,
     before,
+    body_choices,
     callee,
     constant,
     cpu_scenario,
     definition_of,
+    entries,
     flags,
     hardware_selections,
     is_counted_from_hardware,
     is_module_class,
     is_steered,
     last_name,
+    only,
+    option_at,
     option_beside,
     owner_of,
     parser_modules,
@@ -42,6 +47,7 @@ from devlint.rulekit import (
     settled_truth,
     users,
     visible_options,
+    written_parts,
 )
 
 _SWITCHES = (Meaning.USE_GPU, Meaning.USE_CPU, Meaning.COUNT, Meaning.DEVICE)
@@ -87,7 +93,7 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
         return
     callers = [(None, option) for use in selection.consumers for _, option in visible_options(use)]
     declared = [(None, flag) for flag in flags(run.module) if _is_in_reach(flag, run)]
-    for read, option in (*visible_options(run), *declared, *callers):
+    for read, option in (*visible_options(run), *declared, *callers, *_callers_switches(selection)):
         is_configured = option.name in run.module.project.settings.device_options
         is_switch = option.meaning in _SWITCHES or (
             option.meaning is Meaning.UNCLEAR and is_configured
@@ -106,6 +112,19 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
             continue
         if is_switch and not is_number and not selection.is_derived(option):
             yield read, option
+
+
+def _callers_switches(selection: Selection) -> Iterator[tuple[None, Option]]:
+    """For a helper that moves its input: the flags by which a caller moves the network."""
+    run = selection.test.run
+    moved = (site.receiver for site in selection.gpu_sites if isinstance(site, Call))
+    if owner_of(run) or not any(isinstance(only(term, 0), Param) for term in moved):
+        return
+    for use in entries(run):
+        for choice in body_choices(use.call.run):
+            tested = written_parts(choice.switch) if choice.switch else ()
+            options = (option_at(part) for part in tested)
+            yield from ((None, option) for option in options if option and option.is_flag)
 
 
 def _is_where_the_module_is(option: Option) -> bool:

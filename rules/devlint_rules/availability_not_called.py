@@ -19,6 +19,7 @@ from devlint.rulekit import (
     dependants,
     last_name,
     leaves,
+    only_spares_a_worse_error,
     qualified,
     users,
 )
@@ -31,6 +32,7 @@ def check(module: Module) -> Iterator[Report]:
                 isinstance(term, Attribute | Name)
                 and last_name(term) == "is_available"
                 and _is_taken_as_answer(term)
+                and not only_spares_a_worse_error(term, True)
             ):
                 message = (
                     f"`{term.text}` is a function, which is always true, so this test cannot "
@@ -71,7 +73,8 @@ RULE = Rule(
     summary="`is_available` is tested without being called",
     explanation="""\
 A function object is always true. So `if torch.cuda.is_available:` takes the GPU path on every
-host, and the CPU fallback never runs. Keeping the function to call it later is fine.
+host, and the CPU fallback never runs. Keeping the function to call it later is fine. A check that
+only raises is left alone in a class built on CUDA kernels or types, which fails there anyway.
 """,
     fix="""\
 Calls it. This is safe.

@@ -31,6 +31,7 @@ from devlint.rulekit import (
     last_name,
     leaves,
     only,
+    only_spares_a_worse_error,
     users,
     words,
     written_parts,
@@ -60,6 +61,7 @@ def check(module: Module) -> Iterator[Report]:
                     _only_adopts_it(term, device)
                     or _only_decides_on_a_log(term)
                     or _changes_nothing(term)
+                    or only_spares_a_worse_error(term, term.operator in ("!=", "not in"))
                     or (texts == ["cpu"] and _only_spares_a_copy(term, device))
                 )
                 if not _has_working_twin(term, device) and not is_harmless:
@@ -243,7 +245,8 @@ same result on every device, so one branch never runs.
 This is reported only where the value is certainly a `torch.device`: made by `torch.device(...)`,
 the `.device` of a tensor, or a parameter so annotated that no caller gives a string. A test
 that only keeps some lines out of a log, spares a CPU tensor its `.cpu()`, empties the cache or
-repeats the seed that `torch.manual_seed` gave every GPU is left alone.
+repeats the seed that `torch.manual_seed` gave every GPU is left alone. So is a check that never
+raises, in a class built on CUDA kernels or types.
 """,
     fix="""\
 Compares `.type`, which is safe if the branch that comes to life only moves, waits or prints, and

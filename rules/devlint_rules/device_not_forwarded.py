@@ -13,6 +13,7 @@ from devlint.rulekit import (
     Attribute,
     Call,
     Const,
+    Kind,
     Meaning,
     Module,
     Name,
@@ -44,6 +45,7 @@ from devlint.rulekit import (
     is_bound,
     is_guarded,
     is_imposed,
+    is_module_class,
     is_never_varied,
     is_none,
     is_reachable,
@@ -276,7 +278,26 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         return "its result is on the CPU"
     if not _is_moved(call) and _holds_tensors_that_meet(call, option):
         return "its tensors are on the CPU"
+    if _is_a_network_left_behind(call):
+        return "its network is on the CPU"
     return "it feeds the network from the CPU" if _networks_fed(call, option) else None
+
+
+def _is_a_network_left_behind(call: Call) -> bool:
+    """Whether a plain object keeps the result, never moves it, and calls it on its own device."""
+    owner, kept = owner_of(call.run), list(map(self_attribute, stored_in(call)))
+    if not owner or is_module_class(owner) or len(kept) != 1 or not kept[0]:
+        return False
+    is_on_host = all(v.kind is Kind.MODULE and v.device.where in ON_HOST for v in values(call))
+    later = [user for read in attribute_reads(owner, kept[0]) for user in users(read)]
+    fed = [user.argument(0) for user in later if isinstance(user, Call)]
+    return (
+        is_on_host
+        and len(attribute_stores(owner, kept[0])) == 1
+        and not any(last_name(user) in tensors.MOVES for user in later)
+        and bool(fed)
+        and all(term and all(v.device.where in CHOSEN for v in values(term)) for term in fed)
+    )
 
 
 def _keeps_the_cpu(call: Call, option: Option) -> bool:

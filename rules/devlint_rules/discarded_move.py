@@ -65,7 +65,7 @@ from devlint.rulekit import (
 _TAKES_TENSORS = NETWORK_WORDS | {"criterion", "loss"}
 _ARITHMETIC = frozenset({"-", "*", "/", "@"})
 """Not `+`, which also joins two `Sequential`s."""
-_ANY_DEVICE = frozenset({"cpu", "cuda", "shape", "size"})
+_ANY_DEVICE = frozenset({"cpu", "cuda", "shape", "size", "numel", "dim", "ndim", "dtype"})
 _MOVES_IN_PLACE = frozenset({"batch", "graph", "encoding", "encodings", "tokens", "enc"})
 
 

@@ -8,7 +8,9 @@ from devlint.rulekit import (
     PLACES_DATA,
     Call,
     Choice,
+    Imported,
     Module,
+    Param,
     Proof,
     Reach,
     Repair,
@@ -75,8 +77,19 @@ def _puts_work_elsewhere(choice: Choice) -> bool:
     placement = choice.placement
     if choice.gpu and choice.gpu.option and not choice.gpu.option.offers_an_index:
         return False
+    if choice.reach is Reach.CLASS and _is_for_ranks(choice):
+        return False
     return bool(
         choice.gpu and placement and placement.role in PLACES_DATA and not choice.follows_a_value
+    )
+
+
+def _is_for_ranks(choice: Choice) -> bool:
+    """A class that is given a device and works with process groups is given its rank's own."""
+    given = choice.gpu.source if choice.gpu else None
+    return isinstance(given, Param) and any(
+        isinstance(term, Imported) and term.module.startswith("torch.distributed")
+        for term in given.run.module.run.terms
     )
 
 
@@ -121,6 +134,7 @@ the peak memory reads zero.
 
 This is reported when the function, its class or its module puts work on a GPU that the user
 chooses, and nothing makes that GPU current. A wait that only goes with `empty_cache()` is not.
+Nor is the device given to a class for process groups, which is taken to be its rank's own.
 """,
     fix="""\
 Passes the device, behind a test of its type if it may be the CPU. That is safe if it is the only

@@ -54,7 +54,7 @@ def check(module: Module) -> Iterator[Report]:
             for p, device in target.uses
             if p.role is not Role.HAND_ON and not _is_translated(p, device)
         ]
-        if not isinstance(site, Const | Format) or not reached:
+        if not reached:
             continue
         if "cuda" not in site.text.lower() and not uses_torch(module):
             continue
@@ -125,8 +125,8 @@ def _is_translated(placement: Placement, device: Device) -> bool:
     )
 
 
-def _respell(site: Const | Format) -> Repair | None:
-    if isinstance(site, Format):
+def _respell(site: Term) -> Repair | None:
+    if not isinstance(site, Const):
         return None
     text = str(site.value)
     found = _ONE_GPU.fullmatch(text)

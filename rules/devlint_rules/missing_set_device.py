@@ -140,8 +140,8 @@ def _partial_pin(join: Call) -> Effect | None:
         and all(isinstance(g.test, Attribute | Name) for g in extra)
     )
     # The other branch works out a GPU for its rank in the same variable, and leaves it at that.
-    has_twin = isinstance(pin.value, Name) and any(
-        path_of(store.target) == pin.value.id
+    has_twin = path_of(pin.value) is not None and any(
+        path_of(store.target) == path_of(pin.value)
         and not compatible(store.guards, pin.guards)
         and compatible(store.guards, join.guards)
         and all(device.where in PER_RANK for device in rank_devices(store.value))
@@ -219,9 +219,9 @@ RULE = Rule(
     summary="A GPU is chosen but never made current",
     explanation="""\
 Moving tensors to a GPU does not make it current, and neither does `init_process_group` or
-`DistributedDataParallel`. Object collectives, a bare `barrier()`, `.cuda()`, pinned memory,
-Triton kernels and some back ends use the current GPU, which stays GPU 0 on every rank. The job
-then fills GPU 0, fails or hangs.
+`DistributedDataParallel`. Object collectives, sharded checkpoints, a bare `barrier()`, `.cuda()`,
+pinned memory, Triton kernels and some back ends use the current GPU, which stays GPU 0 on every
+rank. The job then fills GPU 0, fails or hangs.
 
 A per-rank worker that does not pin on some path gets one finding: an error if it does something
 that uses the current GPU, and a warning otherwise. A file whose work is all on one literal GPU

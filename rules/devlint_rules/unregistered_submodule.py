@@ -60,7 +60,7 @@ _LOCAL_CONTAINER = r"\s(\w+) ?= ?[\[{](?s:.*?)self\.\w+ ?= ?\1\s"
 _FILLED_WITH_CALLS = (
     r"(?:append\(|\] ?= ?|(?<!List\()(?<!List\(\n)(?<!Dict\()\[|: "
     r"|\(\s*(?=nn\.))\s*[\w.]*[A-Z]\w*\("
-    r"|append\(\w+\)|\] ?= ?\w+\n|= ?\[\s*[\w.]+[(,]"
+    r"|append\(\s*[\w.]+[()]|\] ?= ?[\w.]+\(|\] ?= ?\w+\n|= ?\[\s*[\w.]+[(,]"
 )
 
 

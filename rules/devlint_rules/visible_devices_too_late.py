@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
 
 from devlint.rulekit import (
     Does,
@@ -11,6 +10,7 @@ from devlint.rulekit import (
     Module,
     Report,
     Rule,
+    always_loads,
     beyond,
     cuda,
     earlier_starts,
@@ -93,14 +93,13 @@ def _follows(mask: Effect, start: Effect) -> bool:
     here, run = start.site.run.module, mask.site.run
     if run.module is here:
         return run.function is not None or mask.site.order > start.site.order
-    importers = set(islice(here.project.search.dependants(here.path), 200))
     programs = [run.module, *(use.call.run.module for use in entries(run))] if run.function else []
     if run.function is None:
         return any(
             path == here.path and imported.order < mask.site.order
             for imported, path in imported_paths(run.module)
         )
-    return any(program.path in importers for program in programs)
+    return any(always_loads(program, here) for program in programs)
 
 
 def _is_for_children(mask: Effect, *, is_own_query: bool = False) -> bool:

@@ -94,3 +94,50 @@ def test_name_from_a_lost_file_is_no_mention_of_a_namesake(errors, source, is_re
     main = "import sys\nimport nets\n\nprint(nets.build(sys.argv[1]))\n"
     found = errors({"nets/__init__.py": factory, "nets/shift.py": layer, "main.py": main})
     assert found == [("nets/shift.py", "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize(
+    ("before", "is_reported"),
+    [
+        ("sys.path.append('src')", True),
+        ("sys.path.apend('src')", False),
+        ("if sys.fast: sys.path.apend('src')", True),
+        ("parser = ArgumentParser(); parser.add_argument('-n')", True),
+        ("parser = ArgumentParser(); parser.add_arguments('-n')", False),
+        ("parser = ArgumentParser(); parser.add = print; parser.add('-n')", True),
+    ],
+)
+def test_misspelt_method_of_the_path_or_the_parser(errors, before, is_reported):
+    main = script("from argparse import ArgumentParser", before=before)
+    assert errors({**PROJECT, "main.py": main}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(("more", "is_reported"), [(", args", True), ("", False)])
+def test_device_of_a_callee_that_lacks_an_argument(errors, more, is_reported):
+    tools = "import torch\ndef score(net, args):\n    return net(torch.ones(2).to(args.device))\n"
+    main = "import torch\nimport tools\ndef main(args):\n    net = torch.nn.Linear(2, 2).cuda()\n"
+    found = errors({"tools.py": tools, "main.py": f"{main}    tools.score(net{more})\n"})
+    assert found == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(("listed", "is_reported"), [("'Fast'", True), ("'slow'", False)])
+def test_branch_for_a_value_that_the_flag_refuses(errors, listed, is_reported):
+    before = (
+        f"parser = ArgumentParser()\nparser.add_argument('--mode', choices=[{listed}])\n"
+        "args = parser.parse_args()\nmode = args.mode.lower()\nif mode == 'fast':\\"
+    )
+    main = script("from argparse import ArgumentParser", before=before)
+    assert errors({**PROJECT, "main.py": main}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(
+    ("loads", "is_reported"), [("import clock", True), ("def later():\n    import clock", False)]
+)
+def test_query_on_import_of_a_file_that_is_loaded_on_demand(errors, loads, is_reported):
+    clock = "import torch\n\n\nclass Clock:\n    on_gpu = torch.cuda.is_available()\n"
+    main = (
+        "import os\nimport torch\nimport middle\n\n\ndef main(gpu):\n"
+        "    os.environ['CUDA_VISIBLE_DEVICES'] = gpu\n    return torch.ones(2).cuda()\n"
+    )
+    found = errors({"clock.py": clock, "middle.py": f"{loads}\n", "main.py": main})
+    assert (("clock.py", "GPU401") in found) is is_reported

@@ -92,6 +92,10 @@ OBJECT_COLLECTIVES = names(
     "all_gather_object gather_object scatter_object_list broadcast_object_list send_object_list "
     "recv_object_list",
 )
+SHARDED_CHECKPOINT_CALLS = names(
+    "torch.distributed.checkpoint", "save load save_state_dict load_state_dict"
+)
+"""These agree on a plan through object collectives."""
 TENSOR_COLLECTIVES = names(
     "torch.distributed",
     "all_reduce reduce broadcast all_gather all_gather_into_tensor gather scatter reduce_scatter "

@@ -60,6 +60,7 @@ LOCAL_RANK_NAMES = word_set(
 GLOBAL_RANK_NAMES = word_set("global_rank world_rank process_index")
 DEVICE_WORDS = word_set("device devices dev gpu gpus cuda rank")
 LOSS_WORDS = word_set("criterion loss")
+OBJECTIVE_WORDS = word_set("regularizer regulariser regularization regularisation penalty")
 DTYPE_WORDS = word_set("dtype dtypes type precision")
 CONFIG_WORDS = word_set(
     "args arg opt opts option options cfg conf config configs configuration settings hparams "

@@ -1,0 +1,11 @@
+"""The parameter only counts on a host without a GPU."""
+
+import torch
+
+
+class Scorer:
+    def __init__(self, net, device="cpu"):
+        self.device = device
+        if torch.cuda.is_available() and str(device) != "cpu":  # expect: GPU201 error unsafe
+            self.device = "cuda"
+        self.net = net.to(self.device)

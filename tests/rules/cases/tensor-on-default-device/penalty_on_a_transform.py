@@ -1,0 +1,8 @@
+"""A penalty is computed in training, whatever it is a penalty on."""
+
+import torch
+
+
+def transform_penalty(matrices):
+    unit = torch.eye(matrices.size(1))  # expect: GPU501 error safe
+    return (torch.bmm(matrices, matrices.transpose(1, 2)) - unit).square().mean()

@@ -28,13 +28,20 @@ _BINDS_BY_NAME = re.compile(
 def fails_to_import(module: Module) -> bool:
     """Whether it, or a file that it always imports, always asks for such a module or name.
 
-    In a library only its own relative imports count: a file that the build adds must not cost
-    every other file its errors, and an absolute name may be that of another package.
+    In a library only its own imports count, since a file that the build adds must not cost every
+    other file its errors. An absolute name may be that of another package, so it counts only in a
+    file that nothing imports, and only if it starts with the name of that file's package.
     """
     if is_in_application(module):
         return _fails_to_import(module, _IMPORT_LEVELS)
-    relative = (imported for imported in _certain_imports(module) if imported.level)
-    return any(_is_a_lost_module(each) or _is_a_lost_name(each) for each in relative)
+    own = (each for each in _certain_imports(module) if each.level or _is_a_tools_own(each))
+    return any(_is_a_lost_module(each) or _is_a_lost_name(each) for each in own)
+
+
+def _is_a_tools_own(imported: Imported) -> bool:
+    module = imported.run.module
+    top = module.project.files.root / imported.module.partition(".")[0]
+    return top in module.path.parents and not module.project.search.importers(module.path)
 
 
 @remembered

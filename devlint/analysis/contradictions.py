@@ -35,7 +35,7 @@ from devlint.analysis.origins import may_be_on_gpu
 from devlint.analysis.other_gpus import inputs_may_be_elsewhere, is_never_varied
 from devlint.analysis.passed import is_foreign, is_out_of_reach, passed_devices
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, moves_to_host, placements
-from devlint.analysis.purpose import is_gpu_by_name
+from devlint.analysis.purpose import is_gpu_by_name, is_test_support
 from devlint.analysis.reach import choices
 from devlint.analysis.resolve import leaves
 from devlint.analysis.signatures import is_run_for_a_misfit
@@ -78,7 +78,7 @@ def is_cuda_method(term: Term) -> bool:
 
 def with_other_gpu(target: Target) -> Contradiction | None:
     """A scenario in which the work is on another GPU than the one that `target` names."""
-    if target.is_default or is_cuda_method(target.site):
+    if target.is_default or is_cuda_method(target.site) or is_test_support(target.site.run):
         return None
     for placement, device in target.uses:
         if placement.role in (Role.NAME, Role.HAND_ON) or proves(

@@ -32,7 +32,7 @@ from devlint.analysis.origins import (
 )
 from devlint.analysis.passed import is_from_a_later_method, is_out_of_reach
 from devlint.analysis.placeholders import is_placeholder
-from devlint.analysis.placements import placements
+from devlint.analysis.placements import placement_at, placements
 from devlint.analysis.purpose import is_named_for_host
 from devlint.analysis.resolve import is_none, leaves
 from devlint.analysis.tables import tensors
@@ -90,6 +90,8 @@ def clash_at(found: Encounter) -> Clash | None:
         return None
     if any(is_tested_as_no_tensor(leaf, guards) for leaf in _wholes(found.other.term)):
         return None
+    if _is_made_beside(found):
+        return None
     others = found.others
     if is_placeholder(found) or (
         any(v.device.where in ON_HOST for v in others)
@@ -118,6 +120,16 @@ def clash_at(found: Encounter) -> Clash | None:
     if is_named_for_host(made) and other.device.source.run.module is not made.module:
         return None  # A test or a tool does not use every device that its library offers.
     return Clash(found, other.device)
+
+
+def _is_made_beside(found: Encounter) -> bool:
+    """Whether the other side is put on the device of a variable that may hold this very value."""
+    made = found.other.term
+    placement = placement_at(made) if isinstance(made, Call) else None
+    if not placement or not placement.spec or not placement.follows_a_tensor:
+        return False
+    followed = values(placement.spec.parts[0])
+    return any(value.device.source is found.value.device.source for value in followed)
 
 
 def _wholes(operand: Term) -> list[Term]:

@@ -40,6 +40,13 @@ def is_named_for_host(run: Run) -> bool:
     return bool(said & HOST_WORDS) or (function is not None and function.name == "__getitem__")
 
 
+def is_test_support(run: Run) -> bool:
+    """Whether it is in a library's `testing` package, whose devices come from a list of cases."""
+    files, path = run.module.project.files, run.module.path
+    folders = (folder for folder in path.parents if files.root in folder.parents)
+    return any(folder.name == "testing" and files.is_in_a_package(folder) for folder in folders)
+
+
 def is_for_tracing(term: Term) -> bool:
     """Whether a test on the way says that the code is being traced or exported."""
     return any(

@@ -47,6 +47,7 @@ from devlint.rulekit import (
     settled_truth,
     users,
     visible_options,
+    words,
     written_parts,
 )
 
@@ -105,7 +106,9 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
         ):
             continue
         if option.meaning is Meaning.COUNT and (
-            _is_divided_by(option, run.module) or is_counted_from_hardware(option)
+            _is_divided_by(option, run.module)
+            or is_counted_from_hardware(option)
+            or _is_the_number_of_ranks(option, run)
         ):
             continue
         if option.is_deprecated or _is_where_the_module_is(option):
@@ -131,6 +134,12 @@ def _is_where_the_module_is(option: Option) -> bool:
     """A `self.device` that no method of a module sets is one that its base class reports."""
     owner = owner_of(option.term.run) if self_attribute(option.term) == "device" else None
     return owner is not None and is_module_class(owner) and not attribute_stores(owner, "device")
+
+
+def _is_the_number_of_ranks(count: Option, run: Run) -> bool:
+    """Whether the body works it out anew, from the size of its process group."""
+    counted = run.final.get(count.name)
+    return isinstance(counted, Call) and {"world", "size"} <= words(last_name(counted.function))
 
 
 def _is_divided_by(count: Option, module: Module) -> bool:

@@ -235,9 +235,10 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
             other.method == "__init__" and other.argument(None, option.name)
             for other in call.run.calls
         )
+        kept = {self_attribute(store.target) for store in call.run.stores}
         is_mended = (
             _is_moved(call)
-            or any(self_attribute(store.target) == option.name for store in call.run.stores)
+            or not kept.isdisjoint((option.name, f"_{option.name}"))
             or any(
                 other.method in tensors.MOVES and is_self(other.receiver)
                 for other in call.run.calls

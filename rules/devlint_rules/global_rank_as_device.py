@@ -117,7 +117,10 @@ def _is_one_node(index: Term) -> bool:
         return not any(word in module.syntax.text for word in _NODE_WORDS)
     search = module.project.search
     programs = [
-        p for p in islice(search.dependants(module.path), _MAX_USERS) if search.has(p, "spawn(")
+        path
+        for path in islice(search.dependants(module.path), _MAX_USERS)
+        if search.has(path, "spawn(")
+        or (search.has(path, "Process(") and search.has(path, "init_process_group("))
     ]
     return bool(programs) and not any(search.has(path, *_NODE_WORDS) for path in programs)
 

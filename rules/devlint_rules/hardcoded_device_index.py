@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from devlint.rulekit import (
     Attribute,
+    Call,
     Does,
     Module,
     Option,
@@ -13,7 +14,9 @@ from devlint.rulekit import (
     Report,
     Role,
     Rule,
+    Store,
     Target,
+    Term,
     Where,
     api,
     cpu_path_remark,
@@ -108,8 +111,19 @@ def _only_describes(target: Target) -> bool:
     """The name or capability of the wrong GPU is usually that of the right one too."""
     return all(
         api(placement.call) in cuda.DESCRIPTION_CALLS
-        and not any(last_name(term) == "total_memory" for term in local_dependants(placement.call))
+        and not any(map(_decides_by_size, local_dependants(placement.call)))
         for placement, _ in target.uses
+    )
+
+
+def _decides_by_size(read: Term) -> bool:
+    """A size that goes straight into a line of text is only a description, too."""
+    if last_name(read) != "total_memory":
+        return False
+    later = local_dependants(read)[1:]
+    is_printed = any(isinstance(term, Call) and api(term) == "print" for term in later)
+    return not is_printed or any(
+        isinstance(term, Store) or term in read.run.tests for term in later
     )
 
 

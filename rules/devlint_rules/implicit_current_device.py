@@ -8,9 +8,7 @@ from devlint.rulekit import (
     PLACES_DATA,
     Call,
     Choice,
-    Imported,
     Module,
-    Param,
     Proof,
     Reach,
     Repair,
@@ -57,7 +55,7 @@ def check(module: Module) -> Iterator[Report]:
             message = (
                 f"`{last_name(call.function)}` is about the current GPU: {chosen[0].other_gpu}, "
                 f"that is cuda:0 and not {gpu.describe()}"
-            )
+            ) + (", and takes memory there" if api(call) in cuda.OPENS_CONTEXT else "")
             note = (chosen[0].term, "this chooses the device, and nothing makes it current")
             yield Report(call, "error", message, (note,), _repair(call, chosen))
 
@@ -77,19 +75,8 @@ def _puts_work_elsewhere(choice: Choice) -> bool:
     placement = choice.placement
     if choice.gpu and choice.gpu.option and not choice.gpu.option.offers_an_index:
         return False
-    if choice.reach is Reach.CLASS and _is_for_ranks(choice):
-        return False
     return bool(
         choice.gpu and placement and placement.role in PLACES_DATA and not choice.follows_a_value
-    )
-
-
-def _is_for_ranks(choice: Choice) -> bool:
-    """A class that is given a device and works with process groups is given its rank's own."""
-    given = choice.gpu.source if choice.gpu else None
-    return isinstance(given, Param) and any(
-        isinstance(term, Imported) and term.module.startswith("torch.distributed")
-        for term in given.run.module.run.terms
     )
 
 
@@ -130,11 +117,10 @@ RULE = Rule(
     explanation="""\
 `synchronize()`, streams and the memory statistics refer to the current GPU, wherever the tensors
 are. With the work on another GPU, a timer waits for nothing, a side stream orders nothing, and
-the peak memory reads zero.
+the peak memory reads zero. A wait or a new stream also opens a context on GPU 0.
 
 This is reported when the function, its class or its module puts work on a GPU that the user
 chooses, and nothing makes that GPU current. A wait that only goes with `empty_cache()` is not.
-Nor is the device given to a class for process groups, which is taken to be its rank's own.
 """,
     fix="""\
 Passes the device, behind a test of its type if it may be the CPU. That is safe if it is the only

@@ -65,6 +65,7 @@ from devlint.rulekit import (
 
 _WEIGHT_KEYS = frozenset({"model", "weights", "model_state", "model_state_dict", "net"})
 _COUNTERS = frozenset({"epoch", "epochs", "step", "steps", "iteration", "iter"})
+_WITHOUT_TENSORS = frozenset({"scheduler", "schedule", "sched", "scaler", "sampler", "loader"})
 _MODULE_USES = frozenset({"load_state_dict", "eval", "to", "cuda", "cpu", "state_dict"})
 
 
@@ -217,12 +218,7 @@ def _is_counted_on(load: Call) -> bool:
 
 
 def _has_tensors(restored: Term | None) -> bool:
-    if restored is None or words(last_name(restored)) & {
-        "scheduler",
-        "scaler",
-        "sampler",
-        "loader",
-    }:
+    if restored is None or words(last_name(restored)) & _WITHOUT_TENSORS:
         return False
     defined = class_of(restored)
     return defined is None or may_hold_tensors(defined)

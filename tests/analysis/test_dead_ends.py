@@ -141,3 +141,26 @@ def test_query_on_import_of_a_file_that_is_loaded_on_demand(errors, loads, is_re
     )
     found = errors({"clock.py": clock, "middle.py": f"{loads}\n", "main.py": main})
     assert (("clock.py", "GPU401") in found) is is_reported
+
+
+STEP = "def step(net, rows, device):\n    net.to(device)\n    return net(rows.cuda())\n"
+LIBRARY = {"setup.py": "import setuptools\n", "kit/__init__.py": "", "kit/cars.py": "Cars = 1\n"}
+
+
+@pytest.mark.parametrize(
+    ("imports", "is_reported"),
+    [
+        ("from kit.cars import Cars", True),
+        ("from kit.bars import Bars", False),
+        ("import far.bars", True),
+    ],
+)
+def test_tool_in_a_library_that_imports_a_lost_part_of_it(errors, imports, is_reported):
+    found = errors({**LIBRARY, "kit/tool.py": f"import torch\n{imports}\n{STEP}"})
+    assert found == [("kit/tool.py", "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize(("folder", "is_reported"), [("training", True), ("testing", False)])
+def test_device_of_a_librarys_test_cases_is_no_choice_of_gpu(errors, folder, is_reported):
+    path = f"kit/{folder}/__init__.py"
+    assert errors({**LIBRARY, path: f"import torch\n{STEP}"}) == [(path, "GPU102")] * is_reported

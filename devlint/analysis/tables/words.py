@@ -86,7 +86,8 @@ HOST_WORDS = word_set(
 )
 """Code named with one of these works on the CPU by design."""
 LEFTOVER_WORDS = word_set(
-    "old copy backup backups bak draft drafts deprecated obsolete archive archived unused trash"
+    "old copy backup backups bak draft drafts deprecated obsolete archive archived unused trash "
+    "stash"
 )
 """A file that nothing imports, with one of these in its path, has been set aside."""
 SETUP_WORDS = word_set("init initialize initialise reset load build setup weights register")

@@ -14,6 +14,7 @@ from devlint.analysis.classes import (
     attribute_reads,
     attribute_stores,
     class_member,
+    is_constructor,
     is_module_class,
     is_self,
     lineage,
@@ -41,7 +42,14 @@ from devlint.analysis.contradictions import (
     splits_a_network,
     with_other_gpu,
 )
-from devlint.analysis.cpu_paths import cpu_choices, cpu_path_remark, offers_the_cpu, with_cpu_path
+from devlint.analysis.cpu_paths import (
+    beside_a_librarys_input,
+    cpu_choices,
+    cpu_path_remark,
+    is_only_named_for_a_gpu,
+    offers_the_cpu,
+    with_cpu_path,
+)
 from devlint.analysis.cpu_programs import is_cpu_script
 from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.demands import refuses_the_cpu
@@ -55,6 +63,7 @@ from devlint.analysis.devices import (
     Where,
     counts_across_nodes,
     devices,
+    index_inside,
     written_indices,
 )
 from devlint.analysis.effects import (
@@ -100,6 +109,7 @@ from devlint.analysis.layers import (
     moves_its_own_tensors,
     registered_names,
 )
+from devlint.analysis.libraries import serves_any_device, serves_the_cpu
 from devlint.analysis.masks import earlier_starts
 from devlint.analysis.meetings import Encounter, encounters_at, meeting_at
 from devlint.analysis.names import (
@@ -110,6 +120,7 @@ from devlint.analysis.names import (
     last_name,
     qualified,
 )
+from devlint.analysis.narrowing import tested_callee
 from devlint.analysis.operations import operands_of
 from devlint.analysis.options import (
     Option,
@@ -120,7 +131,7 @@ from devlint.analysis.options import (
     option_reads,
     parser_modules,
 )
-from devlint.analysis.origins import numpy_inputs, packed_lengths
+from devlint.analysis.origins import is_open_to_any_device, numpy_inputs, packed_lengths
 from devlint.analysis.other_gpus import is_never_varied, sees_one_gpu
 from devlint.analysis.passed import is_from_a_later_method, is_only_ever, is_out_of_reach
 from devlint.analysis.placements import (
@@ -138,11 +149,13 @@ from devlint.analysis.provenance import (
     is_just_saved,
     is_quantized,
     is_released_with_the_code,
+    is_the_ranks_own,
 )
 from devlint.analysis.purpose import (
     is_for_tracing,
     is_gpu_by_name,
     is_host_code,
+    is_masked_by_its_launcher,
     is_set_up,
 )
 from devlint.analysis.reach import choices, is_guarded, visible_options
@@ -216,6 +229,7 @@ from devlint.analysis.terms import (
 )
 from devlint.analysis.value import Kind, Value
 from devlint.analysis.workers import (
+    accelerator_of,
     backends,
     current_gpu_users,
     gpu_group,
@@ -313,6 +327,7 @@ __all__ = [
     "Topic",
     "Value",
     "Where",
+    "accelerator_of",
     "add_argument",
     "after",
     "all_placements",
@@ -326,6 +341,7 @@ __all__ = [
     "attribute_stores",
     "backends",
     "before",
+    "beside_a_librarys_input",
     "beyond",
     "body_choices",
     "builds_no_tensor",
@@ -369,10 +385,12 @@ __all__ = [
     "import_starts",
     "imported_paths",
     "in_device_block",
+    "index_inside",
     "inlined",
     "insert_before",
     "is_a_move",
     "is_bound",
+    "is_constructor",
     "is_counted_from_hardware",
     "is_cpu_script",
     "is_cuda_method",
@@ -390,6 +408,7 @@ __all__ = [
     "is_incidental",
     "is_just_saved",
     "is_left_on_default_device",
+    "is_masked_by_its_launcher",
     "is_module_class",
     "is_moved",
     "is_moved_somewhere",
@@ -398,7 +417,9 @@ __all__ = [
     "is_never_varied",
     "is_none",
     "is_only_ever",
+    "is_only_named_for_a_gpu",
     "is_only_run_alone",
+    "is_open_to_any_device",
     "is_out_of_reach",
     "is_plain_assignment",
     "is_quantized",
@@ -414,6 +435,7 @@ __all__ = [
     "is_tensor",
     "is_tested",
     "is_tested_as_no_tensor",
+    "is_the_ranks_own",
     "is_triton_launch",
     "last_name",
     "leaves",
@@ -471,6 +493,8 @@ __all__ = [
     "sees_one_gpu",
     "self_attribute",
     "self_class",
+    "serves_any_device",
+    "serves_the_cpu",
     "sets_default_device",
     "settled_truth",
     "shorten",
@@ -484,6 +508,7 @@ __all__ = [
     "stored_in",
     "targets",
     "tensors",
+    "tested_callee",
     "topics",
     "users",
     "uses_current_gpu",

@@ -37,8 +37,9 @@ from devlint.analysis.options import (
 from devlint.analysis.passed import is_foreign
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, named_kind, placements
 from devlint.analysis.resolve import constant, leaves
+from devlint.analysis.tables import cuda
 from devlint.analysis.tables.frameworks import CAPTURE_LIBRARIES, PINNING_BASES
-from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, words
+from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, meaning_of, words
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
     Attribute,
@@ -50,6 +51,7 @@ from devlint.analysis.terms import (
     Param,
     Run,
     Term,
+    branches,
     remembered,
     written_parts,
 )
@@ -164,6 +166,8 @@ def _placement_choice(placement: Placement) -> Choice | None:
         tests = [g.test for g in beyond(host.guards, call.guards) if topics(g.test) & deciding]
         is_parked = any(words(last_name(p)) & _PARKING for t in tests for p in written_parts(t))
         switch = tests[-1] if tests and not is_parked else None
+        if switch and _is_for_one_kind_of_data(placement, switch):
+            switch = None
         cpu = _test_scenario(switch) if switch else ""
     elif _follows_the_trainer(placement):
         cpu = "when the trainer runs on the CPU"
@@ -173,20 +177,27 @@ def _placement_choice(placement: Placement) -> Choice | None:
         d.is_gpu for d in (*found, *_pinned(placement))
     ):
         # A move that is made only if there is a GPU leaves the other case on the CPU.
-        branches = tuple(
+        taken = tuple(
             g
             for g in call.guards
             if not g.by_exit and Guard(g.test, not g.holds) not in call.run.raising
         )
-        counts = {f.test for f in facts(branches) if f.proof is Proof.SOME_COUNT}
-        wanted = [f for f in facts(branches) if f.proof is Proof.GPU and f.test not in counts]
+        counts = {f.test for f in facts(taken) if f.proof is Proof.SOME_COUNT}
+        wanted = [f for f in facts(taken) if f.proof is Proof.GPU and f.test not in counts]
         asked = [f for f in wanted if f.subject is not None]
         # A pin that is skipped where there is no GPU is a habit, and moves nothing to the CPU.
         asked = asked or wanted * (placement.role is Role.MOVE)
         cpu = _test_scenario(asked[0].test) if asked else ""
-        switch = next((g.test for g in branches if asked and asked[0] in facts((g,))), None)
+        switch = next((g.test for g in taken if asked and asked[0] in facts((g,))), None)
         is_local = not gpu and not moves_the_work(placement)
     return Choice(call, Reach.BODY, gpu, cpu, placement, is_local, switch) if gpu or cpu else None
+
+
+def _is_for_one_kind_of_data(placement: Placement, switch: Term) -> bool:
+    """Such as `token_device`, if neither the hardware nor a device option decides it."""
+    name = last_name(placement.spec)
+    is_qualified = "device" in words(name) and len(words(name)) > 1 and not meaning_of(name)
+    return is_qualified and not topics(switch) & (Topic.HARDWARE | Topic.OPTION)
 
 
 def _is_unused_device(named: Term) -> bool:
@@ -280,18 +291,27 @@ def body_choices(run: Run) -> list[Choice]:
     for term in run.terms:
         # A body that only picks the device, and leaves the placing to its caller.
         is_pick = isinstance(term, Either) and term.test and topics(term.test) & Topic.HARDWARE
-        is_either = is_pick and set(map(named_kind, term.parts[:2])) == {"cuda", "cpu"}
+        is_either = is_pick and _picks_cuda_or_the_cpu(term)
         if is_either and not _is_an_unread_attribute(term) and _counts_as_a_pick(term):
             found.append(Choice(term, cpu=NO_GPU, is_local=True))
     return found
 
 
+def _picks_cuda_or_the_cpu(picked: Term) -> bool:
+    """Also in a ladder that tries other kinds of device in between."""
+    kinds = set(map(named_kind, branches(picked)))
+    return {"cuda", "cpu"} <= kinds <= cuda.DEVICE_TYPES
+
+
 def _counts_as_a_pick(picked: Term) -> bool:
     """At the top of a file, only if it is kept in a variable that the file uses."""
-    return picked.run.function is not None or (
-        any(isinstance(target, Name) for target in stored_in(picked))
-        and not _is_unused_device(picked)
-    )
+    if picked.run.function is not None:
+        return True
+    if kept := stored_in(picked):
+        return any(isinstance(target, Name) for target in kept) and not _is_unused_device(picked)
+    # The branches of an `if` statement each assign it.
+    names = [name for name, value in picked.run.final.items() if value is picked]
+    return any(_is_read(picked.run, name) for name in names)
 
 
 def _is_an_unread_attribute(picked: Term) -> bool:

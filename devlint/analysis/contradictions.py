@@ -28,6 +28,7 @@ from devlint.analysis.detours import is_only_a_detour
 from devlint.analysis.devices import CHOSEN, ON_HOST, PER_RANK, Device, Where
 from devlint.analysis.effects import in_device_block
 from devlint.analysis.flow import encounters, local_dependants
+from devlint.analysis.libraries import serves_any_device
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api, last_name
 from devlint.analysis.options import holder_of, is_configuration
@@ -147,6 +148,8 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     is_idle = blamed.where is Where.SAME_AS and (
         not (met or is_current) or not inputs_may_be_elsewhere(target)
     )
+    if is_idle and _inputs_sent_back(call):
+        is_idle = not serves_any_device(call.run.module)
     if is_idle or is_only_a_detour(call) or is_never_varied(blamed):
         return None
     if blamed.where in CHOSEN and not _breaks_its_own_promise(call, met):
@@ -292,9 +295,23 @@ def _tested_operand(call: Term, met: list[Encounter]) -> Device | None:
         )
     }
     inputs = [v.device for found in met for v in found.others if v.device.where is Where.SAME_AS]
+    inputs += _inputs_sent_back(call)
     if is_gpu_by_name(call.run) and not program_steers(call.run):
         return next(iter(inputs), None)
     return next((device for device in inputs if device.source.node in tested), None)
+
+
+def _inputs_sent_back(move: Term) -> list[Device]:
+    """Those that a returned value was computed from on the CPU, as in `f(x.cpu()).cuda()`."""
+    if not isinstance(move, Call) or move.receiver is None or move not in move.run.returns:
+        return []
+    return [
+        value.device
+        for call in move.run.calls
+        if call.receiver and moves_to_host(call) and move.receiver in local_dependants(call)
+        for value in values(call.receiver)
+        if value.device.where is Where.SAME_AS
+    ]
 
 
 def _takes_the_network(target: Target) -> bool:

@@ -8,22 +8,26 @@ from devlint.analysis.choices import Choice, Reach
 from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
 from devlint.analysis.contradictions import Contradiction, is_cuda_method
 from devlint.analysis.definitions import Module
-from devlint.analysis.demands import rules_out_the_cpu
+from devlint.analysis.demands import refuses_the_cpu, rules_out_the_cpu
 from devlint.analysis.devices import Where
+from devlint.analysis.extensions import imports_cuda_kernels
 from devlint.analysis.flow import encounters
+from devlint.analysis.libraries import serves_any_device, serves_the_cpu
+from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api, last_name
 from devlint.analysis.placements import moves_to_host
 from devlint.analysis.purpose import is_gpu_by_name
-from devlint.analysis.reach import choices, is_entered_guarded
+from devlint.analysis.reach import choices, is_entered_guarded, is_guarded
 from devlint.analysis.resolve import constant
 from devlint.analysis.tables import cuda
 from devlint.analysis.tables.words import words
-from devlint.analysis.targets import Target, is_staged_for_collective
+from devlint.analysis.targets import Target, asks_for_current_gpu, is_staged_for_collective
 from devlint.analysis.terms import (
     Call,
     Const,
     Guard,
     Guards,
+    Param,
     Term,
     path_of,
     remembered,
@@ -112,6 +116,13 @@ def _is_fallback_for(site: Term, choice: Choice) -> bool:
     return site.point.in_handler and choice.term.run is site.run and choice.term.point.in_try
 
 
+def is_only_named_for_a_gpu(site: Term) -> bool:
+    """Whether the method that names it is only called under a test of the device."""
+    function = site.run.function
+    is_a_step = function is not None and function.owner and function.name != "__init__"
+    return bool(is_a_step) and is_entered_guarded(site.run, Topic.DEVICE, 1)
+
+
 def with_cpu_path(target: Target) -> Contradiction | None:
     """A scenario in which the work is on the CPU, and `target` still asks for a GPU."""
     if target.is_default or is_cuda_method(target.site):
@@ -121,6 +132,8 @@ def with_cpu_path(target: Target) -> Contradiction | None:
         if guard_topics(excusing(device.guards, call)) & Topic.DEVICE or is_staged_for_collective(
             call
         ):
+            continue
+        if target.site.run is not call.run and is_only_named_for_a_gpu(target.site):
             continue
         if chosen := [c for c in cpu_choices(call) if not _is_fallback_for(target.site, c)]:
             met = [
@@ -136,3 +149,37 @@ def cpu_path_remark(target: Target) -> str:
     """What to add to a message about another GPU, for the many users who only have one."""
     clash = with_cpu_path(target)
     return f"; and {clash.scenario} it still needs a GPU" if clash else ""
+
+
+def beside_a_librarys_input(target: Target) -> Contradiction | None:
+    """A move that meets an input, in a library whose users may keep their inputs on the CPU."""
+    module = target.site.run.module
+    if target.is_default or is_cuda_method(target.site) or asks_for_current_gpu(target):
+        return None
+    for placement, device in target.data_uses:
+        call = placement.call
+        if guard_topics(device.guards) & ~Topic.HARDWARE or is_gpu_by_name(call.run):
+            continue
+        met = [found for found in encounters(call, device) if _is_an_unmoved_input(found)]
+        if not met or not serves_the_cpu(module) or not serves_any_device(module):
+            continue
+        if (
+            is_guarded(call, Topic.ANY & ~Topic.HARDWARE)
+            or imports_cuda_kernels(module)
+            or refuses_the_cpu(call.run)
+        ):
+            continue
+        given = last_name(met[0].others[0].device.source)
+        return Contradiction(f"when `{given}` is on the CPU", met[0].meeting.term, None, met, [])
+    return None
+
+
+def _is_an_unmoved_input(found: Encounter) -> bool:
+    return bool(found.others) and all(
+        value.is_tensor
+        and value.has_dimensions is not False
+        and value.device.where is Where.SAME_AS
+        and isinstance(value.device.source, Param)
+        and value.device.source.name != "self"
+        for value in found.others
+    )

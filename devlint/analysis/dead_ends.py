@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 
 from devlint.analysis.applications import is_in_application
 from devlint.analysis.broken_imports import may_define
+from devlint.analysis.classes import inherited_method, lineage, owner_of
 from devlint.analysis.conditions import beyond
 from devlint.analysis.definitions import Class, Function
 from devlint.analysis.names import api, definition_of, last_name, outer_value, qualified
@@ -38,6 +39,13 @@ def _failing_calls(run: Run) -> list[Call]:
 
 
 def _is_misfit(call: Call) -> bool:
+    proxy = call.receiver
+    if isinstance(proxy, Call) and api(proxy) == "super":
+        owner = owner_of(call.run)
+        # With several bases, the method that is in sight need not be the next one.
+        is_plain = owner is not None and all(len(each.bases) < 2 for each in lineage(owner))
+        method = inherited_method(proxy, call.method or "") if is_plain else None
+        return method is not None and is_misfit_call(call.function, method)
     target = definition_of(call.function)
     if not isinstance(target, Function | Class) or getattr(target, "owner", None):
         return False

@@ -99,7 +99,7 @@ def clash_at(found: Encounter) -> Clash | None:
     ):
         return None
     if found.meeting.first_decides:
-        others = [value for value in others if value.is_tensor]
+        others = [v for v in others if v.is_tensor or v.device.where is Where.SAME_AS]
     others = [value for value in others if not _follows_this_value(value, found)]
     other = next((value for value in others if may_be_on_gpu(value)), None)
     if other is None:

@@ -116,6 +116,8 @@ def _whole_of(term: Term | None) -> Term | None:
     """The value that a variable holds, or that it is a slice of."""
     while isinstance(term, Name | Item):
         is_slice = isinstance(term, Item) and not isinstance(term.key, Const)
+        if isinstance(term, Item) and term.unpacked and term.value is None:
+            break
         term = term.base if isinstance(term, Item) and is_slice else term.value
     return term
 

@@ -101,16 +101,16 @@ def is_offered(target: Definition) -> bool:
     if is_in_application(module) or (owner and is_among_scripts(module)):
         return False
     if is_private(name) and module.project.files.is_in_a_package(module.path):
-        return _is_exported(name, module) and not owner
+        return is_exported(name, module) and not owner
     if owner and _is_internal(target, owner):
         return False
     if module.path.name == "__init__.py":
         return True
     if not module.project.search.importers(module.path):
-        return not _is_forgotten(owner or target) or _is_exported((owner or target).name, module)
+        return not _is_forgotten(owner or target) or is_exported((owner or target).name, module)
     is_loose = not module.project.files.is_in_a_package(module.path.parent)
     is_inviting = isinstance(target, Class) and (target.is_documented or is_loose)
-    return is_inviting or _is_exported((owner or target).name, module)
+    return is_inviting or is_exported((owner or target).name, module)
 
 
 def has_its_users_in_sight(run: Run) -> bool:
@@ -124,7 +124,7 @@ def is_internal_to_a_library(run: Run) -> bool:
     if function is None or not module.project.files.is_in_a_package(module.path):
         return False
     defined = function.owner or function
-    is_public = module.path.name == "__init__.py" or _is_exported(defined.name, module)
+    is_public = module.path.name == "__init__.py" or is_exported(defined.name, module)
     return bool(module.project.search.importers(module.path)) and not is_public
 
 
@@ -196,7 +196,7 @@ def _is_a_copy(module: Module) -> bool:
     )
 
 
-def _is_exported(name: str, module: Module) -> bool:
+def is_exported(name: str, module: Module) -> bool:
     search = module.project.search
     listed = re.search(rf"""__all__[^\])]*["']{re.escape(name)}["']""", module.syntax.text)
     return bool(listed) or any(

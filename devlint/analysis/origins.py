@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from devlint.analysis.callers import arguments_for, is_left_at_its_default
-from devlint.analysis.classes import is_module_class, outside_bases, owner_of
+from devlint.analysis.callers import arguments_for, is_left_at_its_default, uses
+from devlint.analysis.classes import (
+    is_constructor,
+    is_module_class,
+    is_self,
+    outside_bases,
+    owner_of,
+)
 from devlint.analysis.cpu_programs import has_inputs_on_the_cpu
 from devlint.analysis.definitions import Module
-from devlint.analysis.devices import MAY_BE_GPU, Where
+from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Where
 from devlint.analysis.flow import local_dependants, users
 from devlint.analysis.inputs import is_network_step
-from devlint.analysis.leftovers import has_its_users_in_sight
-from devlint.analysis.names import api, last_name
+from devlint.analysis.leftovers import has_its_users_in_sight, is_exported
+from devlint.analysis.libraries import serves_any_device
+from devlint.analysis.names import api, last_name, qualified
+from devlint.analysis.operations import operands_of
 from devlint.analysis.placements import placements
 from devlint.analysis.purpose import (
     is_host_code,
@@ -22,10 +30,21 @@ from devlint.analysis.tables import tensors
 from devlint.analysis.tables.frameworks import ARRAY_LIBRARIES, HOST_LIBRARIES, READS_ARRAYS
 from devlint.analysis.tables.words import HOST_WORDS, SIZE_WORDS, words
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Collection, Imported, Item, Name, Param, Run, Term
+from devlint.analysis.terms import (
+    Call,
+    Collection,
+    Imported,
+    Item,
+    Name,
+    Param,
+    Run,
+    Term,
+    written_parts,
+)
 from devlint.analysis.value import Kind, Value
 
 _CALLER_LEVELS = 3
+_MAX_STEPS = 40
 
 
 def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
@@ -34,13 +53,15 @@ def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
     if device.where in MAY_BE_GPU:
         return value.kind is not Kind.NUMBER
     source = device.source
+    if device.where is Where.UNKNOWN:
+        return value.is_tensor and _is_computed_from_an_input(source, budget)
     if device.where is not Where.SAME_AS or not isinstance(source, Param):
         is_followed = device.where is Where.SAME_AS and value.is_tensor
         return is_followed and source.run.caller is None and _runs_in_a_model(source.run)
     if value.kind is Kind.MAYBE or _holds_data(source):
         return (
             budget > 0
-            and not owner_of(source.run)
+            and (not owner_of(source.run) or _is_only_called_on_self(source.run))
             and not is_host_code(source.run, 0)
             and any(
                 v.is_tensor and v.device.where in MAY_BE_GPU
@@ -49,6 +70,11 @@ def may_be_on_gpu(value: Value, budget: int = _CALLER_LEVELS) -> bool:
             )
         )
     return _input_may_be_on_gpu(source, budget)
+
+
+def _is_only_called_on_self(run: Run) -> bool:
+    found = uses(run.function) if run.function and not is_constructor(run) else []
+    return bool(found) and all(is_self(use.call.receiver) for use in found)
 
 
 def _holds_data(param: Param) -> bool:
@@ -82,7 +108,11 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     given = [value for argument in arguments_for(param) for value in values(argument)]
     if any(value.device.where in MAY_BE_GPU for value in given):
         return True
-    if is_host_code(run) or _is_taken_to_numpy(param):
+    if _is_taken_to_numpy(param):
+        return False
+    if not any(value.device.where in ON_HOST for value in given) and is_open_to_any_device(param):
+        return True
+    if is_host_code(run):
         return False
     if not given and owner and set(outside_bases(owner)) <= tensors.PLAIN_BASES:
         return False  # Such a class has no device, and nothing shows where its inputs are.
@@ -96,6 +126,45 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
         or (value.device.where is Where.UNKNOWN and _comes_from_a_model(value.device.source))
         for value in given
     )
+
+
+def is_open_to_any_device(param: Param) -> bool:
+    """In a library for any device: an input of an export, or a tensor that a method declares."""
+    run, function = param.run, param.run.function
+    if function is None or function.name == "__init__" or not serves_any_device(run.module):
+        return False
+    if not function.owner:
+        return not function.outer and is_exported(function.name, run.module)
+    annotation = written_parts(param.annotation) if param.annotation else ()
+    return any(qualified(part) == "torch.Tensor" for part in annotation) and not is_host_code(run)
+
+
+def _is_computed_from_an_input(result: Term, budget: int) -> bool:
+    """Whether it comes from code out of sight, which is given an input that may be on a GPU."""
+    run = result.run
+    if not budget or run.caller or not serves_any_device(run.module):
+        return False
+    steps = [result]
+    for step in steps:
+        if last_name(step) in tensors.LEAVE_THE_DEVICE or len(steps) > _MAX_STEPS:
+            return False
+        steps += [part for part in _data_parts(step) if part not in steps]
+    given = (step for step in steps if isinstance(step, Param) and last_name(step) != "self")
+    return any(
+        may_be_on_gpu(value, budget - 1)
+        for param in given
+        for value in values(param)
+        if value.is_tensor
+    )
+
+
+def _data_parts(term: Term) -> tuple[Term, ...]:
+    """What a tensor may have its device from: neither an index nor a size."""
+    if isinstance(term, Item):
+        return (term.value or term.base,)
+    if isinstance(term, Call) and term.receiver and operands_of(term) and not api(term):
+        return (term.function,)
+    return term.parts
 
 
 def _is_never_given(param: Param) -> bool:

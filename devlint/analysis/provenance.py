@@ -9,7 +9,7 @@ from devlint.analysis.flow import local_dependants, stored_in, users
 from devlint.analysis.names import api, imported_paths, last_name
 from devlint.analysis.resolve import constant, leaves, only
 from devlint.analysis.tables.tensors import QUANTIZES_ON_HOST
-from devlint.analysis.tables.words import PRETRAINED_WORDS, PUBLISHED_NETWORK, words
+from devlint.analysis.tables.words import PRETRAINED_WORDS, PUBLISHED_NETWORK, RANK_NAMES, words
 from devlint.analysis.terms import (
     Call,
     Const,
@@ -77,12 +77,21 @@ def is_downloaded(call: Call) -> bool:
     path = call.argument(0, "f")
     paths = set(leaves(path, 0))
     return _is_given_a_download(only(path, 0)) or any(
-        path in local_dependants(other)
+        (path in local_dependants(other) and not _may_be_local(path, other))
         or any(not paths.isdisjoint(leaves(a.value, 0)) for a in other.arguments)
         # The file is a local copy of what the other branch downloads.
         or any(isinstance(user, Either) and other in user.parts for user in users(call))
         for other in call.run.calls
         if words(last_name(other.function)) & _FETCHES
+    )
+
+
+def _may_be_local(path: Term | None, download: Call) -> bool:
+    """Whether a download only stands in for a folder that the caller names, if there is none."""
+    others = [leaf for leaf in leaves(path, 0) if leaf not in local_dependants(download)]
+    parts = (part for leaf in others for part in written_parts(leaf))
+    return download in leaves(path, 0) and any(
+        isinstance(part, Name) and isinstance(part.value, Param) for part in parts
     )
 
 
@@ -161,3 +170,9 @@ def is_quantized(load: Call) -> bool:
     return any("quantized" in words(last_name(term)) for term in named) and any(
         api(call) in QUANTIZES_ON_HOST for call in load.run.module.calls("quantize")
     )
+
+
+def is_the_ranks_own(load: Call) -> bool:
+    """A file with the rank in its name was saved from the GPU that it goes back to."""
+    parts = (part for leaf in leaves(load.argument(0, "f"), 0) for part in written_parts(leaf))
+    return any(last_name(part) in RANK_NAMES for part in parts if not isinstance(part, Const))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from devlint.analysis.callers import uses
 from devlint.analysis.classes import is_module_class, outside_bases, owner_of
 from devlint.analysis.mentions import mentions_nearby
-from devlint.analysis.names import last_name
+from devlint.analysis.names import api, last_name
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.words import GPU_WORDS, HOST_WORDS, OBJECTIVE_WORDS, SETUP_WORDS, words
 from devlint.analysis.terms import Call, Run, Term, remembered, written_parts
@@ -45,6 +45,16 @@ def is_test_support(run: Run) -> bool:
     files, path = run.module.project.files, run.module.path
     folders = (folder for folder in path.parents if files.root in folder.parents)
     return any(folder.name == "testing" and files.is_in_a_package(folder) for folder in folders)
+
+
+def is_masked_by_its_launcher(run: Run) -> bool:
+    """Ray shows a task or an actor only the GPUs that it asks for."""
+    function, owner = run.function, owner_of(run)
+    decorators = [*(function.decorators if function else ()), *(owner.decorators if owner else ())]
+    return any(
+        isinstance(term, Call) and api(term) == "ray.remote" and term.argument(None, "num_gpus")
+        for term in decorators
+    )
 
 
 def is_for_tracing(term: Term) -> bool:

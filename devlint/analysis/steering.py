@@ -19,6 +19,7 @@ from devlint.analysis.effects import (
     is_script_only,
     own_effects,
 )
+from devlint.analysis.libraries import is_in_a_library, serves_any_device
 from devlint.analysis.names import api, definition_of, imported_paths, last_name
 from devlint.analysis.resolve import constant
 from devlint.analysis.tables import cuda
@@ -223,6 +224,8 @@ def sets_default_device(module: Module) -> bool:
         for path in search.containing(word)
         if _sets_default_device(project.module(path, module))
     }
+    if serves_any_device(module):  # What one of its examples sets does not bind its other users.
+        setters = {path for path in setters if is_in_a_library(project.module(path, module))}
     setters.discard(module.path)  # There, the order of its statements decides.
     programs = {user for path in setters for user in (path, *search.dependants(path))}
     return bool(programs) and not programs.isdisjoint(

@@ -341,8 +341,10 @@ def _call(call: Call, hops: int) -> Iterable[Value]:
         return [Value(Kind.MAYBE, Device(Where.CPU, call, call.guards), True)]
     if first and name in tensors.PARAMETERS:
         return [replace(value, kind=Kind.PARAMETER) for value in values(first, hops)]
-    if first and (name in tensors.WRAPPERS or name == "next" or name == "iter"):
-        return values(first, hops)
+    if first and (name in tensors.WRAPPERS or name in ("next", "iter")):
+        held = values(first, hops)
+        is_a_row = name == "next" and all(v.device.where is Where.DEFAULT for v in held)
+        return [replace(value, has_dimensions=None) for value in held] if is_a_row else held
     if first and name in cuda.REPLICATORS:
         return [Value(Kind.MODULE, Device(Where.UNKNOWN, call), made_by=call)]
     if first and name in tensors.LIKE_FACTORIES | {"torch.nn.utils.parameters_to_vector"}:
@@ -389,7 +391,7 @@ def _factory(call: Call, name: str, hops: int) -> Iterable[Value]:
     if first and name in tensors.DATA_FACTORIES | {"torch.Tensor"}:
         # Given a tensor, these keep its device.
         given = values(first, hops)
-        if any(value.is_tensor for value in given):
+        if any(value.is_tensor for value in given) and not _is_plain_data(first, hops):
             return [replace(value, kind=Kind.TENSOR) for value in given]
         if (
             name != "torch.Tensor"
@@ -419,7 +421,8 @@ def _may_be_placed(data: Value, call: Call) -> bool:
 
 def _is_plain_data(term: Term, hops: int) -> bool:
     return all(
-        all(value.kind is Kind.NUMBER for value in values(leaf, left))
+        is_tested_as_no_tensor(leaf, term.guards)
+        or all(value.kind is Kind.NUMBER for value in values(leaf, left))
         or (isinstance(leaf, Call) and api(leaf).startswith(("numpy.", "math.")))
         for leaf, _, left in bound(term, hops)
     )
@@ -489,7 +492,8 @@ def _combined(term: Term, operands: Operands, hops: int) -> Iterator[Value]:
         or any(all(v.has_dimensions and v in on_host for v in side) for side in sides)
     ):
         # Had the other operand been on a GPU, this operation would have raised.
-        chosen = on_host
+        sized = [value for value in on_host if value.has_dimensions is not False]
+        chosen = sized or on_host
     elif any(value.is_tensor for value in every):
         chosen = [unplaced(term)]  # The operands that we can place may be plain numbers.
     else:

@@ -14,7 +14,7 @@ from devlint.analysis.effects import Does, Effect, effects, own_effects
 from devlint.analysis.names import api, last_name
 from devlint.analysis.resolve import callee, constant, leaves
 from devlint.analysis.tables import cuda
-from devlint.analysis.tables.frameworks import DATA_LOADERS, RANK_SPAWNERS
+from devlint.analysis.tables.frameworks import ACCELERATOR, DATA_LOADERS, RANK_SPAWNERS
 from devlint.analysis.terms import Call, Const, Guards, Param, Run, Term, written_parts
 
 _MAX_BODIES = 120
@@ -83,6 +83,14 @@ def gpu_group(term: Term) -> Call | None:
         ),
         None,
     )
+
+
+def accelerator_of(term: Term) -> Call | None:
+    """The `Accelerator` of the body or its class, which runs it once for each GPU."""
+    owner = owner_of(term.run)
+    bodies = [term.run, *(method_runs(owner, r"Accelerator\(") if owner else ())]
+    calls = (call for run in bodies for call in run.calls)
+    return next((call for call in calls if api(call) == ACCELERATOR), None)
 
 
 def is_set_up_elsewhere(term: Term) -> bool:

@@ -42,12 +42,12 @@ _READS = frozenset({"detach", "numpy", "tolist"})
 _CHANGES_RESULTS = frozenset({"half", "float16", "bfloat16", "autocast", "compile", "GradScaler"})
 
 
-_COMPARED = r"""(?:[=!]=|in)(?<!type ..) ?[(\[{]?\s*["'](?:cuda|cpu|mps|meta|xpu)|["'] ?[=!]="""
+_COMPARED = r"""(?:[=!]=|in)(?<!type ..) ?[(\[{]?\s*["'](?:cuda|[cg]pu|mps|meta|xpu)|["'] ?[=!]="""
 
 
 def check(module: Module) -> Iterator[Report]:
     for run in (
-        module.runs(_COMPARED) if module.may_match(r"""["'](?:cuda|cpu|mps|meta|xpu)""") else ()
+        module.runs(_COMPARED) if module.may_match(r"""["'](?:cuda|[cg]pu|mps|meta|xpu)""") else ()
     ):
         for term in run.terms:
             if isinstance(term, Operation) and term.operator in ("==", "!=", "in", "not in"):
@@ -81,7 +81,7 @@ def _device_strings(term: Term, *, in_collection: bool) -> list[str]:
     texts = [
         item.value for item in items if isinstance(item, Const) and isinstance(item.value, str)
     ]
-    is_all_devices = all(text.partition(":")[0] in cuda.DEVICE_TYPES for text in texts)
+    is_all_devices = all(text.partition(":")[0] in cuda.DEVICE_TYPES | {"gpu"} for text in texts)
     return texts if len(texts) == len(items) and is_all_devices else []
 
 
@@ -194,7 +194,9 @@ def _changes_nothing(comparison: Operation) -> bool:
     )
 
 
-def _repair(comparison: Operation, device: Term, texts: list[str]) -> Repair:
+def _repair(comparison: Operation, device: Term, texts: list[str]) -> Repair | None:
+    if any(text.startswith("gpu") for text in texts):
+        return None  # No device has that type either.
     if any(":" in text for text in texts):
         return Repair("compare its text", (before(device, "str("), after(device, ")")), safe=False)
     # A device that may be None has no `.type`, and an assertion that never fired may now.
@@ -268,6 +270,6 @@ def precision(rows: torch.Tensor):
     return torch.float16 if rows.device.type == "cuda" else torch.float32
 """,
     check=check,
-    needs=("cuda", "cpu", "mps", "meta", "xpu"),
+    needs=("cuda", "cpu", "gpu", "mps", "meta", "xpu"),
     precedence=90,
 )

@@ -66,6 +66,7 @@ from devlint.rulekit import (
     source,
     stored_in,
     tensors,
+    tested_callee,
     users,
     values,
     written_parts,
@@ -171,7 +172,7 @@ def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
     # A method of some other object is rarely in sight, and finding out means reading its class.
     if call.receiver and not isinstance(call.receiver, Name) and not _builds_own_object(call):
         return None
-    target = callee(call, 1)
+    target = callee(call, 1) or tested_callee(call)
     if target is None or not target.function.may_mention(r"(?i:device|cuda|gpu)\w*\s*(:[^=\n]*)?="):
         return None
     for position, param in enumerate(target.function.run.params.values()):
@@ -253,6 +254,7 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
             for g in c.guards
             for part in written_parts(g.test)
         )
+        obeyed = obeyed or _resets_own_switch(call, option, body)
         is_mended = _is_moved(call) or _is_given_again(call, mine)
         return "it keeps its own default" if obeyed and not is_mended else None
     placed = {
@@ -282,6 +284,19 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
     if _is_a_network_left_behind(call):
         return "its network is on the CPU"
     return "it feeds the network from the CPU" if _networks_fed(call, option) else None
+
+
+def _resets_own_switch(call: Call, option: Option, body: Run) -> bool:
+    """Whether a method of the same object overwrites the switch that the caller has just kept."""
+
+    def keeps(run: Run, before: int) -> bool:
+        return any(
+            self_attribute(store.target) == last_name(store.value) == option.name
+            for store in run.stores
+            if store.order < before and not store.guards
+        )
+
+    return is_self(call.receiver) and keeps(call.run, call.order) and keeps(body, len(body.terms))
 
 
 def _is_a_network_left_behind(call: Call) -> bool:
@@ -351,7 +366,7 @@ def _builds_own_object(call: Call) -> bool:
 
 
 def _is_recursive(call: Call) -> bool:
-    target = callee(call)
+    target = callee(call) or tested_callee(call)
     return target is not None and target.function is call.run.function
 
 

@@ -85,7 +85,9 @@ def check(module: Module) -> Iterator[Report]:
             placement = placement_at(call)
             if (
                 not is_a_move(call)
-                or not (is_tensor(held) or _is_used_as_tensor(call))
+                or not (
+                    is_tensor(held) or _is_a_tensor_on_some_path(held) or _is_used_as_tensor(call)
+                )
                 or not (_is_used_later(call) or _is_in_a_container_used_later(call, held))
                 or _is_already_there(call, held)
                 or _is_of_another_class(call, held)
@@ -120,6 +122,16 @@ def check(module: Module) -> Iterator[Report]:
                     ),
                 ),
             )
+
+
+def _is_a_tensor_on_some_path(held: Term) -> bool:
+    """A variable that one branch replaces by a tensor computed from it was one before, too."""
+    found = leaves(held, 0)
+    return any(
+        is_tensor(leaf) and all(leaf in local_dependants(other) for other in found)
+        for leaf in found
+        if isinstance(leaf, Operation)
+    )
 
 
 def _is_of_another_class(call: Call, held: Term) -> bool:

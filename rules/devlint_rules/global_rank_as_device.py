@@ -27,6 +27,7 @@ from devlint.rulekit import (
     cuda,
     devices,
     groups_joined,
+    index_inside,
     is_incidental,
     is_only_run_alone,
     last_name,
@@ -50,10 +51,8 @@ _MAX_USERS = 100
 
 def check(module: Module) -> Iterator[Report]:
     for run in module.runs(PLACING, r"(?i:rank|procid|process_index)|cuda"):
-        for placement in placements(run):
-            if placement.spec is None or placement.role is Role.HAND_ON or placement.is_ignored:
-                continue
-            for index in written_indices(placement.spec):
+        for spec in _device_arguments(run):
+            for index in written_indices(spec):
                 found = rank_devices(index)
                 ranks = [device for device in found if device.where is Where.GLOBAL_RANK]
                 if not ranks or any(map(_may_be_local, found)) or _is_one_node(index):
@@ -70,6 +69,14 @@ def check(module: Module) -> Iterator[Report]:
                 yield Report(
                     index, "error", message, notes, repair_with_local_rank(index, ranks[0])
                 )
+
+
+def _device_arguments(run: Run) -> Iterator[Term]:
+    """Those of torch's calls, and the names of GPUs that the body puts together for its callers."""
+    for placement in placements(run):
+        if placement.spec and placement.role is not Role.HAND_ON and not placement.is_ignored:
+            yield placement.spec
+    yield from (result for result in run.returns if index_inside(result))
 
 
 def _may_be_local(rank: Device) -> bool:

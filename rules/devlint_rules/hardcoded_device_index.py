@@ -22,6 +22,7 @@ from devlint.rulekit import (
     cpu_path_remark,
     cuda,
     is_cuda_method,
+    is_masked_by_its_launcher,
     is_never_read,
     is_script_only,
     is_steered,
@@ -90,6 +91,7 @@ def _is_right_here(target: Target) -> bool:
     return all(
         is_steered(placement.call, Does.MASK)
         or program_steers(placement.call.run, Does.MASK)
+        or is_masked_by_its_launcher(placement.call.run)
         or (
             target.index == 0
             and (
@@ -164,7 +166,8 @@ is_available() else "cpu"`, does not excuse the index. A network whose construct
 layers over several literal GPUs gets warnings, and no fix.
 
 Defaults that a user can override are not reported. Nor is an index under a `CUDA_VISIBLE_DEVICES`
-mask that the program sets, or GPU 0 in code that runs only on rank 0 or on a host with one GPU.
+mask that the program or Ray sets, or GPU 0 in code that runs only on rank 0 or on a host with one
+GPU.
 """,
     fix="""\
 Uses the device that the program chose. That is safe where the value meets one that is on that

@@ -22,6 +22,7 @@ from devlint.rulekit import (
     facts,
     from_choice,
     in_device_block,
+    is_never_read,
     is_steered,
     last_name,
     libraries_steer,
@@ -43,7 +44,9 @@ def check(module: Module) -> Iterator[Report]:
                 continue
             if in_device_block(call) or proves(call.guards, Proof.UNSET, Proof.EXACT):
                 continue
-            if _only_tidies_up(call):
+            if _only_tidies_up(call) or (
+                api(call) not in cuda.OPENS_CONTEXT and is_never_read(call)
+            ):
                 continue
             chosen = [
                 choice for choice in choices(call, Reach.MODULE) if _puts_work_elsewhere(choice)

@@ -17,6 +17,7 @@ from devlint.rulekit import (
     is_cuda_method,
     is_gpu_by_name,
     is_guarded,
+    is_only_named_for_a_gpu,
     is_staged_for_collective,
     is_steered,
     program_steers,
@@ -28,6 +29,8 @@ from devlint.rulekit import (
 def check(module: Module) -> Iterator[Report]:
     for target in targets(module, Where.CURRENT):
         if target.is_default or asks_for_current_gpu(target) or is_cuda_method(target.site):
+            continue
+        if is_only_named_for_a_gpu(target.site):
             continue
         if any(_is_uncovered(placement, device) for placement, device in target.data_uses):
             message = (

@@ -13,6 +13,7 @@ from devlint.rulekit import (
     Does,
     Format,
     Module,
+    Operation,
     Placement,
     Repair,
     Report,
@@ -23,6 +24,7 @@ from devlint.rulekit import (
     all_placements,
     api,
     before,
+    constant,
     cuda,
     devices,
     flags,
@@ -77,6 +79,8 @@ def check(module: Module) -> Iterator[Report]:
         yield Report(
             site, "error", f"torch raises on the device {site.text}", notes, _respell(site)
         )
+    for run in module.runs(r"""[=!]= *["']gpu["']"""):
+        yield from filter(None, map(_compared_with_gpu, run.terms))
     yield from _bad_defaults(module) if module.may_match(_SUSPECT) else ()
     for run in (
         module.runs(cuda.VISIBLE_DEVICES) if module.may_mention((cuda.VISIBLE_DEVICES,)) else ()
@@ -89,6 +93,16 @@ def check(module: Module) -> Iterator[Report]:
             if text and isinstance(prefix, str) and prefix.lower().startswith(("cuda", "[")):
                 message = "CUDA_VISIBLE_DEVICES takes bare numbers, and this value hides every GPU"
                 yield Report(text, "error", message, (), _strip_prefix(text))
+
+
+def _compared_with_gpu(test: Term) -> Report | None:
+    if not isinstance(test, Operation) or test.operator not in ("==", "!="):
+        return None
+    held, text = test.operands
+    names = {constant(leaf) for leaf in leaves(held, 0)}
+    if constant(text) != "gpu" or not {"cuda", "cpu"} <= names <= cuda.DEVICE_TYPES:
+        return None
+    return Report(text, "error", f'`{held.text}` is never "gpu": torch calls that device "cuda"')
 
 
 def _is_list(term: Term | None) -> bool:
@@ -167,7 +181,8 @@ RULE = Rule(
     explanation="""\
 A device string is a lower-case type with at most one index, such as `"cuda"` or `"cuda:1"`. Torch
 raises on `"gpu"`, `"CUDA"`, `"0"`, `"cuda: 0"` and `"cuda:0,1"`, often only on hosts that take
-the GPU branch. A bool as the first argument of `.cuda()` raises too.
+the GPU branch. A bool as the first argument of `.cuda()` raises too, and a
+device's name never equals `"gpu"`.
 
 `CUDA_VISIBLE_DEVICES` takes bare numbers, and `"cuda:0"` there hides every GPU. Strings that go
 to other libraries, such as Lightning's `accelerator="gpu"`, are not reported.

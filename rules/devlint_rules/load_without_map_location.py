@@ -17,6 +17,7 @@ from devlint.rulekit import (
     Module,
     Name,
     Operation,
+    Param,
     Reach,
     Repair,
     Report,
@@ -26,6 +27,7 @@ from devlint.rulekit import (
     Term,
     Topic,
     Where,
+    accelerator_of,
     add_argument,
     all_placements,
     api,
@@ -36,6 +38,7 @@ from devlint.rulekit import (
     cuda,
     from_choice,
     gpu_group,
+    is_bound,
     is_downloaded,
     is_for_every_rank,
     is_foreign_file,
@@ -49,6 +52,7 @@ from devlint.rulekit import (
     is_quantized,
     is_released_with_the_code,
     is_script_only,
+    is_the_ranks_own,
     last_name,
     leaves,
     local_dependants,
@@ -58,6 +62,8 @@ from devlint.rulekit import (
     placement_at,
     saves_from_host,
     sees_one_gpu,
+    serves_any_device,
+    serves_the_cpu,
     users,
     words,
     written_parts,
@@ -65,7 +71,9 @@ from devlint.rulekit import (
 
 _WEIGHT_KEYS = frozenset({"model", "weights", "model_state", "model_state_dict", "net"})
 _COUNTERS = frozenset({"epoch", "epochs", "step", "steps", "iteration", "iter"})
-_WITHOUT_TENSORS = frozenset({"scheduler", "schedule", "sched", "scaler", "sampler", "loader"})
+_WITHOUT_TENSORS = frozenset(
+    {"scheduler", "schedule", "sched", "scaler", "sampler", "loader", "dataloader"}
+)
 _MODULE_USES = frozenset({"load_state_dict", "eval", "to", "cuda", "cpu", "state_dict"})
 
 
@@ -78,11 +86,24 @@ def check(module: Module) -> Iterator[Report]:
                 or call.argument(1, "map_location")
             ):
                 continue
+            if ignored := _ignored_parameter(call):
+                message = (
+                    f"`{ignored.name}` is never used, so each tensor goes to the GPU that saved it"
+                )
+                yield Report(
+                    call,
+                    "error",
+                    message,
+                    ((ignored, "the caller chooses here"),),
+                    _obey(call, ignored),
+                )
+                continue
             if (
                 not _may_hold_gpu_tensors(call)
                 or is_downloaded(call)
                 or is_from_a_model_zoo(call)
                 or is_quantized(call)
+                or is_the_ranks_own(call)
                 or call.point.in_try
                 or is_guarded(call, Topic.DEVICE, budget=0)
             ):
@@ -94,6 +115,24 @@ def check(module: Module) -> Iterator[Report]:
                 saves_from_host(module) or is_released_with_the_code(call) or is_foreign_file(call)
             ):
                 yield report
+
+
+def _ignored_parameter(load: Call) -> Param | None:
+    """One that says where to load, in a function that does little but load."""
+    run = load.run
+    given = run.params.get("map_location") or run.params.get("device")
+    if not isinstance(given, Param) or users(given) or run.nested or not run.function:
+        return None
+    if not is_bound(load.point.lookup(given.name)):
+        return None  # Deleting it says that the file holds no tensors.
+    is_a_loader = given.name == "map_location" or "load" in words(run.function.name)
+    takes_all = any(api(call) in ("locals", "vars") for call in run.calls)
+    return given if is_a_loader and not takes_all and not is_host_code(run) else None
+
+
+def _obey(load: Call, given: Param) -> Repair:
+    edit = add_argument(load, f"map_location={given.name}")
+    return Repair(f"load onto `{given.name}`", edit, safe=False)
 
 
 def _judge(call: Call) -> Report | None:
@@ -132,11 +171,15 @@ def _judge(call: Call) -> Report | None:
             ((choice.term, "the device is chosen here"),),
             _repair(call, chosen),
         )
-    if is_for_every_rank(call) and (group := gpu_group(call)) and not sees_one_gpu(call):
+    group = is_for_every_rank(call) and (gpu_group(call) or accelerator_of(call))
+    if group and not sees_one_gpu(call):
         message = f"{start}, so every rank takes memory on that GPU"
         return Report(call, "error", message, ((group, "the ranks start here"),), _repair(call, []))
     if not _is_cpu_tool(call.run.module):
-        return None
+        if not (serves_the_cpu(call.run.module) or serves_any_device(call.run.module)):
+            return None
+        message = f"{start}, which a user of this library may not have"
+        return Report(call, "warning", message, (), _repair(call, []))
     if any(
         term.method == "numpy" and _is_part_of(term, call)
         for term in local_dependants(call)
@@ -298,17 +341,19 @@ Without `map_location`, `torch.load` puts each tensor back on the GPU that it wa
 Every rank then opens a context on that GPU, a run on another GPU or on the CPU still needs it,
 and loaded tensors clash with those on the chosen device.
 
-It is an error in per-rank code and in code that chooses a device. In a script that never uses a
-GPU it is a warning, or an error if what is loaded goes to NumPy.
+It is an error in per-rank code, in code that chooses a device, and in a loader that ignores its own
+`map_location` or `device`. In a script that never uses a GPU it is a warning, or an error if what
+is loaded goes to NumPy. It is also a warning for weights in a library that can run without a GPU.
 
 Nothing shows where others saved a file, so downloads, published weights and files whose name or
 keys an application never writes are not reported. Nor are caches of prepared data, files that the
-same run has just written, or any in a project that saves its weights from the CPU.
+same run has just written, a rank's own file, or any in a project that saves its weights from the
+CPU.
 """,
     fix="""\
 Adds `map_location="cpu"`, which is safe where all that is loaded goes into `load_state_dict` or
-is moved, or is a random state. Otherwise the unsafe fix loads onto the chosen device, unless some
-entry is needed on the CPU.
+is moved, or is a random state. Otherwise the unsafe fix passes on the ignored parameter, or loads
+onto the chosen device unless some entry is needed on the CPU.
 """,
     bad="""\
 import torch

@@ -35,15 +35,22 @@ from devlint.rulekit import (
     clash_at,
     device_texts,
     encounters_at,
+    entries,
     gpu_scenario,
     guard_topics,
+    is_constructor,
     is_moved,
+    is_self,
+    leaves_before_change,
     may_be_moved_elsewhere,
     move_operand,
+    owner_of,
     packed_lengths,
     path_of,
+    placement_at,
     placements,
     proves,
+    self_attribute,
     sets_default_device,
     shorten,
     tensors,
@@ -52,7 +59,7 @@ from devlint.rulekit import (
 
 _ON_HOST = FACTORY_CALLS + (
     r"|\.cpu\(|cuda:|cuda\(\d|Loader|loader|return_tensors|pack_padded|from_pretrained"
-    r"|(?:models|timm)\.|(?<!self)\b[a-z_]+ = [\w.]*[A-Z]\w*\("
+    r"|(?:models|timm)\.|(?<!self)\b[a-z_]+ = [\w.]*[A-Z]\w*\(|self\.(?:to|cuda)\("
 )
 
 
@@ -60,6 +67,7 @@ def check(module: Module) -> Iterator[Report]:
     for run in dict.fromkeys(placement.call.run for placement in _explicit_placements(module)):
         yield from filter(None, map(_lengths_on_gpu, run.calls))
         yield from filter(None, map(_layer_added_late, run.stores))
+        yield from filter(None, map(_moved_before_it_is_built, run.calls))
         explained: set[Term] = set()
         for term in run.terms:
             for found in encounters_at(term) if isinstance(term, Call | Operation | Item) else ():
@@ -118,6 +126,36 @@ def _layer_added_late(store: Store) -> Report | None:
             )
             return Report(call, "error", message, ((store, "the layer is built here"),))
     return None
+
+
+def _moved_before_it_is_built(move: Call) -> Report | None:
+    """A constructor's move of its own module, ahead of layers that nothing moves afterwards."""
+    run, placement = move.run, placement_at(move)
+    owner = owner_of(run)
+    if not placement or not owner or not is_constructor(run) or not is_self(placement.subject):
+        return None
+    device = next((d for d in placement.devices if d.where in MAY_BE_GPU), None)
+    late = [
+        store
+        for store in run.stores
+        if store.order > move.order and self_attribute(store.target)
+        if isinstance(store.value, Call) and builds_weights(store.value)
+        if all(value.device.where is Where.DEFAULT for value in values(store.value))
+    ]
+    later = [call for call in run.calls if call.order > move.order]
+    later += [
+        call
+        for use in entries(run)
+        for call in use.call.run.calls
+        if use.call in leaves_before_change(call.receiver)
+    ]
+    if not device or not late or any(call.method in tensors.MOVES for call in later):
+        return None
+    message = (
+        f"`{late[0].target.text}` is built after this move, so {gpu_scenario(device)} it is still "
+        "on the CPU"
+    )
+    return Report(move, "error", message, ((late[0], "the layer is built here"),))
 
 
 def _explicit_placements(module: Module) -> Iterator[Placement]:
@@ -196,7 +234,7 @@ RULE = Rule(
     explanation="""\
 One operand is certainly on the CPU, or on one literal GPU, while the program puts the other
 somewhere else. Typical causes are a batch that is never moved, a second network left behind, and
-a moved copy used in one place with the original in another. A layer that is replaced after its
+a moved copy used in one place with the original in another. A layer that is built after its
 network was moved is one too, and so are moved lengths given to `pack_padded_sequence`.
 
 This is reported at the operation that raises, and only where no other rule explains the cause.

@@ -46,6 +46,7 @@ from devlint.rulekit import (
     is_module_class,
     is_moved,
     is_network_step,
+    is_open_to_any_device,
     is_out_of_reach,
     is_self,
     is_set_up,
@@ -224,6 +225,8 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
             and not is_cpu_script(call.run.module)
             and (mentions_devices(owner) or _computes(call.run))
         )
+    if value.is_tensor and not is_host_code(call.run) and _gives_a_tensor_back(call, source):
+        return is_open_to_any_device(source)
     return (
         not owner
         and not is_host_code(call.run, 0)
@@ -236,6 +239,12 @@ def _is_off_host(value: Value, call: Call, held: Term) -> bool:
             for v in values(given)
         )
     )
+
+
+def _gives_a_tensor_back(call: Call, given: Param) -> bool:
+    """A function that only converts may well expect the CPU. One that computes does not."""
+    results = [value for result in call.run.returns for value in values(result)]
+    return given.run is call.run and bool(results) and all(value.is_tensor for value in results)
 
 
 def _is_brought_back_with_it(held: Term, device: Device) -> bool:

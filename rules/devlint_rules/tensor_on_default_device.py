@@ -50,11 +50,14 @@ from devlint.rulekit import (
     place_on,
     proves,
     self_attribute,
+    serves_any_device,
     sets_default_device,
     shorten,
     values,
     written_parts,
 )
+
+_SEQUENCES = ("list", "tuple")
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -69,7 +72,9 @@ def check(module: Module) -> Iterator[Report]:
                 continue
             found = [clash for clash in clashes(call) if _is_left_there(call, clash)]
             collective = None if found else _collective(call)
-            if not (found or collective) or is_moved_somewhere(call) or sets_default_device(module):
+            if not (found or collective) or sets_default_device(module):
+                continue
+            if not any(_is_indexed_at_once(call, c) for c in found) and is_moved_somewhere(call):
                 continue
             if found and is_cpu_script(module):
                 return
@@ -88,6 +93,11 @@ def check(module: Module) -> Iterator[Report]:
             note = (first.encounter.meeting.term, "the two meet here")
             sufferers = tuple(clash.encounter.meeting.term for clash in found)
             yield Report(call, "error", message, (note,), _repair(call, found), sufferers)
+
+
+def _is_indexed_at_once(made: Call, clash: Clash) -> bool:
+    """In `torch.eye(n)[labels].to(device)` the move comes too late."""
+    return clash.encounter.meeting.first_decides and clash.encounter.side.term is made
 
 
 def _is_left_there(made: Call, clash: Clash) -> bool:
@@ -126,6 +136,7 @@ def _converts_either_kind(made: Call) -> bool:
         isinstance(part, Call)
         and api(part) in ("isinstance", "torch.is_tensor")
         and last_name(part.argument(0)) == given.id
+        and not (guard.holds and part is guard.test and last_name(part.argument(1)) in _SEQUENCES)
         for guard in made.guards
         for part in written_parts(guard.test)
     )
@@ -141,9 +152,17 @@ def _collective(made: Call) -> Call | None:
             is_sent = any(
                 all(v.device.source is made for v in values(given)) for given in term.positional[:2]
             )
-            if is_sent and not guard_topics(term.guards) & Topic.DEVICE and only_nccl(term):
+            if not is_sent or guard_topics(term.guards) & Topic.DEVICE:
+                continue
+            if only_nccl(term) or _may_get_any_back_end(term.run.module):
                 return term
     return None
+
+
+def _may_get_any_back_end(module: Module) -> bool:
+    """A library that starts no group of its own works in its users', who mostly take NCCL."""
+    says_which = any(word in module.syntax.code.lower() for word in ("backend", "gloo"))
+    return not says_which and serves_any_device(module)
 
 
 def _stage(made: Call) -> Repair | None:
@@ -202,7 +221,9 @@ RULE = Rule(
 on a GPU raises "Expected all tensors to be on the same device".
 
 This is reported when a tensor made with no device, which nothing tries to move, meets an input, a
-weight, a tensor on the chosen device or an NCCL collective.
+weight, a tensor on the chosen device or an NCCL collective. In a library that has the habit of
+following its inputs, the inputs of its exports and methods may be on any device, and a collective
+may use NCCL.
 
 What torch allows is not reported: CPU tensors without dimensions in arithmetic, CPU indices,
 a number written at GPU indices, slice assignment and `copy_`. Nor is code that works on the CPU by

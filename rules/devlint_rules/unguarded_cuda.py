@@ -24,6 +24,7 @@ from devlint.rulekit import (
     Where,
     all_placements,
     api,
+    beside_a_librarys_input,
     constant,
     cpu_choices,
     cuda,
@@ -72,6 +73,13 @@ def check(module: Module) -> Iterator[Report]:
                 (note,),
                 repair_with_chosen(target, clash.met, clash.chosen),
             )
+        elif clash := beside_a_librarys_input(target):
+            message = (
+                f"{target.spelling} does not follow the input, so this raises {clash.scenario}"
+            )
+            note = (clash.evidence, "it meets that input here")
+            repair = repair_with_chosen(target, clash.met, clash.chosen)
+            yield Report(target.site, "error", message, (note,), repair)
         elif test := _checked_earlier(target):
             message = (
                 f"{target.spelling} needs a GPU, although this function allows for a host without "
@@ -276,7 +284,7 @@ RULE = Rule(
     explanation="""\
 The program has a CPU path: a fallback for hosts without a GPU, or an option that asks for the
 CPU. On that path it still calls `.cuda()`, `synchronize()`, `pin_memory()` or something else that
-needs a GPU.
+needs a GPU. In a library with such a fallback, so does a move that meets one of the user's inputs.
 
 Calls that are harmless without a GPU, such as seeding and `empty_cache()`, are not reported. Nor
 is anything behind a test of the device, in this function or in a caller, or a tensor that is

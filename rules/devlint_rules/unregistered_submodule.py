@@ -152,7 +152,7 @@ def _registers(call: Call) -> bool:
 def _is_handled(owner: Class, name: str) -> bool:
     if moves_its_own_tensors(owner) or method_of(owner, "parameters"):
         return True
-    later = [term for read in attribute_reads(owner, name) for term in local_dependants(read)[:12]]
+    later = [term for read in attribute_reads(owner, name) for term in local_dependants(read)[:24]]
     calls = [term for term in later if isinstance(term, Call)]
     if any(api(call).startswith("torch.optim.") for call in calls):
         return True  # It trains them itself.
@@ -161,6 +161,7 @@ def _is_handled(owner: Class, name: str) -> bool:
         api(c) in tensors.MODULE_CONTAINERS | {"setattr"}
         or c.method == "add_module"
         or (c.method in tensors.MOVES and any(v.kind is Kind.MODULE for v in values(c)))
+        or (c.method in ("to", "cuda") and c.discarded)
         for c in calls
     )
 

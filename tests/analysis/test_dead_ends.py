@@ -164,3 +164,13 @@ def test_tool_in_a_library_that_imports_a_lost_part_of_it(errors, imports, is_re
 def test_device_of_a_librarys_test_cases_is_no_choice_of_gpu(errors, folder, is_reported):
     path = f"kit/{folder}/__init__.py"
     assert errors({**LIBRARY, path: f"import torch\n{STEP}"}) == [(path, "GPU102")] * is_reported
+
+
+@pytest.mark.parametrize(("given", "is_reported"), [("8", True), ("", False)])
+def test_constructor_that_gives_its_base_too_little(errors, given, is_reported):
+    main = (
+        "import torch\nclass Base:\n    def __init__(self, width): ...\n"
+        "class Net(Base):\n    def __init__(self, net, rows, device):\n"
+        f"        super().__init__({given})\n        net.to(device)(rows.cuda())\n"
+    )
+    assert errors({"main.py": main}) == REPORTED * is_reported

@@ -6,11 +6,12 @@ import re
 
 from devlint.analysis.tables import names, word_set
 
+ACCELERATOR = "accelerate.Accelerator"
 PINNING_CALLS = frozenset(
     {
         "torch.distributed.device_mesh.init_device_mesh",
         "torch.distributed.init_device_mesh",
-        "accelerate.Accelerator",
+        ACCELERATOR,
         "accelerate.PartialState",
         "accelerate.state.PartialState",
         "accelerate.state.AcceleratorState",
@@ -87,6 +88,7 @@ READS_ARRAYS = {
         names(
             "numpy",
             "argmax argmin argsort concatenate stack vstack hstack unique sqrt exp log abs isnan "
+            "isinf isfinite argpartition "
             "percentile median histogram linalg.norm",
         )
         | names("matplotlib.pyplot", "imshow matshow hist"),

@@ -151,6 +151,10 @@ RETURNS_THE_MODULE = word_set("eval train float double half bfloat16 requires_gr
 ADOPTS = word_set("add_module register_module")
 GROWS = word_set("append insert add extend update")
 """Methods that add to a container."""
+LEAVE_THE_DEVICE = word_set(
+    "to cuda cpu type device numpy item tolist shape size len tensor as_tensor from_numpy Tensor"
+)
+"""What comes of these need not be where their input was."""
 MOVES = word_set("to cuda cpu type_as type to_empty xpu npu")
 
 _NESTED = r"(?:[^()]|\((?:[^()]|\([^()]*\))*\))*"

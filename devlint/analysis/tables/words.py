@@ -58,6 +58,7 @@ LOCAL_RANK_NAMES = word_set(
     "local_rank localrank local_process_index local_gpu local_id node_local_rank"
 )
 GLOBAL_RANK_NAMES = word_set("global_rank world_rank process_index")
+RANK_NAMES = LOCAL_RANK_NAMES | GLOBAL_RANK_NAMES | {"rank"}
 DEVICE_WORDS = word_set("device devices dev gpu gpus cuda rank")
 LOSS_WORDS = word_set("criterion loss")
 OBJECTIVE_WORDS = word_set("regularizer regulariser regularization regularisation penalty")

@@ -9,6 +9,6 @@ import pytorch_lightning as pl
 class VAE(pl.LightningModule):
     def training_step(self, batch, idx):
         mu, logvar = self.encoder(batch)
-        eps = torch.randn(mu.shape).to(self.device)  # expect: GPU104 error safe
+        eps = torch.randn(mu.shape).to(logvar.device)  # expect: GPU104 error safe
         prior = torch.zeros(mu.shape, device=self.device)
         return F.mse_loss(mu + eps * logvar.exp(), prior)

@@ -1,0 +1,12 @@
+"""The test shows that this is a recursive call."""
+
+import torch
+
+
+class Record:
+    def convert(self, device="cpu"):
+        for name, value in self.fields.items():
+            if isinstance(value, Record):
+                value.convert()  # expect: GPU105 error safe
+            else:
+                self.fields[name] = torch.from_numpy(value).to(device)

@@ -1,0 +1,9 @@
+"""The interface imposes the parameter, and the file holds only numbers."""
+
+import torch
+
+
+class Warmup:
+    def load(self, path, device=None):
+        del device
+        self.steps = torch.load(path)["steps"]

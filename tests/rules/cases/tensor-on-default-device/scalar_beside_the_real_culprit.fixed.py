@@ -1,0 +1,9 @@
+"""Only the tensor with dimensions needs an edit."""
+
+import torch
+
+
+def weigh(rows: torch.Tensor):
+    one = torch.tensor(1.0)
+    ramp = torch.arange(rows.size(-1), device=rows.device)  # expect: GPU501 error safe
+    return rows * (one - ramp)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from devlint.analysis.applications import is_among_scripts
 from devlint.analysis.definitions import Module
-from devlint.analysis.tables.words import BESIDE_A_LIBRARY, words
+from devlint.analysis.tables.words import BESIDE_A_LIBRARY, COMMON_FOLDERS, OWN_MODULE_WORDS, words
 
 _FILES_THAT_FOLLOW = 3
 
@@ -15,7 +15,9 @@ def is_in_a_library(module: Module) -> bool:
         return False
     folders = path.relative_to(project.files.root).parts[:-1]
     is_beside = any(words(folder) & BESIDE_A_LIBRARY for folder in folders)
-    return not is_beside and not is_among_scripts(module)
+    # No library would go by such names alone.
+    is_unnamed = all(words(folder) <= COMMON_FOLDERS | OWN_MODULE_WORDS for folder in folders)
+    return not is_beside and not is_unnamed and not is_among_scripts(module)
 
 
 def serves_any_device(module: Module) -> bool:

@@ -107,3 +107,8 @@ def test_default_device_that_only_an_example_sets(errors, folder, is_reported):
 def test_export_that_computes_through_numpy(errors, result, is_reported):
     code = f"def thin(rows: torch.Tensor):\n    kept = rows.numpy()[::2]\n    return {result}\n"
     assert errors(library(ANY_DEVICE, code)) == [("kit/ops.py", "GPU504")] * is_reported
+
+
+def test_folder_with_a_plain_name_is_no_library(errors):
+    files = library(ANY_DEVICE, SHARPEN)
+    assert errors({name.replace("kit/", "loss/"): text for name, text in files.items()}) == []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from devlint.analysis.classes import is_module_class, method_of, method_runs, self_attribute
 from devlint.analysis.conditions import compatible
@@ -16,10 +16,7 @@ from devlint.analysis.placements import moves_to_host, placement_at
 from devlint.analysis.resolve import callee, class_of, inlined
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.terms import Attribute, Call, Name, Run, Term, path_of, remembered
-from devlint.analysis.value import Kind, Value, beside
-
-Values = Callable[[Term, int], Sequence[Value]]
-"""`tensors.values`, which asks this module in its turn and so cannot be imported here."""
+from devlint.analysis.value import Kind, Value, Values, beside
 
 
 def network_call(call: Call, hops: int, values: Values) -> list[Value]:

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from devlint.analysis.classes import is_module_class, method_of, owner_of
-from devlint.analysis.datasets import gives_tensors, loader_datasets
+from devlint.analysis.classes import is_module_class, owner_of
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Device, Where, devices
 from devlint.analysis.factories import (
     has_default_device,
@@ -29,18 +28,16 @@ from devlint.analysis.names import api
 from devlint.analysis.networks import network_call, was_moved_in_passing
 from devlint.analysis.operations import Operands, operands_of
 from devlint.analysis.options import is_configuration
+from devlint.analysis.parts import part_values
 from devlint.analysis.placements import Role, is_dtype_only, placement_at
 from devlint.analysis.resolve import (
     HOPS,
     bound,
     class_of,
-    constant,
     contents,
     elements,
-    is_none,
     leaves,
     merge_guards,
-    only,
 )
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.frameworks import NETWORK_BUILDERS, PLACING_KEYWORDS
@@ -48,7 +45,6 @@ from devlint.analysis.terms import (
     Attribute,
     Call,
     Changed,
-    Collection,
     Const,
     Element,
     Item,
@@ -59,7 +55,7 @@ from devlint.analysis.terms import (
     Term,
     remembered,
 )
-from devlint.analysis.value import Kind, Value, beside, unplaced
+from devlint.analysis.value import Kind, Value, are_tensors, beside, unplaced
 
 _MAX_VALUES = 8
 _TORCH_FUNCTION = re.compile(r"torch\.((fft|linalg|special|nn\.functional)\.)?[a-z]\w*")
@@ -104,8 +100,7 @@ def _asks_for_the_cpu(term: Term, hops: int) -> bool:
 
 
 def is_tensor(term: Term, hops: int = HOPS) -> bool:
-    found = [value for value in values(term, hops) if not is_none(value.device.source)]
-    return bool(found) and all(value.is_tensor for value in found)
+    return are_tensors(values(term, hops))
 
 
 def _as_member(term: Term, stored: Term, value: Value, hops: int) -> Value:
@@ -146,7 +141,7 @@ def _leaf_values(leaf: Term, hops: int) -> tuple[Value, ...]:
     elif isinstance(leaf, Attribute):
         found = _attribute(leaf, hops)
     elif isinstance(leaf, Item | Element):
-        found = _part(leaf, hops)
+        found = part_values(leaf, hops, values)
     elif isinstance(leaf, Call):
         found = _call(leaf, hops)
     elif isinstance(leaf, Operation) and (operands := operands_of(leaf)):
@@ -213,103 +208,6 @@ def _is_field_of_input(term: Attribute, holder: Value) -> bool:
         and term in used_as_tensors(term.run)
         and not is_configuration(term.base)
     )
-
-
-def _part(term: Item | Element, hops: int) -> Iterator[Value]:
-    whole = term.base if isinstance(term, Item) else term.source
-    if isinstance(term, Element) and (batch := _loader_batch(term, hops)):
-        yield batch
-        return
-    key = term.key if isinstance(term, Item) else None
-    if _reads_a_scalar(whole, key, hops):
-        yield unplaced(term)
-        return
-    keys = key.items if isinstance(key, Collection) and key.kind == "tuple" else (key,)
-    keeps = any(is_none(k) or (isinstance(k, Collection) and k.kind == "slice") for k in keys)
-    picks_by_tensor = key is not None and _picks_several(key, hops)
-    for value in values(whole, hops):
-        if value.kind is Kind.MODULE:
-            yield replace(value, made_by=None)
-        elif isinstance(constant(key), str) and value.is_tensor:
-            yield unplaced(term)
-        elif value.is_tensor and _is_a_further_output(term, hops):
-            is_left = _is_made_on_the_host(term, hops)
-            yield unplaced(term) if is_left else Value(Kind.MAYBE, value.device)
-        else:
-            is_whole = isinstance(term, Item) and _lists_tensors(term, value)
-            kind = (
-                Kind.TENSOR
-                if value.kind is Kind.PARAMETER and not _lists_parameters(whole)
-                else value.kind
-            )
-            dimensions = keeps or picks_by_tensor or (is_whole and value.has_dimensions)
-            yield Value(kind, value.device, dimensions or None)
-
-
-def _picks_several(key: Term, hops: int) -> bool:
-    """An index without dimensions picks one element, as a number does."""
-    if isinstance(key, Const | Collection) or not is_tensor(key, hops):
-        return False
-    return all(
-        value.has_dimensions or (value.has_dimensions is None and value.device.where not in ON_HOST)
-        for value in values(key, hops)
-    )
-
-
-def _reads_a_scalar(whole: Term, key: Term | None, hops: int) -> bool:
-    """Before torch 0.4, `loss.data[0]` was the way to get a number."""
-    is_first = isinstance(whole, Attribute) and whole.name == "data" and constant(key) == 0
-    return is_first and not all(value.has_dimensions for value in values(whole, hops))
-
-
-def _is_a_further_output(term: Term, hops: int) -> bool:
-    """After its prediction, a network of the project's own may return anything, such as a time."""
-    if not isinstance(term, Item) or not term.unpacked or not constant(term.key):
-        return False
-    made = only(term.base, 0)
-    return isinstance(made, Call) and class_of(made.function, hops) is not None
-
-
-def _is_made_on_the_host(output: Item | Element, hops: int) -> bool:
-    """Whether `forward` may return something of the CPU in that position."""
-    made = only(output.parts[0], 0)
-    defined = class_of(made.function, hops) if isinstance(made, Call) else None
-    forward = defined and method_of(defined, "forward")
-    position = constant(output.parts[1])
-    return isinstance(position, int) and any(
-        value.device.where in ON_HOST
-        for result in (forward.run.returns if forward else ())
-        if isinstance(result, Collection)
-        for item in result.items[position : position + 1]
-        for value in values(item, hops - 1)
-    )
-
-
-def _lists_tensors(item: Item, whole: Value) -> bool:
-    """Whether an item is one of several tensors, and not a row of one."""
-    made = only(item.base, 0)
-    if isinstance(made, Call):
-        name = made.method or api(made).rpartition(".")[2]
-        return name in tensors.SPLITS - {"unbind"} | {"max", "min", "meshgrid"} or is_encoding(made)
-    is_entry = item.unpacked or isinstance(constant(item.key), str)
-    return isinstance(whole.device.source, Element) and (is_entry or isinstance(made, Element))
-
-
-def _lists_parameters(term: Term) -> bool:
-    return isinstance(term, Call) and term.method == "parameters"
-
-
-def _loader_batch(element: Element, hops: int) -> Value | None:
-    """A batch of a DataLoader whose dataset is certainly on the CPU."""
-    datasets = loader_datasets(element.source, hops)
-    for dataset in datasets:
-        held = {
-            v.device.where for given in dataset.arguments for v in values(given.value, hops - 1)
-        }
-        if held & MAY_BE_GPU or (api(dataset).endswith(".TensorDataset") and held - ON_HOST):
-            return None
-    kind = Kind.TENSOR if all(map(gives_tensors, datasets)) else Kind.MAYBE
-    return Value(kind, Device(Where.CPU, element), True) if datasets else None
 
 
 def _call(call: Call, hops: int) -> Iterable[Value]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 from devlint.analysis.devices import ON_HOST, Device, Where
+from devlint.analysis.resolve import is_none
 from devlint.analysis.terms import Call, Term
 
 
@@ -29,6 +30,16 @@ class Value:
     @property
     def is_tensor(self) -> bool:
         return self.kind in (Kind.TENSOR, Kind.PARAMETER)
+
+
+Values = Callable[[Term, int], Sequence[Value]]
+"""`tensors.values`, for the modules that it asks in its turn, and which so cannot import it."""
+
+
+def are_tensors(found: Iterable[Value]) -> bool:
+    """Where they are not None."""
+    real = [value for value in found if not is_none(value.device.source)]
+    return bool(real) and all(value.is_tensor for value in real)
 
 
 def unplaced(term: Term, kind: Kind = Kind.MAYBE) -> Value:

@@ -131,7 +131,12 @@ from devlint.analysis.options import (
     option_reads,
     parser_modules,
 )
-from devlint.analysis.origins import is_open_to_any_device, numpy_inputs, packed_lengths
+from devlint.analysis.origins import (
+    is_open_to_any_device,
+    may_be_on_gpu,
+    numpy_inputs,
+    packed_lengths,
+)
 from devlint.analysis.other_gpus import is_never_varied, sees_one_gpu
 from devlint.analysis.passed import is_from_a_later_method, is_only_ever, is_out_of_reach
 from devlint.analysis.placements import (
@@ -444,6 +449,7 @@ __all__ = [
     "lineage",
     "local_dependants",
     "may_be_moved_elsewhere",
+    "may_be_on_gpu",
     "may_have_nothing_to_move",
     "may_hold_tensors",
     "may_span_gpus",

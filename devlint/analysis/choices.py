@@ -38,7 +38,7 @@ from devlint.analysis.passed import is_foreign
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, named_kind, placements
 from devlint.analysis.resolve import constant, leaves
 from devlint.analysis.tables import cuda
-from devlint.analysis.tables.frameworks import CAPTURE_LIBRARIES, PINNING_BASES
+from devlint.analysis.tables.frameworks import BENCHMARK_HARNESSES, CAPTURE_LIBRARIES, PINNING_BASES
 from devlint.analysis.tables.words import NETWORK_WORDS, Meaning, meaning_of, words
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
@@ -285,6 +285,7 @@ def body_choices(run: Run) -> list[Choice]:
             and option.picks_a_gpu
             and not _is_a_switch(run.module, option.name)
             and not _only_takes_copies(param)
+            and not _is_swept_by_a_harness(run)
         ):
             cpu = cpu_scenario(option) if option.offers_cpu else ""
             found.append(Choice(param, gpu=devices(param)[0], cpu=cpu))
@@ -295,6 +296,12 @@ def body_choices(run: Run) -> list[Choice]:
         if is_either and not _is_an_unread_attribute(term) and _counts_as_a_pick(term):
             found.append(Choice(term, cpu=NO_GPU, is_local=True))
     return found
+
+
+def _is_swept_by_a_harness(run: Run) -> bool:
+    """Its arguments then come from a table of cases, and no user gives it a device."""
+    decorators = run.function.decorators if run.function else ()
+    return any(isinstance(term, Call) and api(term) in BENCHMARK_HARNESSES for term in decorators)
 
 
 def _picks_cuda_or_the_cpu(picked: Term) -> bool:

@@ -268,7 +268,7 @@ def _comparison_facts(
     is_type = isinstance(left, Attribute) and left.name == "type"
     subject = left.base if isinstance(left, Attribute) and is_type else left
     if isinstance(value, str):
-        if value in ("auto", "", "default") and equal:
+        if value in ("auto", "all", "", "default") and equal:
             yield Proof.UNSET, subject
         elif value == "cpu":
             yield _either(not equal), subject

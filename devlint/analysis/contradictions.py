@@ -31,7 +31,7 @@ from devlint.analysis.flow import encounters, local_dependants
 from devlint.analysis.libraries import serves_any_device
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api, last_name
-from devlint.analysis.options import holder_of, is_configuration
+from devlint.analysis.options import flags, holder_of, is_configuration, parser_modules
 from devlint.analysis.origins import may_be_on_gpu
 from devlint.analysis.other_gpus import inputs_may_be_elsewhere, is_never_varied
 from devlint.analysis.passed import is_foreign, is_out_of_reach, passed_devices
@@ -137,7 +137,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         if v.device.where in CHOSEN | {Where.INDEX}
         if _differs(v.device, target) and not is_foreign(v.device)
         if not _is_anothers_parameter(v.device, call) and not _is_a_callees_default(v.device, call)
-        if not is_run_for_a_misfit(v.device.source.run)
+        if not is_run_for_a_misfit(v.device.source.run) and not _is_another_scripts(v.device, call)
     )
     other = next((found for found in explicit if not _follows(found, later)), None) or tested
     if other is None and not chosen:
@@ -148,7 +148,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
     is_idle = blamed.where is Where.SAME_AS and (
         not (met or is_current) or not inputs_may_be_elsewhere(target)
     )
-    if is_idle and _inputs_sent_back(call):
+    if is_idle and tested:
         is_idle = not serves_any_device(call.run.module)
     if is_idle or is_only_a_detour(call) or is_never_varied(blamed):
         return None
@@ -183,6 +183,14 @@ def _is_a_callees_default(device: Device, place: Term) -> bool:
     read = device.source
     is_optional = isinstance(read, Call) and read.method == "get" and len(read.arguments) > 1
     return is_optional and read.run.caller is not None and read.run.module is not place.run.module
+
+
+def _is_another_scripts(device: Device, place: Term) -> bool:
+    """A setting that a shared helper reads, where this script's own parser has no device flag."""
+    read, script = device.source, place.run.module
+    if read.run.module is script or not is_configuration(holder_of(read)):
+        return False
+    return parser_modules(script) == [script] and not flags(script)
 
 
 def _is_beside_the_choice(target: Target, chosen: Device, placement: Placement) -> bool:

@@ -217,7 +217,11 @@ def _keeps_the_same_default(mine: Term, theirs: Option) -> bool:
 
 def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
     if _is_recursive(call):
-        is_applied = any(p.spec and mine in leaves(p.spec) for p in placements(call.run))
+        is_applied = any(
+            mine in leaves(deciding)
+            for p in placements(call.run)
+            for deciding in (p.spec, *(guard.test for guard in p.call.guards))
+        )
         is_mended = _is_moved(call) or any(
             isinstance(user, Call) and mine in leaves(user.argument(None, option.name))
             for user in local_dependants(call)

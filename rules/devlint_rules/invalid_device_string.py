@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 
 from devlint.rulekit import (
+    MAY_BE_GPU,
+    ON_HOST,
     PLACES_DATA,
     Call,
     Const,
@@ -20,6 +22,7 @@ from devlint.rulekit import (
     Role,
     Rule,
     Term,
+    Topic,
     Where,
     all_placements,
     api,
@@ -28,6 +31,9 @@ from devlint.rulekit import (
     cuda,
     devices,
     flags,
+    gpu_scenario,
+    guard_topics,
+    is_only_ever,
     leaves,
     only,
     option_reads,
@@ -35,11 +41,13 @@ from devlint.rulekit import (
     replace,
     source,
     targets,
+    tensors,
     users,
     uses_torch,
     written_parts,
 )
 
+_NO_GPU = ON_HOST | {Where.NONE}
 _ONE_GPU = re.compile(r"\s*(?:gpu|cuda)?[\s:_]*(\d*)\s*", re.IGNORECASE)
 
 _SUSPECT = (
@@ -81,6 +89,8 @@ def check(module: Module) -> Iterator[Report]:
         )
     for run in module.runs(r"""[=!]= *["']gpu["']"""):
         yield from filter(None, map(_compared_with_gpu, run.terms))
+    for run in module.runs(r"Tensor\(", r"device ?="):
+        yield from filter(None, map(_legacy_constructor, run.calls))
     yield from _bad_defaults(module) if module.may_match(_SUSPECT) else ()
     for run in (
         module.runs(cuda.VISIBLE_DEVICES) if module.may_mention((cuda.VISIBLE_DEVICES,)) else ()
@@ -103,6 +113,20 @@ def _compared_with_gpu(test: Term) -> Report | None:
     if constant(text) != "gpu" or not {"cuda", "cpu"} <= names <= cuda.DEVICE_TYPES:
         return None
     return Report(text, "error", f'`{held.text}` is never "gpu": torch calls that device "cuda"')
+
+
+def _legacy_constructor(call: Call) -> Report | None:
+    given = call.argument(None, "device") if api(call) in tensors.HOST_FACTORIES else None
+    if given is None or guard_topics(call.guards) & Topic.DEVICE:
+        return None
+    offered = (device for device in devices(given) if device.where in MAY_BE_GPU)
+    gpu = next((device for device in offered if not is_only_ever(device, _NO_GPU)), None)
+    if gpu is None:
+        return None
+    message = (
+        f"`{call.function.text}` takes no device but the CPU, so this raises {gpu_scenario(gpu)}"
+    )
+    return Report(call, "error", message)
 
 
 def _is_list(term: Term | None) -> bool:
@@ -182,7 +206,8 @@ RULE = Rule(
 A device string is a lower-case type with at most one index, such as `"cuda"` or `"cuda:1"`. Torch
 raises on `"gpu"`, `"CUDA"`, `"0"`, `"cuda: 0"` and `"cuda:0,1"`, often only on hosts that take
 the GPU branch. A bool as the first argument of `.cuda()` raises too, and a
-device's name never equals `"gpu"`.
+device's name never equals `"gpu"`. `torch.Tensor`, `torch.LongTensor` and their like raise on any
+GPU.
 
 `CUDA_VISIBLE_DEVICES` takes bare numbers, and `"cuda:0"` there hides every GPU. Strings that go
 to other libraries, such as Lightning's `accelerator="gpu"`, are not reported.

@@ -12,12 +12,14 @@ from devlint.rulekit import (
     PLACING,
     Attribute,
     Call,
+    Device,
     Encounter,
     Item,
     Kind,
     Module,
     Name,
     Operation,
+    Param,
     Placement,
     Proof,
     Reach,
@@ -40,10 +42,14 @@ from devlint.rulekit import (
     guard_topics,
     is_constructor,
     is_moved,
+    is_network_step,
     is_self,
     leaves_before_change,
+    local_dependants,
     may_be_moved_elsewhere,
+    may_be_on_gpu,
     move_operand,
+    only,
     owner_of,
     packed_lengths,
     path_of,
@@ -58,14 +64,15 @@ from devlint.rulekit import (
 )
 
 _ON_HOST = FACTORY_CALLS + (
-    r"|\.cpu\(|cuda:|cuda\(\d|Loader|loader|return_tensors|pack_padded|from_pretrained"
+    r"|\.cpu\(|cuda:|cuda\(\d|Loader|loader|return_tensors|from_pretrained"
     r"|(?:models|timm)\.|(?<!self)\b[a-z_]+ = [\w.]*[A-Z]\w*\(|self\.(?:to|cuda)\("
 )
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in dict.fromkeys(placement.call.run for placement in _explicit_placements(module)):
+    for run in module.runs("pack_padded"):
         yield from filter(None, map(_lengths_on_gpu, run.calls))
+    for run in dict.fromkeys(placement.call.run for placement in _explicit_placements(module)):
         yield from filter(None, map(_layer_added_late, run.stores))
         yield from filter(None, map(_moved_before_it_is_built, run.calls))
         explained: set[Term] = set()
@@ -94,6 +101,7 @@ def _lengths_on_gpu(call: Call) -> Report | None:
         # One of a network's several results may as well be a list.
         held = [v for v in values(lengths) if v.is_tensor or is_moved(lengths)]
         device = next((v.device for v in held if v.device.where in MAY_BE_GPU), None)
+        device = device or _input_counted_in(call, lengths)
         if device and not guard_topics(device.guards) & Topic.PLACEMENT:
             message = (
                 f"the lengths for packing must be on the CPU, so this raises {gpu_scenario(device)}"
@@ -103,6 +111,24 @@ def _lengths_on_gpu(call: Call) -> Report | None:
                 call, "error", message, ((device.source, "they get their device here"),), repair
             )
     return None
+
+
+def _input_counted_in(packing: Call, lengths: Term) -> Device | None:
+    """The input of a layer that both the lengths and the packed data are computed from."""
+    found = values(lengths)
+    if len(found) != 1 or not found[0].is_tensor or not is_network_step(packing.run):
+        return None
+    device = found[0].device
+    if device.where is not Where.SAME_AS or not isinstance(device.source, Param):
+        return None
+    data = packing.argument(0, "input")
+    is_shared = data is not None and any(v.device.source is device.source for v in values(data))
+    is_fed = any(
+        is_self(call.receiver) and only(call.argument(0), 0) is device.source
+        for call in packing.run.calls
+        if data in local_dependants(call)
+    )
+    return device if (is_shared or is_fed) and may_be_on_gpu(found[0]) else None
 
 
 def _layer_added_late(store: Store) -> Report | None:
@@ -235,7 +261,8 @@ RULE = Rule(
 One operand is certainly on the CPU, or on one literal GPU, while the program puts the other
 somewhere else. Typical causes are a batch that is never moved, a second network left behind, and
 a moved copy used in one place with the original in another. A layer that is built after its
-network was moved is one too, and so are moved lengths given to `pack_padded_sequence`.
+network was moved is one too, and so are lengths for `pack_padded_sequence` that were moved, or
+counted from the input.
 
 This is reported at the operation that raises, and only where no other rule explains the cause.
 """,
@@ -260,6 +287,6 @@ rows = torch.ones(2, 4).to(device)
 loss = torch.nn.functional.mse_loss(net(rows), rows)
 """,
     check=check,
-    needs=("cuda", ".to(", "device"),
+    needs=("cuda", ".to(", "device", "pack_padded"),
     precedence=5,
 )

@@ -42,9 +42,11 @@ from devlint.rulekit import (
     last_name,
     leaves,
     local_dependants,
+    means_the_same,
     move_operand,
     moves_its_own_tensors,
     needs_host,
+    only,
     only_nccl,
     owner_of,
     place_on,
@@ -53,10 +55,12 @@ from devlint.rulekit import (
     serves_any_device,
     sets_default_device,
     shorten,
+    source,
     values,
     written_parts,
 )
 
+_GATHERS = ("gather", "gather_for_metrics", "reduce")
 _SEQUENCES = ("list", "tuple")
 
 
@@ -81,7 +85,11 @@ def check(module: Module) -> Iterator[Report]:
             if collective:
                 message = "this tensor is on the CPU, and NCCL collectives refuse CPU tensors"
                 yield Report(
-                    call, "error", message, ((collective, "it is sent here"),), _stage(call)
+                    call,
+                    "error",
+                    message,
+                    ((collective, "it is sent here"),),
+                    _stage(call, collective),
                 )
                 continue
             first = found[0]
@@ -144,6 +152,8 @@ def _converts_either_kind(made: Call) -> bool:
 
 def _collective(made: Call) -> Call | None:
     for term in local_dependants(made):
+        if isinstance(term, Call) and _is_accelerates(term) and only(term.argument(0), 0) is made:
+            return term
         if (
             isinstance(term, Call)
             and api(term) in cuda.TENSOR_COLLECTIVES
@@ -159,22 +169,38 @@ def _collective(made: Call) -> Call | None:
     return None
 
 
+def _is_accelerates(call: Call) -> bool:
+    """Accelerate takes NCCL on GPUs, and sends a tensor from where it is."""
+    return call.method in _GATHERS and last_name(call.receiver) == "accelerator"
+
+
 def _may_get_any_back_end(module: Module) -> bool:
     """A library that starts no group of its own works in its users', who mostly take NCCL."""
     says_which = any(word in module.syntax.code.lower() for word in ("backend", "gloo"))
     return not says_which and serves_any_device(module)
 
 
-def _stage(made: Call) -> Repair | None:
+def _stage(made: Call, collective: Call) -> Repair | None:
+    """Only where the back end is certainly NCCL did the tensor never work from the CPU."""
+    is_nccl = not _is_accelerates(collective) and only_nccl(collective)
+    device = _staging_device(made, collective) or (
+        '"cuda"' if is_nccl and is_steered(made, Does.PIN) else None
+    )
+    splices = place_on(made, device) if device else None
+    is_safe = is_nccl and not needs_host(made)
+    return Repair(f"make it on `{device}`", splices, is_safe) if splices else None
+
+
+def _staging_device(made: Call, collective: Call) -> str | None:
+    holder = collective.receiver if _is_accelerates(collective) else None
+    if holder:
+        return f"{source(holder)}.device" if means_the_same(holder, made) else None
     named = (
         from_choice(choice, made)
         for choice in choices(made, Reach.MODULE)
         if not choice.follows_a_value
     )
-    device = next((text.text for text in named if text and text.certain), None)
-    device = device or ('"cuda"' if is_steered(made, Does.PIN) else None)
-    splices = place_on(made, device) if device else None
-    return Repair(f"make it on `{device}`", splices, safe=not needs_host(made)) if splices else None
+    return next((text.text for text in named if text and text.certain), None)
 
 
 def _repair(made: Call, found: list[Clash]) -> Repair | None:
@@ -234,7 +260,8 @@ program that calls `set_default_device`.
     fix="""\
 Adds `device=`. Random draws are moved afterwards instead, so that seeded results stay the same,
 and so are tensors whose constructor takes no device. Where the tensor is also needed on the CPU,
-or the other operand does not exist yet, it is moved where the two meet. These are safe.
+or the other operand does not exist yet, it is moved where the two meet. These are safe, but for
+a collective whose back end is not known.
 """,
     bad="""\
 import torch

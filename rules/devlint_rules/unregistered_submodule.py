@@ -153,6 +153,9 @@ def _is_handled(owner: Class, name: str) -> bool:
     if moves_its_own_tensors(owner) or method_of(owner, "parameters"):
         return True
     later = [term for read in attribute_reads(owner, name) for term in local_dependants(read)[:24]]
+    filled = (t.target.base for t in later if isinstance(t, Store) and isinstance(t.target, Item))
+    if any(self_attribute(table) in ("_parameters", "_modules") for table in filled):
+        return True  # It registers their parts itself.
     calls = [term for term in later if isinstance(term, Call)]
     if any(api(call).startswith("torch.optim.") for call in calls):
         return True  # It trains them itself.

@@ -174,3 +174,15 @@ def test_constructor_that_gives_its_base_too_little(errors, given, is_reported):
         f"        super().__init__({given})\n        net.to(device)(rows.cuda())\n"
     )
     assert errors({"main.py": main}) == REPORTED * is_reported
+
+
+@pytest.mark.parametrize(("flag", "is_reported"), [("--device", True), ("--rate", False)])
+def test_setting_of_a_shared_helper_that_the_script_does_not_offer(errors, flag, is_reported):
+    tools = "import torch\ndef score(net, args):\n    return net(torch.ones(2).to(args.device))\n"
+    main = (
+        "import argparse\nimport torch\nimport tools\nparser = argparse.ArgumentParser()\n"
+        f"parser.add_argument('{flag}')\n"
+        "def main(args):\n    net = torch.nn.Linear(2, 2).cuda()\n    tools.score(net, args)\n"
+        "main(parser.parse_args())\n"
+    )
+    assert bool(errors({"tools.py": tools, "main.py": main})) is is_reported

@@ -88,8 +88,9 @@ def test_weights_loaded_by_a_library_that_can_do_without_a_gpu(tmp_path, picks, 
     assert [(found.code, found.severity) for found in lint_paths([tmp_path])] == wanted
 
 
-def test_detour_in_a_helper_of_such_a_library(errors):
-    detour = "def total(x):\n    if x.is_cuda:\n        return x.cpu().cumsum(0).cuda()\n"
+@pytest.mark.parametrize("result", ["x.cpu().cumsum(0).cuda()", "x @ torch.eye(2).cuda()"])
+def test_lost_index_in_a_helper_of_such_a_library(errors, result):
+    detour = f"def total(x):\n    if x.is_cuda:\n        return {result}\n"
     user = "from .inner import total\n\n\ndef ramp(x):\n    return total(x)\n"
     files = {"kit/inner.py": f"import torch\n{detour}", "kit/ops.py": user}
     assert errors({**PLAIN, **files}) == []

@@ -150,6 +150,7 @@ NETWORK_HOOK = re.compile(
     r"|compute_loss|extract_\w*feats?|prepare_data|reset_parameters)"
 )
 """The names by which frameworks call the methods of a network."""
+BENCHMARK_HARNESSES = frozenset({"triton.testing.perf_report"})
 ENTRY_FILES = word_set("hubconf.py")
 """A tool calls the functions of a file of this name."""
 INERT_DECORATORS = word_set(

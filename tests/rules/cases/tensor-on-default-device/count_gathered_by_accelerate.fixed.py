@@ -1,0 +1,7 @@
+"""The count goes through NCCL from where it is."""
+
+import torch
+
+
+def seen(accelerator, batch):
+    return accelerator.gather(torch.tensor([len(batch)], device=accelerator.device)).sum().item()  # expect: GPU501 error unsafe

@@ -5,7 +5,7 @@ from __future__ import annotations
 from devlint.analysis.classes import is_module_class, self_class
 from devlint.analysis.devices import Device, Where
 from devlint.analysis.names import api, last_name, qualified
-from devlint.analysis.operations import operands_of
+from devlint.analysis.operations import is_anothers_method, operands_of
 from devlint.analysis.resolve import leaves
 from devlint.analysis.tables import tensors, word_set
 from devlint.analysis.tables.words import SCALAR_WORDS, words
@@ -75,6 +75,8 @@ def used_as_tensors(run: Run) -> set[Term]:
         if t.name not in _ALSO_ON_ARRAYS or _whole_of(t.base) not in arrays
     ]
     for call in run.calls:
+        if is_anothers_method(call):
+            continue
         name, operands = api(call), operands_of(call)
         is_operation = operands is not None and call.method not in _ALSO_ON_OTHER_TYPES
         is_reshape = call.method == "view" and len(call.arguments) > 1

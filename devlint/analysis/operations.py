@@ -76,7 +76,7 @@ def operands_of(term: Term) -> Operands | None:
         return Operands((given[0], *window), "dimensions", True, strict=True)
     if package == "torch":
         found = _operation(name, given, only_tensors=True)
-    elif term.receiver and term.method and not package:
+    elif term.receiver and term.method and not package and not is_anothers_method(term):
         name, given = term.method, [term.receiver, *given]
         found = _operation(name, given, only_tensors=name in tensors.TENSOR_ONLY)
     else:
@@ -86,6 +86,11 @@ def operands_of(term: Term) -> Operands | None:
     if found and found.shape == "unknown" and _keeps_a_dimension(name, term, given):
         return replace(found, terms=found.terms[:1], shape="dimensions")
     return found
+
+
+def is_anothers_method(call: Call) -> bool:
+    """A tensor's `gather` takes a dimension and an index, unlike that of a group of processes."""
+    return call.method == "gather" and len(call.arguments) < 2 and not call.has_stars
 
 
 def _keeps_a_dimension(name: str, call: Call, given: list[Term]) -> bool:

@@ -15,7 +15,7 @@ from devlint.analysis.definitions import Module
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST, Where
 from devlint.analysis.flow import local_dependants, users
 from devlint.analysis.inputs import is_network_step
-from devlint.analysis.leftovers import has_its_users_in_sight, is_exported
+from devlint.analysis.leftovers import has_its_users_in_sight, is_exported, is_private
 from devlint.analysis.libraries import serves_any_device
 from devlint.analysis.names import api, last_name, qualified
 from devlint.analysis.operations import operands_of
@@ -135,6 +135,8 @@ def is_open_to_any_device(param: Param) -> bool:
         return False
     if not function.owner:
         return not function.outer and is_exported(function.name, run.module)
+    if is_private(function.name) and not is_module_class(function.owner):
+        return False  # Only its own class feeds it, and that has no device of its own.
     annotation = written_parts(param.annotation) if param.annotation else ()
     return any(qualified(part) == "torch.Tensor" for part in annotation) and not is_host_code(run)
 

@@ -125,6 +125,8 @@ def _ignored_parameter(load: Call) -> Param | None:
         return None
     if not is_bound(load.point.lookup(given.name)):
         return None  # Deleting it says that the file holds no tensors.
+    if run.function.owner and words(run.function.owner.name) & _WITHOUT_TENSORS:
+        return None
     is_a_loader = given.name == "map_location" or "load" in words(run.function.name)
     takes_all = any(api(call) in ("locals", "vars") for call in run.calls)
     return given if is_a_loader and not takes_all and not is_host_code(run) else None

@@ -66,8 +66,12 @@ def test_only_a_library_for_any_device_is_held_to_it(errors, code, rule):
 
 @pytest.mark.parametrize(
     "code",
-    [POSTERIOR.format(".cpu()"), f"BACKEND = 'gloo'\n{COUNTED}"],
-    ids=["input brought back", "back end named"],
+    [
+        POSTERIOR.format(".cpu()"),
+        f"BACKEND = 'gloo'\n{COUNTED}",
+        MATCHER.replace("align", "_align").replace("(torch.nn.Module)", ""),
+    ],
+    ids=["input brought back", "back end named", "private method of a plain class"],
 )
 def test_look_alike_in_such_a_library(errors, code):
     assert errors(library(ANY_DEVICE, code)) == []

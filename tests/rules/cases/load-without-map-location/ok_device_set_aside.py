@@ -7,3 +7,8 @@ class Warmup:
     def load(self, path, device=None):
         del device
         self.steps = torch.load(path)["steps"]
+
+
+class StepScheduler:
+    def load(self, path, device=None):
+        self.steps = torch.load(path)["steps"]

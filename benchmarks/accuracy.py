@@ -9,7 +9,6 @@ label or a labelled bug is no longer found. Test files are left out.
 
 from __future__ import annotations
 
-import argparse
 import csv
 import json
 import re
@@ -70,12 +69,7 @@ def print_precision(read: Iterable[tuple[Site, bool]]) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("texts", nargs="*", metavar="TEXT")
-    parser.add_argument("--folder", type=Path, default=sources.FOLDER, help="keeps the downloads")
-    parser.add_argument("--git-url", default=sources.GIT_URL, help="default: %(default)s")
+    parser = sources.command_line(__doc__)
     options = parser.parse_args()
     listed = re.sub("#.*", "", SOURCES.read_text("utf-8")).split()
     chosen = [name for name in listed if any(text in name for text in options.texts or [""])]

@@ -8,7 +8,6 @@ repositories with that in their name.
 
 from __future__ import annotations
 
-import argparse
 import csv
 import json
 import subprocess
@@ -38,12 +37,7 @@ def is_found(bug: Mapping[str, str], project: Path) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("texts", nargs="*", metavar="TEXT")
-    parser.add_argument("--folder", type=Path, default=sources.FOLDER, help="keeps the downloads")
-    parser.add_argument("--git-url", default=sources.GIT_URL, help="default: %(default)s")
+    parser = sources.command_line(__doc__)
     options = parser.parse_args()
     with BUGS.open(newline="", encoding="utf-8") as table:
         listed = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))

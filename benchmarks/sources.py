@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import io
 import shutil
 import subprocess
@@ -14,6 +15,17 @@ from pathlib import Path
 
 FOLDER = Path(tempfile.gettempdir(), "devlint-benchmark")
 GIT_URL = "https://github.com/{owner}/{name}"
+
+
+def command_line(description: str) -> argparse.ArgumentParser:
+    """The options that say which sources to take, from where, and where to keep them."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("texts", nargs="*", metavar="TEXT")
+    parser.add_argument("--folder", type=Path, default=FOLDER, help="keeps the downloads")
+    parser.add_argument("--git-url", default=GIT_URL, help="default: %(default)s")
+    return parser
 
 
 def pip(python: str | Path, *arguments: str) -> None:

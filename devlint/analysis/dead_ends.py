@@ -69,5 +69,6 @@ def _is_no_method(call: Call) -> bool:
         return not hasattr(list, call.method)
     made = call.receiver.value if isinstance(call.receiver, Name) else None
     is_a_parser = isinstance(made, Call) and api(made) == "argparse.ArgumentParser"
-    is_assigned = any(last_name(target) == call.method for target in call.run.targets)
-    return is_a_parser and not is_assigned and not hasattr(ArgumentParser(), call.method)
+    if not is_a_parser or hasattr(ArgumentParser(), call.method):
+        return False
+    return all(last_name(target) != call.method for target in call.run.targets)

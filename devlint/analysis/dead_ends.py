@@ -20,7 +20,7 @@ def follows_a_failing_call(term: Term) -> bool:
     """Whether its body, or its file on import, always makes such a call on the way to the term."""
     module = term.run.module
     module.project.note_search()
-    if term.run.function and any(_is_no_method(c) for c in module.run.calls if is_certain(c)):
+    if term.run.function and _always_misspells_a_method(module.run):
         return True
     return any(
         call.order < term.order and not beyond(call.guards, term.guards)
@@ -36,6 +36,11 @@ def _failing_calls(run: Run) -> list[Call]:
         if not (call.point.in_try or call.point.in_handler or call.point.loops)
         if _is_misfit(call) or _is_undefined(call.function) or _is_no_method(call)
     ]
+
+
+@remembered
+def _always_misspells_a_method(run: Run) -> bool:
+    return any(_is_no_method(call) for call in run.calls if is_certain(call))
 
 
 def _is_misfit(call: Call) -> bool:

@@ -168,6 +168,8 @@ def _moved_before_it_is_built(move: Call) -> Report | None:
         if isinstance(store.value, Call) and builds_weights(store.value)
         if all(value.device.where is Where.DEFAULT for value in values(store.value))
     ]
+    if not device or not late:
+        return None
     later = [call for call in run.calls if call.order > move.order]
     later += [
         call
@@ -175,7 +177,7 @@ def _moved_before_it_is_built(move: Call) -> Report | None:
         for call in use.call.run.calls
         if use.call in leaves_before_change(call.receiver)
     ]
-    if not device or not late or any(call.method in tensors.MOVES for call in later):
+    if any(call.method in tensors.MOVES for call in later):
         return None
     message = (
         f"`{late[0].target.text}` is built after this move, so {gpu_scenario(device)} it is still "

@@ -76,9 +76,11 @@ def check(module: Module) -> Iterator[Report]:
                 continue
             found = [clash for clash in clashes(call) if _is_left_there(call, clash)]
             collective = None if found else _collective(call)
-            if not (found or collective) or sets_default_device(module):
+            if not (found or collective):
                 continue
             if not any(_is_indexed_at_once(call, c) for c in found) and is_moved_somewhere(call):
+                continue
+            if sets_default_device(module):
                 continue
             if found and is_cpu_script(module):
                 return

@@ -6,6 +6,7 @@ import gc
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -134,7 +135,11 @@ def _lint(project: Project, path: Path, text: str) -> list[Finding]:
     if module.syntax.refusal:
         raise module.syntax.refusal
     # Many findings may carry one file-wide repair, and then share one fix.
-    repairs = {id(report.repair): report.repair for _, report in reports if report.repair}
+    repairs = {
+        id(report.repair): report.repair
+        for _, report in reports
+        if isinstance(report.repair, Repair)
+    }
     fixes = {key: _fix(repair, module.syntax) for key, repair in repairs.items()}
     findings = [
         _finding(rule, report, module, fixes.get(id(report.repair))) for rule, report in reports
@@ -164,7 +169,10 @@ def _most_specific(module: Module) -> Iterator[tuple[Rule, Report]]:
                     claimed.setdefault(term.node, rule)
             # An error states a scenario, and there is none for code that nothing reaches.
             if report.severity != "error" or not _is_out_of_use(report.term):
-                yield rule, report
+                yield (
+                    rule,
+                    replace(report, repair=report.repair()) if callable(report.repair) else report,
+                )
 
 
 def _is_out_of_use(term: Term) -> bool:
@@ -197,5 +205,5 @@ def _fix(repair: Repair, syntax: Syntax) -> Fix:
         Edit(*syntax.position(start), *syntax.position(end), text)
         for start, end, text in sorted(set(repair.splices))
     )
-    safe = repair.safe and not any(covers_comment(splice, syntax.text) for splice in repair.splices)
+    safe = repair.form and not any(covers_comment(splice, syntax.text) for splice in repair.splices)
     return Fix(repair.title, "safe" if safe else "unsafe", tuple(edits))

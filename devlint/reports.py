@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
 from devlint.analysis.terms import Term
@@ -17,11 +19,26 @@ class Splice(NamedTuple):
     text: str
 
 
+class SafeForm(Enum):
+    """The closed list of safe fixes. Only the proofs in `fixes/safe/` hand one out."""
+
+    CHOSEN_DEVICE = auto()
+    OBEYED_OPTION = auto()
+    SET_DEVICE = auto()
+    LOCAL_RANK = auto()
+    BESIDE_OPERAND = auto()
+    CPU_BEFORE_NUMPY = auto()
+    GUARDED_CALL = auto()
+    LOAD_ONTO_CPU = auto()
+    REFUSED_DEVICE = auto()
+
+
 @dataclass(frozen=True)
 class Repair:
     title: str
     splices: tuple[Splice, ...]
-    safe: bool
+    form: SafeForm | None = None
+    """The safe form that it is proven to have. Without one, it is unsafe."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +47,8 @@ class Report:
     severity: Severity
     message: str
     notes: tuple[tuple[Term, str], ...] = ()
-    repair: Repair | None = None
+    repair: Repair | Callable[[], Repair | None] | None = None
+    """Or how to work it out, so that a fault there costs no finding."""
     claims: tuple[Term, ...] = ()
     """Further places that this report explains, which a less specific rule must not report."""
     exclusive: bool = True

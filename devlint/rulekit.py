@@ -247,6 +247,7 @@ from devlint.analysis.workers import (
     worker_bodies,
 )
 from devlint.catalogue import Rule
+from devlint.fixes import safe
 from devlint.fixes.device_text import describe_spec
 from devlint.fixes.edits import (
     add_argument,
@@ -258,6 +259,7 @@ from devlint.fixes.edits import (
     is_simple_statement,
     outer_span,
     put_under,
+    quoted_for,
     rename_method,
     replace,
     source,
@@ -266,8 +268,9 @@ from devlint.fixes.edits import (
     statement_lines,
     visible_value,
 )
-from devlint.fixes.moves import move_operand, place_on
+from devlint.fixes.moves import move_accumulator, move_operand, place_on
 from devlint.fixes.one_binding import repair_with_one_binding
+from devlint.fixes.proof.failures import may_raise_on_the_way, may_require_grad
 from devlint.fixes.ranks import repair_with_local_rank, repair_with_pin, replace_index
 from devlint.fixes.retarget import repair_with_chosen
 from devlint.fixes.scope import is_bound, means_the_same
@@ -452,12 +455,15 @@ __all__ = [
     "may_be_on_gpu",
     "may_have_nothing_to_move",
     "may_hold_tensors",
+    "may_raise_on_the_way",
+    "may_require_grad",
     "may_span_gpus",
     "means_the_same",
     "meeting_at",
     "meets_an_input",
     "mentions_devices",
     "method_of",
+    "move_accumulator",
     "move_operand",
     "moves_its_own_tensors",
     "moves_to_host",
@@ -485,6 +491,7 @@ __all__ = [
     "proves",
     "put_under",
     "qualified",
+    "quoted_for",
     "rank_devices",
     "refuses_the_cpu",
     "registered_names",
@@ -495,6 +502,7 @@ __all__ = [
     "repair_with_pin",
     "replace",
     "replace_index",
+    "safe",
     "saves_from_host",
     "sees_one_gpu",
     "self_attribute",

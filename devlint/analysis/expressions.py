@@ -23,6 +23,7 @@ from devlint.analysis.terms import (
     Guard,
     Guards,
     Item,
+    Jump,
     Name,
     Operation,
     Point,
@@ -59,6 +60,13 @@ class Evaluator:
         self.variables: dict[str, Term] = {}
         self._dotted: dict[str, set[str]] = {}
 
+    def resume(self, point: Point) -> None:
+        """Go on from a point of the run, with the variables that are bound there."""
+        self.point, self.variables = point, dict(point.variables())
+        for path in self.variables:
+            if "." in path:
+                self._dotted.setdefault(path.partition(".")[0], set()).add(path)
+
     def move(self, **changes: Any) -> None:
         old = self.point
         self.point = Point(
@@ -67,7 +75,7 @@ class Evaluator:
             old.contexts,
             old.bindings,
             old.statement,
-            old.loops,
+            old.loop_heads,
             old.in_try,
             old.in_handler,
         )
@@ -261,9 +269,9 @@ class Evaluator:
     ) -> Term:
         start = self.point
         clause: cst.CompFor | None = node.for_in
-        self.move(loops=start.loops + 1)
         while clause:
             source = self.evaluate(clause.iter)
+            self.move(loop_heads=(*self.point.loop_heads, source))
             self.assign(clause.target, Element(clause.target, self.point, source), clause)
             for condition in clause.ifs:
                 self.move(guards=self.guarded(self.test(condition.test), True))
@@ -312,6 +320,7 @@ class Evaluator:
         else:
             given = self.evaluate(node.value) if node.value else Const(node, self.point, None)
             self.run.yields.append(given)
+        self.run.jumps.append(Jump(len(self.run.terms)))
         return Term(node, self.point)
 
     def evaluate_all(self, nodes: Sequence[cst.BaseExpression | None]) -> tuple[Term, ...]:

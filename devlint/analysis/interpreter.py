@@ -26,6 +26,7 @@ from devlint.analysis.terms import (
     Guard,
     Imported,
     Item,
+    Jump,
     Name,
     Operation,
     Param,
@@ -142,6 +143,7 @@ class _Interpreter(Evaluator):
             self._change(root, term)
         if path_of(term.function) in _EXITS:
             self.run.raising.update(self.point.guards[-1:])
+            self.run.jumps.append(Jump(len(self.run.terms)))
             return False
         return True
 
@@ -182,6 +184,7 @@ class _Interpreter(Evaluator):
     def _return(self, node: cst.Return) -> bool:
         value = self.evaluate(node.value) if node.value else Const(node, self.point, None)
         self.run.returns.append(value)
+        self.run.jumps.append(Jump(len(self.run.terms)))
         return False
 
     def _raise(self, node: cst.Raise) -> bool:
@@ -190,6 +193,7 @@ class _Interpreter(Evaluator):
         return False
 
     def _jump(self, node: cst.Break | cst.Continue) -> bool:
+        self.run.jumps.append(Jump(len(self.run.terms), *self.point.loop_heads[-1:]))
         return False
 
     def _assert(self, node: cst.Assert) -> bool:
@@ -306,7 +310,7 @@ class _Interpreter(Evaluator):
             self.suite(node.body)
             return True
 
-        looped = self._branch(self.point, body, loops=self.point.loops + 1)
+        looped = self._branch(self.point, body, loop_heads=(*self.point.loop_heads, head))
         self._join(head.node, None, looped, ({}, ()))
         if node.orelse:
             orelse = node.orelse.body
@@ -329,7 +333,7 @@ class _Interpreter(Evaluator):
 
     def _try(self, node: cst.Try | cst.TryStar) -> bool:
         def attempt() -> bool:
-            with self.within(in_try=self.point.in_try or bool(node.handlers)):
+            with self.within(in_try=self.point.in_try or any(map(_catches_errors, node.handlers))):
                 ends = self.suite(node.body)
             return ends and (node.orelse is None or self.suite(node.orelse.body))
 
@@ -369,6 +373,10 @@ class _Interpreter(Evaluator):
 
             outcome = self._merge(node.subject, self._branch(self.point, arm), outcome)
         return self._join(node.subject, None, outcome, None)
+
+
+def _catches_errors(handler: cst.ExceptHandler | cst.ExceptStarHandler) -> bool:
+    return not (isinstance(handler.type, cst.Name) and handler.type.value == "KeyboardInterrupt")
 
 
 def _last_statement(suite: cst.BaseSuite) -> cst.CSTNode:

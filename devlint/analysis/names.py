@@ -19,6 +19,7 @@ from devlint.analysis.terms import (
     Imported,
     Item,
     Name,
+    Run,
     Term,
     Unbound,
     branches,
@@ -81,12 +82,16 @@ def source_path(imported: Imported) -> Path | None:
     return module.project.files.find_module(imported.module, imported.level, module.path)
 
 
-@remembered
 def imported_paths(module: Module) -> list[tuple[Imported, Path]]:
     """The project's files that the module body imports."""
-    files = module.project.files
+    return imported_paths_of(module.run)
+
+
+@remembered
+def imported_paths_of(run: Run) -> list[tuple[Imported, Path]]:
+    module, files = run.module, run.module.project.files
     found = []
-    for term in module.run.terms:
+    for term in run.terms:
         if isinstance(term, Imported):
             below = f"{term.module}.{term.member}".lstrip(".")
             paths = (

@@ -57,10 +57,14 @@ class Option:
         return not all(str(constant(item) or "").isalpha() for item in listed.items)
 
     @property
+    def help_words(self) -> frozenset[str]:
+        said = self.term.argument(None, "help") if isinstance(self.term, Call) else None
+        return words(said.text) if said else frozenset()
+
+    @property
     def is_deprecated(self) -> bool:
         """Whether its help says so, and it may therefore be kept only for old command lines."""
-        said = self.term.argument(None, "help") if isinstance(self.term, Call) else None
-        return said is not None and "deprecated" in words(said.text)
+        return "deprecated" in self.help_words
 
     @property
     def is_always_on(self) -> bool:

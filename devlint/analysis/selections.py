@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devlint.analysis.applications import neighbours
 from devlint.analysis.callers import entries
 from devlint.analysis.conditions import Proof, Topic, beyond, facts, guard_topics, proves, topics
 from devlint.analysis.devices import CHOSEN, Device, Where, devices
@@ -15,7 +14,7 @@ from devlint.analysis.options import Option, holder_of, is_configuration, option
 from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements_at
 from devlint.analysis.resolve import constant, leaves
 from devlint.analysis.tables import cuda
-from devlint.analysis.targets import all_placements, is_staged_for_collective
+from devlint.analysis.targets import is_staged_for_collective
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -92,25 +91,6 @@ class Selection:
             for call in outcome
             if isinstance(call, Call) and call.argument(None, option.name) in outcome
         )
-
-    def has_other_gpu_work(self) -> bool:
-        """Whether the file, or one near it, would still use a GPU once this obeyed the option."""
-        run = self.test.run
-        return any(
-            device.is_gpu
-            and not any(map(self._decides, device.guards))
-            and not guard_topics(device.guards) & Topic.OPTION
-            # The other tests of this body get the same repair.
-            and not (placement.call.run is run and guard_topics(device.guards) & Topic.HARDWARE)
-            for module in neighbours(run.module)
-            for placement in all_placements(module)
-            if placement.role in PLACES_DATA
-            for device in placement.devices
-        )
-
-    def _decides(self, guard: Guard) -> bool:
-        asked = (term.node for term in (guard.test, *leaves(guard.test)))
-        return not {self.test.node, self.hardware_test.node}.isdisjoint(asked)
 
     def means_something_else(self, option: Option) -> bool:
         """Whether the file uses the option only to say where some tensors are kept."""

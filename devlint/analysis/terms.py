@@ -50,9 +50,14 @@ class Point:
     bindings: Binding | None = None
     statement: cst.CSTNode | None = None
     """The enclosing statement, if a line can be put before or after it."""
-    loops: int = 0
+    loop_heads: tuple[Term, ...] = ()
+    """For each enclosing loop, outermost first: what it iterates over, or its test."""
     in_try: bool = False
     in_handler: bool = False
+
+    @property
+    def loops(self) -> int:
+        return len(self.loop_heads)
 
     def lookup(self, path: str) -> Term | None:
         binding = self.bindings
@@ -307,6 +312,14 @@ class Store(Term):
         return (self.value,)
 
 
+class Jump(NamedTuple):
+    """A place where control may leave without an error, and skip what follows."""
+
+    order: int
+    loop_head: Term | None = None
+    """For `break` and `continue`, which skip only the rest of that loop."""
+
+
 @dataclass(eq=False, repr=False)
 class Run:
     """One abstract execution of a body, and everything that it evaluated, in order."""
@@ -325,6 +338,7 @@ class Run:
     """The terms of signatures and class bodies, whose values a user can override."""
     returns: list[Term] = field(default_factory=list)
     yields: list[Term] = field(default_factory=list)
+    jumps: list[Jump] = field(default_factory=list)
     tests: list[Term] = field(default_factory=list)
     """Every expression whose truth is taken."""
     params: dict[str, Term] = field(default_factory=dict)

@@ -117,8 +117,8 @@ def _without_refused_fixes(outcome: Repair) -> Repair:
     emit(
         sys.stderr,
         f"devlint: warning: {shown_path(checked.target.path)}: a fix for "
-        f"{', '.join(sorted(refused))} was not applied: it would break the file or not lower "
-        "the number of findings\n",
+        f"{', '.join(sorted(refused))} was not applied: it would break the file or create "
+        "another finding\n",
     )
     findings = tuple(
         replace(finding, fix=None) if is_applicable(finding, unsafe=unsafe) else finding

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from devlint.checker import Checked, Checker
-from devlint.findings import Finding
+from devlint.findings import Edit, Finding
 from devlint.fixes.merging import merge_fixes
 from devlint.fixes.settling import settle
 from devlint.source.document import Document
@@ -25,6 +27,8 @@ class Repair:
     """None if the file is unchanged."""
     applied: tuple[Finding, ...] = ()
     """Each with the position it had in the pass that fixed it."""
+    keys: tuple[Hashable, ...] = ()
+    """One for each finding of `after`, which is the same as long as that finding stays."""
 
 
 def is_applicable(finding: Finding, *, unsafe: bool) -> bool:
@@ -37,7 +41,9 @@ def repair(
     """Fix checked files, also for what a fix in one of them changes in the others."""
     projects = defaultdict(list)
     for checked in results:
-        projects[checker.root(checked.target)].append(Repair(checked, checked))
+        projects[checker.root(checked.target)].append(
+            Repair(checked, checked, keys=tuple(object() for _ in checked.findings))
+        )
     repairs = [
         each
         for files in projects.values()
@@ -53,8 +59,8 @@ class _File:
     checker: Checker
     repair: Repair
 
-    def finding_count(self) -> int:
-        return len(self.repair.after.findings)
+    def findings(self) -> set[Hashable]:
+        return set(self.repair.keys)
 
     def content(self) -> Hashable:
         document = self.repair.fixed or self.repair.before.document
@@ -85,7 +91,8 @@ class _File:
         if not rechecked.is_readable:
             return None
         applied = (*self.repair.applied, *map(document.locate, chosen))
-        return _File(checker, Repair(self.repair.before, rechecked, fixed, applied))
+        keys = _keys_after(self.repair, edits, rechecked)
+        return _File(checker, Repair(self.repair.before, rechecked, fixed, applied, keys))
 
 
 @dataclass(frozen=True)
@@ -96,8 +103,8 @@ class _Project:
     files: tuple[Repair, ...]
     on_file: Callable[[], None]
 
-    def finding_count(self) -> int:
-        return sum(len(file.after.findings) for file in self.files)
+    def findings(self) -> set[Hashable]:
+        return {key for file in self.files for key in file.keys}
 
     def content(self) -> Hashable:
         return tuple(_File(self.checker, file).content() for file in self.files)
@@ -125,7 +132,22 @@ def _refreshed(checker: Checker, file: Repair) -> Repair:
     after = checker.check(target, file.fixed or file.before.document)
     # A file that was clean has kept no content, and a later fix needs it to start from.
     before = replace(file.before, document=file.before.document or after.document)
-    return replace(file, before=before, after=after)
+    return replace(file, before=before, after=after, keys=_keys_after(file, (), after))
+
+
+def _keys_after(file: Repair, edits: Iterable[Edit], rechecked: Checked) -> tuple[Hashable, ...]:
+    """A finding keeps its key if its rule still reports the line, wherever the edits put that."""
+    ordered = sorted(edits, key=lambda edit: (edit.end_line, edit.end_column))
+    ends = [(edit.end_line, edit.end_column) for edit in ordered]
+    shifts = [0, *accumulate(e.text.count("\n") - (e.end_line - e.line) for e in ordered)]
+    known = defaultdict(list)
+    for finding, key in zip(file.after.findings, file.keys, strict=True):
+        line = finding.line + shifts[bisect_right(ends, (finding.line, finding.column))]
+        known[finding.code, line].append(key)
+    return tuple(
+        keys.pop() if (keys := known[finding.code, finding.line]) else object()
+        for finding in rechecked.findings
+    )
 
 
 def _is_broken(fixed: str, original: str) -> bool:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from devlint.analysis.choices import Reach
 from devlint.analysis.factories import is_encoding
 from devlint.analysis.flow import local_dependants
@@ -11,15 +14,11 @@ from devlint.analysis.reach import choices
 from devlint.analysis.resolve import leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Store, written_parts
-from devlint.fixes.edits import add_argument, append
+from devlint.analysis.terms import Call, Name, Store, written_parts
+from devlint.fixes.device_text import DeviceText
+from devlint.fixes.edits import add_argument, append, insert_before
 from devlint.fixes.sources import device_texts
 from devlint.reports import Splice
-
-_RANDOM_DRAWS = frozenset(
-    {"normal_", "uniform_", "bernoulli_", "random_", "exponential_"}
-    | {"rand_like", "randn_like", "randint_like", "bernoulli", "multinomial", "poisson"}
-)
 
 
 def place_on(made: Call, device: str) -> tuple[Splice, ...] | None:
@@ -44,7 +43,7 @@ def _random_fill(made: Call) -> Call | None:
         if not isinstance(call, Call):
             continue
         name = api(call)
-        draws = (call.method or name.rpartition(".")[2]) in _RANDOM_DRAWS
+        draws = (call.method or name.rpartition(".")[2]) in tensors.RANDOM_DRAWS
         held = call.argument(0) if name else call.receiver
         is_own = held is not None and any(v.device.source is made for v in values(held))
         if is_own and (draws or name.startswith("torch.nn.init.")):
@@ -52,8 +51,13 @@ def _random_fill(made: Call) -> Call | None:
     return None
 
 
-def move_operand(found: Encounter, *, certain: bool = False) -> tuple[Splice, ...] | None:
-    """Move one side of a meeting to the device of the other, in the operation itself."""
+class Move(NamedTuple):
+    device: str
+    splices: tuple[Splice, ...]
+
+
+def move_operand(found: Encounter) -> Iterator[Move]:
+    """The ways to move one side of a meeting to the other's device, in the operation itself."""
     meeting, operand = found.meeting.term, found.side.term
     is_target = found.side is found.meeting.sides[0] and (
         getattr(meeting, "in_place", False)
@@ -67,11 +71,24 @@ def move_operand(found: Encounter, *, certain: bool = False) -> tuple[Splice, ..
     if is_unpacked and not all(
         isinstance(leaf, Call) and is_encoding(leaf) for leaf in leaves(operand)
     ):
-        return None  # It may be a plain dict.
+        return  # It may be a plain dict.
     if is_target or operand.run is not meeting.run or operand not in written_parts(meeting):
-        return None
+        return
+    for device in _beside_the_other(found):
+        yield Move(device.text, (*append(operand, f".to({device.text})"), *device.imports))
+
+
+def move_accumulator(found: Encounter) -> Iterator[Move]:
+    """The ways to move the variable of `total += ...` in a statement above that one."""
+    meeting, total = found.meeting.term, found.side.term
+    if not getattr(meeting, "in_place", False) or total is not meeting.parts[0]:
+        return
+    for device in _beside_the_other(found) if isinstance(total, Name) else ():
+        if line := insert_before(meeting, f"{total.text} = {total.text}.to({device.text})"):
+            yield Move(device.text, (line, *device.imports))
+
+
+def _beside_the_other(found: Encounter) -> Iterator[DeviceText]:
+    meeting = found.meeting.term
     texts = device_texts(meeting, [found], choices(meeting, Reach.MODULE))
-    device = next(
-        (text for text, choice in texts if choice is None and (text.certain or not certain)), None
-    )
-    return (*append(operand, f".to({device.text})"), *device.imports) if device else None
+    return (text for text, choice in texts if choice is None)

@@ -3,21 +3,40 @@
 from __future__ import annotations
 
 from devlint.analysis.choices import Reach
-from devlint.analysis.conditions import Topic, guard_topics
+from devlint.analysis.classes import (
+    attribute_stores,
+    is_module_class,
+    method_runs,
+    owner_of,
+    self_attribute,
+)
+from devlint.analysis.conditions import Topic, guard_topics, topics
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import Where
 from devlint.analysis.effects import Does, own_effects
 from devlint.analysis.flow import users
-from devlint.analysis.names import api, qualified
-from devlint.analysis.placements import Placement, Role
+from devlint.analysis.names import api, last_name, qualified
+from devlint.analysis.options import flags, option_reads
+from devlint.analysis.placements import Placement, Role, placements
 from devlint.analysis.reach import choices
 from devlint.analysis.steering import is_steered
 from devlint.analysis.tables import cuda
+from devlint.analysis.tables.words import meaning_of
 from devlint.analysis.targets import Target, targets
-from devlint.analysis.terms import Call, Const, Imported, Name, Store, Term, written_parts
-from devlint.fixes.device_text import DeviceText
-from devlint.fixes.edits import free_name, import_block, replace, source, span, spell
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Const,
+    Imported,
+    Name,
+    Store,
+    Term,
+    written_parts,
+)
+from devlint.fixes.device_text import DeviceText, describe_spec
+from devlint.fixes.edits import free_name, import_block, replace, source, span, spell, visible_value
 from devlint.fixes.retarget import send
+from devlint.fixes.scope import attribute_is_ready
 from devlint.fixes.sources import from_settings
 from devlint.reports import Repair, Splice
 
@@ -41,16 +60,28 @@ def _plan(module: Module) -> Repair | None:
         if _needs_sending(target)
     ]
     used = [placement.call for target in found for placement, _ in target.uses]
-    if not found or any(target.index for target in found) or _breaks_on_cpu(module):
+    if (
+        not found
+        or any(target.index for target in found)
+        or _breaks_on_cpu(module)
+        or _insists_on_cuda(module)
+    ):
         return None
     if any(is_steered(call) or _has_a_choice(call) for call in used):
         return None
+    runs = module.runs(r"(?i:device|cuda|gpu|cpu)")
+    if flags(module) or any(map(option_reads, runs)):
+        return _send_to_the_device_in_scope(found, [])  # A new variable would bypass the option.
     held = {target: edits for target in found if (edits := _mend_variable(target)) is not None}
     direct = [target for target in found if target not in held]
     splices = [splice for edits in held.values() for splice in edits]
     if not direct:
         title = "use the current GPU, and the CPU where there is none"
-        return Repair(title, tuple(splices), safe=False) if splices else None
+        return Repair(title, tuple(splices)) if splices else None
+    kept = (store.target for run in runs for store in run.stores)
+    is_kept = any(isinstance(each, Attribute) and meaning_of(each.name) for each in kept)
+    if is_kept or any(_follows_a_device(target.site) for target in direct):
+        return _send_to_the_device_in_scope(direct, splices)
     first = min((target.site for target in direct), key=span)
     device = from_settings(first) or _existing_variable(module, list(held), direct)
     if device is None:
@@ -65,7 +96,57 @@ def _plan(module: Module) -> Repair | None:
             if edits is None:
                 return None
             splices += edits
-    return Repair(f"use one `{device.text}` for the file", (*device.imports, *splices), safe=False)
+    return Repair(f"use one `{device.text}` for the file", (*device.imports, *splices))
+
+
+def _insists_on_cuda(module: Module) -> bool:
+    """Whether the file is a test, or checks for a GPU, so that a fallback would defeat it."""
+    checks = (guard.test for run in module.runs("assert|raise|exit") for guard in run.raising)
+    return (
+        module.project.search.is_test(module.path)
+        or any(topics(check) & Topic.DEVICE for check in checks)
+        or any(
+            topics(given.value) & Topic.DEVICE
+            for call in module.calls("assert|skip")
+            if last_name(call.function).startswith(("assert", "skip"))
+            for given in call.arguments
+        )
+    )
+
+
+def _follows_a_device(site: Term) -> bool:
+    """Whether its function or its class works wherever some value is."""
+    owner = owner_of(site.run)
+    bodies = method_runs(owner, "device") if owner else [site.run]
+    return any(placement.follows_a_tensor for body in bodies for placement in placements(body))
+
+
+def _send_to_the_device_in_scope(found: list[Target], splices: list[Splice]) -> Repair | None:
+    texts = set()
+    for target in found:
+        for placement, _ in _outermost_uses(target):
+            device = _device_in_scope(placement.call) if _is_written_at(target, placement) else None
+            edits = send(placement, device) if device else None
+            if device is None or edits is None:
+                return None
+            splices += edits
+            texts.add(device.text)
+    return Repair(f"use `{texts.pop()}`", tuple(splices)) if len(texts) == 1 else None
+
+
+def _device_in_scope(at: Call) -> DeviceText | None:
+    owner = owner_of(at.run)
+    stores = attribute_stores(owner, "device") if owner and not is_module_class(owner) else []
+    if not owner or not stores or not visible_value(at, "self"):
+        return None
+    # An attribute of that name may as well be a switch such as "gpu".
+    given = (p.spec for body in method_runs(owner, "device") for p in placements(body))
+    is_a_device = any(self_attribute(spec) == "device" for spec in given) or all(
+        isinstance(store.value, Call) and api(store.value) == "torch.device" for store in stores
+    )
+    device = describe_spec(stores[0].value, "self.device")
+    is_usable = is_a_device and not device.may_be_none
+    return device if is_usable and attribute_is_ready("device", stores[0], at) else None
 
 
 def _outermost_uses(target: Target) -> list[tuple[Placement, object]]:

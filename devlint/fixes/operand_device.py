@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from devlint.analysis.callers import is_set_from_outside, modules_naming
-from devlint.analysis.classes import is_module_class, lineage, owner_of, self_attribute
+from devlint.analysis.classes import lineage, owner_of, self_attribute
 from devlint.analysis.conditions import beyond
-from devlint.analysis.devices import ON_HOST, Where
+from devlint.analysis.devices import Where
 from devlint.analysis.meetings import Encounter, Side, has_weights, meeting_at
 from devlint.analysis.names import api, last_name
 from devlint.analysis.resolve import alternatives, is_none, leaves
@@ -86,7 +86,7 @@ def _layer_inputs(wanted: list[Value], at: Term) -> Iterator[tuple[Side, bool]]:
     """
     for call in at.run.calls:
         meeting = None if beyond(call.guards, at.guards) else meeting_at(call)
-        if meeting is None or meeting.sides[0].term is not call.function:
+        if meeting is None or len(meeting.sides) < 2 or meeting.sides[0].term is not call.function:
             continue
         layer, first = meeting.sides[:2]
         is_input = all(value.device.where is Where.SAME_AS for value in first.values)
@@ -96,7 +96,11 @@ def _layer_inputs(wanted: list[Value], at: Term) -> Iterator[tuple[Side, bool]]:
 
 
 def _from_weights(found: Encounter, at: Term) -> DeviceText | None:
-    """The device of the weights of the module that is the other operand."""
+    """The device of the weights of the module that is the other operand.
+
+    Never certain: a replica lists no parameters, nor does TorchScript, and a quantized layer's
+    `weight` is a method.
+    """
     wanted, other, function = found.others, found.other.term, at.run.function
     if function and function.name == "__init__":
         return None
@@ -104,18 +108,12 @@ def _from_weights(found: Encounter, at: Term) -> DeviceText | None:
     held = at.point.lookup(path) if path else None
     if held is not None and not _same_places(values(held), found.other.values):
         return None  # The module is moved between here and the meeting.
-    is_at_hand = other.run is at.run or (
-        self_attribute(other) is not None and found.value.device.where in ON_HOST
-    )
     path = None if _may_be_replaced(other) else path
     builders = {value.made_by and api(value.made_by) for value in wanted}
     if path and builders <= tensors.ONE_WEIGHT_LAYERS and self_attribute(other):
-        return DeviceText(f"{path}.weight.device", certain=is_at_hand)
+        return DeviceText(f"{path}.weight.device", certain=False)
     if path and all(value.kind is Kind.MODULE and has_weights(value) for value in wanted):
-        # A DataParallel replica lists no parameters, and a `.cuda()` works there.
-        owner = owner_of(at.run)
-        is_certain = found.value.device.where in ON_HOST or not (owner and is_module_class(owner))
-        return DeviceText(f"next({path}.parameters()).device", is_certain and is_at_hand)
+        return DeviceText(f"next({path}.parameters()).device", certain=False)
     is_own = all(
         w.device.where is Where.SAME_AS and last_name(w.device.source) == "self" for w in wanted
     )

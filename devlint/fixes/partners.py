@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devlint.analysis.applications import neighbours
 from devlint.analysis.callers import arguments_for
 from devlint.analysis.devices import Device, Where
 from devlint.analysis.flow import encounters, local_dependants
@@ -61,10 +60,3 @@ def _called_on(placed: Term) -> list[Term]:
         if isinstance(call, Call) and isinstance(call.function, Name)
         if placed in leaves(call.argument(0), 0)
     ]
-
-
-def is_the_only_gpu_named(target: Target) -> bool:
-    found = (
-        t for each in neighbours(target.site.run.module) for w in _NAMED for t in targets(each, w)
-    )
-    return not any(other.data_uses and other.site is not target.site for other in found)

@@ -5,30 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devlint.analysis.callers import ancestry, arguments_for
+from devlint.analysis.callers import ancestry
 from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import Device, Where, devices, index_inside, place_on_node
 from devlint.analysis.effects import Does, effects
 from devlint.analysis.flow import users
-from devlint.analysis.names import api
-from devlint.analysis.options import environment_key, is_configuration
-from devlint.analysis.placements import PLACES_DATA, Placement, Role, placements
+from devlint.analysis.names import api, last_name
+from devlint.analysis.options import environment_key
+from devlint.analysis.placements import Placement, Role, placements
 from devlint.analysis.resolve import leaves, only
 from devlint.analysis.tables import cuda
+from devlint.analysis.tables.words import LOCAL_RANK_NAMES, snake
 from devlint.analysis.terms import (
-    Attribute,
     Call,
     Const,
     Format,
     Name,
     Operation,
-    Param,
-    Run,
     Store,
     Term,
 )
 from devlint.analysis.workers import backends, rank_devices, spawns_its_ranks, worker_bodies
+from devlint.fixes import safe
 from devlint.fixes.edits import (
     free_name,
     insert_after,
@@ -38,6 +37,8 @@ from devlint.fixes.edits import (
     source,
     spell,
 )
+from devlint.fixes.proof.aliases import read_beside
+from devlint.fixes.proof.launcher import is_from_the_launcher, rank_stays_a_gpu
 from devlint.fixes.scope import is_bound, means_the_same
 from devlint.reports import Repair, Splice
 
@@ -55,19 +56,6 @@ def _local_rank_variables(at: Term) -> Iterator[tuple[str, Term]]:
             and (isinstance(value, Call | Name) or path in at.run.params or "." not in path)
         ):
             yield path, value
-
-
-def _is_from_a_flag(value: Term, budget: int = 3) -> bool:
-    """torchrun passes no `--local_rank`, so such a flag may keep its default on every rank."""
-    return any(
-        (isinstance(leaf, Attribute) and is_configuration(leaf.base))
-        or (
-            isinstance(leaf, Param)
-            and budget > 0
-            and any(_is_from_a_flag(given, budget - 1) for given in arguments_for(leaf))
-        )
-        for leaf in (device.source for device in devices(value))
-    )
 
 
 def _computed_indices(join: Call) -> set[Term]:
@@ -97,13 +85,6 @@ def _is_local_index(value: Term) -> bool:
     return bool(ranks) and is_number and all(device.where is Where.LOCAL_RANK for device in ranks)
 
 
-def _is_script_code(run: Run) -> bool:
-    """Whether the body runs only as part of its own program, so that a pin surprises no caller."""
-    if run.function is None:
-        return not run.module.project.search.importers(run.module.path)
-    return any(use.how == "spawn" or use.call.run.function is None for use in ancestry(run))
-
-
 @dataclass(frozen=True)
 class _Site:
     """Where a pin goes, and the index that it is given."""
@@ -127,6 +108,8 @@ def repair_with_pin(anchor: Call, placement: Placement | None) -> Repair | None:
     site = pin and find(anchor, placement)
     if pin is None or site is None:
         return None
+    if any(map(_used_before, (site.place, *(use.call for use in ancestry(site.place.run))))):
+        return None  # What is on GPU 0 by then would stay there.
     line = f"{pin[0]}({site.index})"
     if site.test:
         line = f"if {site.test}:\n\0{line}"
@@ -135,21 +118,10 @@ def repair_with_pin(anchor: Call, placement: Placement | None) -> Repair | None:
     splice = (insert_after if site.is_after else insert_before)(site.place, line)
     if splice is None:
         return None
-    safe = site.is_certain and not _used_earlier(site.place) and _is_script_code(anchor.run)
-    safe = safe and not (api(anchor) == cuda.JOIN_GROUP and _mixes_literal_and_current(anchor))
-    return Repair(f"call `{pin[0]}({site.index})`", (splice, *pin[1], *site.imports), safe)
-
-
-def _mixes_literal_and_current(join: Call) -> bool:
-    """Whether the worker has values that are together only while GPU 0 is current."""
-    found = {
-        device.where
-        for run in worker_bodies(join)
-        for placement in placements(run)
-        if placement.role in PLACES_DATA
-        for device in placement.devices
-    }
-    return {Where.INDEX, Where.CURRENT} <= found
+    is_proven = site.is_certain and api(anchor) == cuda.JOIN_GROUP
+    index = site.place.value if isinstance(site.place, Store) and site.is_after else None
+    form = is_proven and safe.device_set(site.place, index or read_beside(site.place, site.index))
+    return Repair(f"call `{pin[0]}({site.index})`", (splice, *pin[1], *site.imports), form or None)
 
 
 def _own_site(call: Call, placement: Placement | None) -> _Site | None:
@@ -226,11 +198,6 @@ def _used_before(place: Term) -> bool:
     return any(use.via.order < place.order for use in effects(place.run, Does.USE_CURRENT))
 
 
-def _used_earlier(place: Term) -> bool:
-    """Whether something is on GPU 0 by then, from this body, a caller or the top level."""
-    return _used_before(place) or any(_used_before(use.call) for use in ancestry(place.run))
-
-
 def _reads_local_rank(anchor: Call) -> bool:
     """Whether the file already relies on the launcher's variable, so that it is there."""
     return any(
@@ -244,17 +211,22 @@ def _reads_local_rank(anchor: Call) -> bool:
 
 
 def repair_with_local_rank(index: Term, rank: Device) -> Repair | None:
+    origin, form = _assignment_of(index), safe.rank_made_local(index)
+    # A variable that is named as the local rank is handed on as one, so it is the cause.
+    cause = origin if origin and snake(last_name(index)) in LOCAL_RANK_NAMES else None
+    if rank_stays_a_gpu(index.run.module) and not cause:
+        return None
     trusted = (
         path
         for path, value in _local_rank_variables(index)
-        if spawns_its_ranks(index.run) or not _is_from_a_flag(value)
+        if is_from_the_launcher(value, always=True)
     )
-    if name := next(trusted, None):
-        return Repair(f"use `{name}`", (replace(index, name),), safe=True)
+    if not cause and (name := next(trusted, None)):
+        return Repair(f"use `{name}`", (replace(index, name),), form)
     local = place_on_node(rank.source)
-    if isinstance(local, Name) and not _is_local_index(local):
+    if isinstance(local, Name):
         # A program that works out its own ranks need not have a launcher that sets variables.
-        repair = Repair(f"use `{local.id}`", (replace(index, local.id),), safe=True)
+        repair = Repair(f"use `{local.id}`", (replace(index, local.id),), form)
         return repair if means_the_same(local, index) else None
     environ = spell(index, "os.environ")
     is_mpi = isinstance(rank.source, Call) and api(rank.source) in cuda.MPI_RANK_CALLS
@@ -268,17 +240,19 @@ def repair_with_local_rank(index: Term, rank: Device) -> Repair | None:
     )
     in_text = any(isinstance(user, Format) for user in users(index))
     quote = "'" if in_text and source(users(index)[0])[-1] == '"' else '"'
-    origin = _assignment_of(index)
-    value = source(index)
+    value = source(cause.value if cause else index)
     for variable in reversed(variables):
         mark = '"' if origin else quote
         value = f"{environ[0]}.get({mark}{variable}{mark}, {value})"
     title = "use the launcher's local rank"
+    if cause:
+        # It may also pick the process that saves, of which each node would then have one.
+        return Repair(title, (replace(cause.value, f"int({value})"), *environ[1]))
     if origin is None:
-        return Repair(title, (replace(index, f"int({value})"), *environ[1]), safe=True)
+        return Repair(title, (replace(index, f"int({value})"), *environ[1]), form)
     name = free_name(index.run.module, "local_rank", "gpu_index")
     binding = insert_after(origin, f"{name} = int({value})")
-    return binding and Repair(title, (binding, replace(index, name), *environ[1]), safe=True)
+    return binding and Repair(title, (binding, replace(index, name), *environ[1]), form)
 
 
 def _assignment_of(index: Term) -> Store | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable, Iterator
 
 from devlint.analysis.choices import Choice
@@ -11,12 +10,13 @@ from devlint.analysis.conditions import Proof, proves
 from devlint.analysis.contradictions import with_other_gpu
 from devlint.analysis.cpu_paths import with_cpu_path
 from devlint.analysis.definitions import Class, Module
-from devlint.analysis.devices import PER_RANK, Where
+from devlint.analysis.devices import CHOSEN, PER_RANK, Where
+from devlint.analysis.flow import local_dependants
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api, qualified
 from devlint.analysis.options import is_tested
-from devlint.analysis.placements import Placement, Role
-from devlint.analysis.resolve import class_of, constant, leaves
+from devlint.analysis.placements import Placement, Role, placements
+from devlint.analysis.resolve import class_of, leaves
 from devlint.analysis.tables import cuda
 from devlint.analysis.tables.words import Meaning
 from devlint.analysis.targets import Target, is_staged_for_collective
@@ -25,10 +25,12 @@ from devlint.analysis.terms import (
     Collection,
     Const,
     Term,
+    path_of,
     remembered,
     written_parts,
 )
 from devlint.analysis.value import Kind
+from devlint.fixes import safe
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import (
     add_argument,
@@ -42,14 +44,7 @@ from devlint.fixes.edits import (
     span,
     spell,
 )
-from devlint.fixes.intent import (
-    has_a_plan,
-    is_meant,
-    is_parked_later,
-    is_where_the_network_is,
-    stays_on_gpu,
-)
-from devlint.fixes.partners import is_the_only_gpu_named, partners
+from devlint.fixes.partners import partners
 from devlint.fixes.ranks import local_rank_variable
 from devlint.fixes.sources import device_texts, from_choice, from_switches
 from devlint.reports import Repair, Splice
@@ -137,7 +132,7 @@ def _send_legacy_type(placement: Placement, device: DeviceText) -> tuple[Splice,
     if len(given) == 1 and isinstance(given[0], Collection) and given[0].kind == "list":
         factory = "tensor"
     elif len(given) > 1 or all(
-        isinstance(leaf, Const)
+        (isinstance(leaf, Const) and leaf.run is call.run and isinstance(leaf.value, int))
         or getattr(leaf, "method", getattr(leaf, "name", "")) in ("size", "shape")
         for leaf in leaves(given[0])
     ):
@@ -158,13 +153,22 @@ def repair_with_chosen(
     repair = _repair_alone(target, met, list(chosen))
     for partner in partners(target) if repair else ():
         clash = with_other_gpu(partner) or with_cpu_path(partner)
-        theirs = _repair_alone(partner, clash.met, clash.chosen) if clash else None
-        if repair is None or theirs is None:
+        if clash is None or _repair_alone(partner, clash.met, clash.chosen) is None:
             return None  # Moving one side alone would part the two.
-        # Another file need not be among those that are being fixed.
-        if not theirs.safe or partner.site.run.module is not target.site.run.module:
-            repair = dataclasses.replace(repair, safe=False)
     return repair
+
+
+def _is_parked_later(placement: Placement) -> bool:
+    """Whether the same variable goes on to a chosen device, which is then not where it works."""
+    later = set(local_dependants(placement.call))
+    name = path_of(placement.subject or placement.call)
+    return name is not None and any(
+        other.subject in later
+        and other.subject is not None
+        and path_of(other.subject) == name
+        and any(device.where in CHOSEN for device in other.devices)
+        for other in placements(placement.call.run)
+    )
 
 
 def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) -> Repair | None:
@@ -179,7 +183,7 @@ def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) ->
     placement = max(written, key=lambda found: found.call.order)
     if len(placement.devices) > 1:
         return _repair_beside_a_fallback(target, chosen)
-    if is_parked_later(placement):
+    if _is_parked_later(placement):
         return None
     needs_a_gpu = is_staged_for_collective(placement.call) and not met
     texts = (
@@ -187,7 +191,8 @@ def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) ->
         *_own_gpu(target, chosen),
         *from_switches(placement.call, chosen if target.where is Where.CURRENT else []),
     )
-    for device, choice in texts:
+    unsafe = None
+    for device, _ in texts:
         if needs_a_gpu and (device.may_be_cpu or target.where is not Where.INDEX):
             continue
         subject = placement.subject
@@ -201,15 +206,12 @@ def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) ->
             _rename(placement, device) if placement.role is Role.NAME else send(placement, device)
         )
         if splices:
-            safe = is_where_the_network_is(placement, device) or (
-                device.certain and is_meant(placement, met, choice) and not has_a_plan(site)
-            )
-            return Repair(
-                f"use `{device.text}`",
-                (*splices, *device.imports),
-                safe and not stays_on_gpu(target, device),
-            )
-    return None
+            form = safe.sent_to_chosen(target, placement, device, met)
+            repair = Repair(f"use `{device.text}`", (*splices, *device.imports), form)
+            if form:
+                return repair
+            unsafe = unsafe or repair
+    return unsafe
 
 
 def _repair_beside_a_fallback(target: Target, chosen: list[Choice]) -> Repair | None:
@@ -227,11 +229,10 @@ def _repair_beside_a_fallback(target: Target, chosen: list[Choice]) -> Repair | 
             flag.type == "int" and not device.is_index
         ):
             continue
-        quote, index = source(site)[-1], target.index or 0
+        quote = source(site)[-1]
         text = f"f{quote}cuda:{{{device.text}}}{quote}" if device.is_index else device.text
-        keeps_the_default = constant(flag.default) in (index, f"cuda:{index}")
-        safe = keeps_the_default and is_the_only_gpu_named(target)
-        return Repair(f"use `{device.text}`", (replace(site, text),), safe)
+        form = safe.sent_to_flag(target, flag, device)
+        return Repair(f"use `{device.text}`", (replace(site, text),), form)
     return None
 
 

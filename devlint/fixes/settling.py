@@ -12,7 +12,8 @@ MAX_PASSES = 25
 
 
 class State(Protocol):
-    def finding_count(self) -> int: ...
+    def findings(self) -> set[Hashable]:
+        """A key for each finding, which it keeps while steps move it to other lines."""
 
     def content(self) -> Hashable: ...
 
@@ -27,14 +28,15 @@ _S = TypeVar("_S", bound=State)
 
 
 def settle(state: _S) -> _S:
-    """A state with no more findings than `state`, which settling again would not change.
+    """A state with no finding that `state` lacks, which settling again would not change.
 
     Usually all steps can be taken, pass after pass. If that breaks something, goes round in a
-    circle or ends with more findings, only steps that lower the count are taken, which must end.
+    circle or leaves a new finding, only steps that remove findings and add none are taken, which
+    must end.
     """
     while True:
         end = _take_every_step(state)
-        if end is not None and end.finding_count() <= state.finding_count():
+        if end is not None and end.findings() <= state.findings():
             return end
         better = _take_helpful_steps(state, state.steps())
         if better is None:
@@ -58,11 +60,12 @@ def _take_every_step(state: _S) -> _S | None:
 
 
 def _take_helpful_steps(state: _S, steps: Sequence[int]) -> _S | None:
-    """Halve `steps` until some part of them lowers the count by one for each step."""
+    """Halve `steps` until some part of them removes a finding for each step, and adds none."""
     if not steps:
         return None
-    following = state.after(steps)
-    if following is not None and following.finding_count() + len(steps) <= state.finding_count():
+    following, before = state.after(steps), state.findings()
+    left = following.findings() if following is not None else before
+    if left <= before and len(left) + len(steps) <= len(before):
         return following
     if len(steps) == 1:
         return None

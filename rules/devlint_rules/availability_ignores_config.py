@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 from devlint.rulekit import (
     CONFIG_PARAMETERS,
@@ -20,6 +22,7 @@ from devlint.rulekit import (
     Rule,
     Run,
     Selection,
+    Splice,
     Term,
     after,
     attribute_stores,
@@ -43,6 +46,9 @@ from devlint.rulekit import (
     parser_modules,
     program_steers,
     proves,
+    quoted_for,
+    replace,
+    safe,
     self_attribute,
     settled_truth,
     users,
@@ -51,11 +57,18 @@ from devlint.rulekit import (
     written_parts,
 )
 
+_ASKS_THE_HARDWARE = r"is_available|device_count|(?i:cuda)"
+_CONDITIONS = {
+    Meaning.USE_GPU: "{}",
+    Meaning.USE_CPU: "not {}",
+    Meaning.COUNT: "{} != 0",
+    Meaning.DEVICE: 'str({}) != "cpu"',
+}
 _SWITCHES = (Meaning.USE_GPU, Meaning.USE_CPU, Meaning.COUNT, Meaning.DEVICE)
 
 
 def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"is_available|device_count|(?i:cuda)"):
+    for run in module.runs(_ASKS_THE_HARDWARE):
         for selection in hardware_selections(run):
             test = selection.test
             if is_steered(test, Does.MASK):
@@ -64,7 +77,7 @@ def check(module: Module) -> Iterator[Report]:
             if found and program_steers(run, Does.MASK):
                 continue
             if found:
-                read, option = found
+                option = found[1]
                 message = (
                     f"only the hardware decides here, so {cpu_scenario(option)} the work still "
                     "goes to a GPU"
@@ -75,7 +88,7 @@ def check(module: Module) -> Iterator[Report]:
                     "error",
                     message,
                     (note,),
-                    _repair(selection, read, option),
+                    partial(_repair, selection, option),
                     selection.gpu_sites,
                 )
             elif config := _opaque_config(selection):
@@ -182,37 +195,63 @@ def _opaque_config(selection: Selection) -> Term | None:
     return None
 
 
-def _repair(selection: Selection, read: Term | None, option: Option) -> Repair | None:
+def _repair(selection: Selection, option: Option) -> Repair | None:
+    """One fix for all the tests of the file that ignore the option, or their values would part."""
+    module = selection.test.run.module
+    others = (each for run in module.runs(_ASKS_THE_HARDWARE) for each in hardware_selections(run))
+    edits = {
+        each: edit
+        for each in others
+        if (found := next(_ignored_options(each), None)) and found[1].name == option.name
+        if (edit := _obey(each, *found))
+    }
+    if selection not in edits:
+        return None
+    # Another command may lack the flag.
+    is_there = not (option.is_flag and "add_subparsers" in module.syntax.text)
+    is_whole = is_there and all(edit.obeys_every_value for edit in edits.values())
+    return Repair(
+        edits[selection].title,
+        tuple(splice for edit in edits.values() for splice in edit.splices),
+        safe.option_obeyed(option, list(edits)) if is_whole else None,
+    )
+
+
+class _Obedience(NamedTuple):
+    title: str
+    splices: tuple[Splice, ...]
+    obeys_every_value: bool = True
+
+
+def _obey(selection: Selection, read: Term | None, option: Option) -> _Obedience | None:
     test = selection.hardware_test
     text = option_beside(read, option, test)
-    wanted = {
-        Meaning.USE_GPU: "{}",
-        Meaning.USE_CPU: "not {}",
-        Meaning.COUNT: "{} != 0",
-        Meaning.DEVICE: 'str({}) != "cpu"',
-    }.get(option.meaning)
+    wanted = _CONDITIONS.get(option.meaning)
     if text is None or wanted is None or not proves((Guard(test, True),), Proof.GPU):
         return None
     if selection.means_something_else(option):
         return None
-    condition = wanted.format(text)
+    sites = selection.gpu_sites
+    if _names_any_device(option) and all(constant(site) == "cuda" for site in sites):
+        return _Obedience(f"use `{text}`", tuple(replace(site, text) for site in sites))
+    condition = quoted_for(test, wanted.format(text))
     is_operand = any(isinstance(user, Operation) and user.operator != "and" for user in users(test))
     splices = (
         (before(test, "("), after(test, f" and {condition})"))
         if is_operand
         else (after(test, f" and {condition}"),)
     )
-    if option.is_flag and read is None and "add_subparsers" in test.run.module.syntax.text:
-        return Repair(
-            f"also require `{condition}`", splices, safe=False
-        )  # Another command may lack the flag.
-    is_certain = option.meaning is not Meaning.DEVICE and (
-        option.is_flag or option.type in ("bool", "int") or option.meaning is Meaning.COUNT
-    )
-    return Repair(
-        f"also require `{condition}`",
-        splices,
-        safe=is_certain and not selection.has_other_gpu_work(),
+    if getattr(test, "operator", "") == "or":
+        splices = before(test, "(("), after(test, f") and {condition})")
+    is_whole = option.meaning is not Meaning.DEVICE or not option.offers_an_index
+    return _Obedience(f"also require `{condition}`", splices, is_whole)
+
+
+def _names_any_device(option: Option) -> bool:
+    """Whether it holds a device as torch spells it, which may have an index."""
+    default = str(constant(option.default)).partition(":")[0]
+    return (
+        option.meaning is Meaning.DEVICE and option.offers_an_index and default in ("cuda", "cpu")
     )
 
 

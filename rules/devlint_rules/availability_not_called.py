@@ -38,9 +38,7 @@ def check(module: Module) -> Iterator[Report]:
                     f"`{term.text}` is a function, which is always true, so this test cannot "
                     "notice a host without a GPU"
                 )
-                yield Report(
-                    term, "error", message, (), Repair("call it", append(term, "()"), safe=True)
-                )
+                yield Report(term, "error", message, (), Repair("call it", append(term, "()")))
 
 
 def _is_taken_as_answer(term: Term) -> bool:

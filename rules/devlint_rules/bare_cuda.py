@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     Module,
@@ -38,7 +39,7 @@ def check(module: Module) -> Iterator[Report]:
             "error",
             message,
             (note,),
-            repair_with_chosen(target, clash.met, clash.chosen),
+            partial(repair_with_chosen, target, clash.met, clash.chosen),
         )
 
 

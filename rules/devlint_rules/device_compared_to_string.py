@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     Attribute,
@@ -12,7 +13,6 @@ from devlint.rulekit import (
     Guard,
     Module,
     Operation,
-    Param,
     Repair,
     Report,
     Rule,
@@ -27,7 +27,6 @@ from devlint.rulekit import (
     inlined,
     is_device_object,
     is_none,
-    is_simple_statement,
     last_name,
     leaves,
     only,
@@ -67,7 +66,7 @@ def check(module: Module) -> Iterator[Report]:
                 if not _has_working_twin(term, device) and not is_harmless:
                     outcome = "false" if term.operator in ("==", "in") else "true"
                     message = f"a `torch.device` never equals a string, so this is always {outcome}"
-                    yield Report(term, "error", message, (), _repair(term, device, texts))
+                    yield Report(term, "error", message, (), partial(_repair, term, device, texts))
 
 
 def _device_strings(term: Term, *, in_collection: bool) -> list[str]:
@@ -198,42 +197,11 @@ def _repair(comparison: Operation, device: Term, texts: list[str]) -> Repair | N
     if any(text.startswith("gpu") for text in texts):
         return None  # No device has that type either.
     if any(":" in text for text in texts):
-        return Repair("compare its text", (before(device, "str("), after(device, ")")), safe=False)
-    # A device that may be None has no `.type`, and an assertion that never fired may now.
-    is_certain = not any(isinstance(leaf, Param) or is_none(leaf) for leaf in leaves(device))
-    return Repair(
-        "compare its `.type`", append(device, ".type"), safe=is_certain and _only_steers(comparison)
-    )
-
-
-def _only_steers(comparison: Operation) -> bool:
-    """Whether the branch that comes to life only moves, waits or prints, and so keeps results."""
-    run = comparison.run
-    under = [t for t in run.terms if any(comparison in written_parts(g.test) for g in t.guards)]
-    is_tested = (
-        not any(
-            guard.by_exit and comparison in written_parts(guard.test)
-            for t in run.terms
-            for guard in t.guards
-        )
-        and comparison.point.statement is not None
-        and not is_simple_statement(comparison)
-        and any(comparison in written_parts(test) for test in run.tests)
-    )
-    return (
-        is_tested
-        and not any(isinstance(term, Attribute) and term.name in _CHANGES_RESULTS for term in under)
-        and not any(
-            isinstance(term, Call)
-            and not (
-                api(term) == "print"
-                or api(term).startswith(("torch.cuda.", "time."))
-                or term.method in ("to", "cuda", "cpu", "pin_memory", "numpy", "detach")
-            )
-            and not term.guards[-1].by_exit
-            for term in under
-        )
-    )
+        return Repair("compare its text", (before(device, "str("), after(device, ")")))
+    # A device that may be None has no `.type`.
+    if any(map(is_none, leaves(device))):
+        return None
+    return Repair("compare its `.type`", append(device, ".type"))
 
 
 RULE = Rule(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     CHOSEN,
@@ -36,7 +37,6 @@ from devlint.rulekit import (
     clashes,
     class_member,
     constant,
-    describe_spec,
     devices,
     encounters_at,
     entries,
@@ -61,6 +61,7 @@ from devlint.rulekit import (
     owner_of,
     place_on,
     placements,
+    safe,
     self_attribute,
     self_class,
     source,
@@ -194,7 +195,12 @@ def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
             )
             note = (param, "its default is used")
             return Report(
-                call, "error", message, (note,), _pass_it(call, option, mine), (*_sufferers(call),)
+                call,
+                "error",
+                message,
+                (note,),
+                partial(_pass_it, call, option, mine),
+                (*_sufferers(call),),
             )
     return None
 
@@ -424,17 +430,10 @@ def _pass_it(call: Call, option: Option, mine: Term) -> Repair | None:
         text = source(mine) if means_the_same(mine, call) else None
     if text is None:
         return None
-    is_certain = option.meaning is Meaning.USE_GPU or describe_spec(mine, text).certain
-    chosen = {device.source for device in devices(mine)}
-    is_fed_there = any(
-        not step.guards and {value.device.source for value in values(step.function)} == chosen
-        for step in _networks_fed(call, option)
-    )
-    needed = bool(_sufferers(call)) or _is_recursive(call) or is_fed_there
     return Repair(
         f"pass `{option.name}={text}`",
         add_argument(call, f"{option.name}={text}"),
-        safe=is_certain and needed,
+        safe.forwarded_device(call, option.name, text),
     )
 
 
@@ -460,7 +459,7 @@ def _unused_parameter(run: Run) -> Iterator[Report]:
             "error",
             message,
             ((made[0], "this is made on the CPU"),),
-            _use_it(made),
+            partial(_use_it, made),
             (*made, *(c.encounter.meeting.term for call in made for c in clashes(call))),
         )
 
@@ -468,7 +467,7 @@ def _unused_parameter(run: Run) -> Iterator[Report]:
 def _use_it(made: list[Term]) -> Repair | None:
     edits = [place_on(call, "device") if isinstance(call, Call) else None for call in made]
     splices = tuple(splice for each in edits for splice in each or ())
-    return Repair("use `device`", splices, safe=False) if all(edits) else None
+    return Repair("use `device`", splices) if all(edits) else None
 
 
 RULE = Rule(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     DEVICE_WORDS,
@@ -76,15 +77,11 @@ def check(module: Module) -> Iterator[Report]:
                     f"`{test.text}` is false for GPU 0, so a request for that GPU is treated as no "
                     "request"
                 )
-                yield Report(test, "error", message, (), _repair(test, fallback))
-            elif fallback is None and _is_always_a_device(test) and (work := _gpu_work(test)):
+                yield Report(test, "error", message, (), partial(_repair, test, fallback))
+            elif fallback is None and _is_always_a_device(test) and _gpu_work(test):
                 message = f"`{test.text}` is a `torch.device`, which is true for the CPU too"
                 splices = (after(test, '.type == "cuda"'),)
-                # Half precision runs on the CPU too, so results there would change.
-                is_safe = all(call.method != "half" for call in work)
-                yield Report(
-                    test, "error", message, (), Repair("test its `.type`", splices, safe=is_safe)
-                )
+                yield Report(test, "error", message, (), Repair("test its `.type`", splices))
 
 
 def _is_gpu_number(test: Term, fallback: Term | None) -> bool:
@@ -197,19 +194,16 @@ def _repair(test: Term, fallback: Term | None) -> Repair | None:
         splice = replace(
             user, spelled if is_whole or outer_span(user) != span(user) else f"({spelled})"
         )
-        return Repair(
-            "test for None",
-            (splice,),
-            safe=last_name(test) != "pop" and getattr(test, "method", "") != "pop",
-        )
+        # The option is read twice, and `pop` gives it only once.
+        return None if getattr(test, "method", "") == "pop" else Repair("test for None", (splice,))
     leaf = only(test)
     option = option_at(leaf) if leaf else None
     # If 0 is the default, it may well be this program's word for the CPU.
     if not (option.optional if option else is_none(getattr(leaf, "default", None))):
         return None
     if isinstance(user, Operation) and user.operator == "not":
-        return Repair("test for None", (replace(user, f"{text} is None"),), safe=True)
-    return Repair("test for None", (after(test, " is not None"),), safe=True)
+        return Repair("test for None", (replace(user, f"{text} is None"),))
+    return Repair("test for None", (after(test, " is not None"),))
 
 
 RULE = Rule(

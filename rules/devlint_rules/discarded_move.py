@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     IN_PLACE_BATCH_LIBRARIES,
@@ -32,9 +33,7 @@ from devlint.rulekit import (
     api,
     attribute_stores,
     before,
-    clash_at,
     definition_of,
-    encounters_at,
     is_a_move,
     is_network_step,
     is_self,
@@ -45,7 +44,6 @@ from devlint.rulekit import (
     local_dependants,
     meeting_at,
     moves_to_host,
-    needs_host,
     only,
     operands_of,
     owner_of,
@@ -53,6 +51,7 @@ from devlint.rulekit import (
     placement_at,
     placements,
     registered_names,
+    safe,
     self_attribute,
     source,
     tensors,
@@ -112,7 +111,7 @@ def check(module: Module) -> Iterator[Report]:
                 "error",
                 message,
                 (),
-                _assign(call, held),
+                partial(_assign, call, held),
                 (
                     *claims,
                     *(
@@ -338,27 +337,8 @@ def _assign(call: Call, held: Term) -> Repair | None:
     function = call.run.function
     if isinstance(held, Name) and function and held.value is None:
         return None  # Assigning would make an outer variable local.
-    casts = len([given for given in call.arguments if given.keyword != "non_blocking"]) > 1
-    casts = casts or held is not call.receiver
-    # The fix is safe if the tensor goes on to an operation that needed the move.
-    needed = not is_tensor(held) and any(
-        p.role is Role.MOVE
-        and p.call.discarded
-        and p.call is not call
-        and words(last_name(p.subject)) & NETWORK_WORDS
-        for p in placements(call.run)
-    )
-    needed = needed or any(
-        clash_at(found)
-        for term in local_dependants(call)
-        for found in encounters_at(term)
-        if found.value.device.where in ON_HOST
-    )
-    return Repair(
-        "assign the result",
-        (before(call, f"{source(held)} = "),),
-        safe=needed and not casts and not needs_host(call),
-    )
+    form = safe.assigned_move(call) if held is call.receiver else None
+    return Repair("assign the result", (before(call, f"{source(held)} = "),), form)
 
 
 RULE = Rule(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from devlint.rulekit import (
@@ -67,7 +68,7 @@ def check(module: Module) -> Iterator[Report]:
                     else ()
                 )
                 yield Report(
-                    index, "error", message, notes, repair_with_local_rank(index, ranks[0])
+                    index, "error", message, notes, partial(repair_with_local_rank, index, ranks[0])
                 )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     Attribute,
@@ -79,10 +80,10 @@ def check(module: Module) -> Iterator[Report]:
                 "error",
                 message,
                 (note,),
-                repair_with_chosen(target, clash.met, clash.chosen),
+                partial(repair_with_chosen, target, clash.met, clash.chosen),
             )
         elif clash or any(placement.role is not Role.QUERY for placement, _ in target.uses):
-            repair = repair_with_one_binding(module) if not clash else None
+            repair = partial(repair_with_one_binding, module) if not clash else None
             yield Report(target.site, "warning", f"{place}{_CANNOT_MOVE}", (), repair)
 
 

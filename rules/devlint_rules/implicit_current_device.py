@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     PLACES_DATA,
@@ -29,6 +30,7 @@ from devlint.rulekit import (
     program_steers,
     proves,
     put_under,
+    safe,
     spell,
 )
 
@@ -60,7 +62,7 @@ def check(module: Module) -> Iterator[Report]:
                 f"that is cuda:0 and not {gpu.describe()}"
             ) + (", and takes memory there" if api(call) in cuda.OPENS_CONTEXT else "")
             note = (chosen[0].term, "this chooses the device, and nothing makes it current")
-            yield Report(call, "error", message, (note,), _repair(call, chosen))
+            yield Report(call, "error", message, (note,), partial(_repair, call, chosen))
 
 
 def _only_tidies_up(call: Call) -> bool:
@@ -94,16 +96,11 @@ def _repair(call: Call, chosen: list[Choice]) -> Repair | None:
     guard = _guard(call, device.text) if device.may_be_cpu and not tested else ()
     if guard is None or (guard and device.is_index):
         return None
-    several = len({choice.gpu.source for choice in chosen if choice.gpu}) > 1
-    # Before CUDA has started, the resets accept no explicit device.
-    is_early = "reset" in api(call) and not any(
-        c.term.run is call.run and c.term.order < call.order for c in chosen
-    )
     text = f"device={device.text}" if call.arguments else device.text
     return Repair(
         f"pass `{device.text}`",
         (*guard, *add_argument(call, text)),
-        safe=device.certain and not several and not is_early,
+        safe.waits_for_chosen(call, device),
     )
 
 

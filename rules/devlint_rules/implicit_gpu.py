@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     Device,
@@ -37,7 +38,9 @@ def check(module: Module) -> Iterator[Report]:
                 f"{target.spelling} ties this code to the first visible GPU, and fails on a host "
                 "without one"
             )
-            yield Report(target.site, "warning", message, (), repair_with_one_binding(module))
+            yield Report(
+                target.site, "warning", message, (), partial(repair_with_one_binding, module)
+            )
 
 
 def _is_uncovered(placement: Placement, device: Device) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from devlint.rulekit import (
@@ -14,6 +15,7 @@ from devlint.rulekit import (
     Const,
     Device,
     Does,
+    Effect,
     Element,
     Format,
     Item,
@@ -45,6 +47,7 @@ from devlint.rulekit import (
     parser_modules,
     replace,
     replace_index,
+    safe,
     source,
     steering,
     users,
@@ -145,7 +148,13 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
             if len(entries) == 1
             else None
         )
-        return Report(device.source, "error", message, (note,), _renumber(device.source, position))
+        return Report(
+            device.source,
+            "error",
+            message,
+            (note,),
+            partial(_renumber, device.source, position, placement, mask),
+        )
     written = written_indices(placement.spec) if placement.spec else []
     if not written or not _is_the_mask(mask.value, device):
         return None
@@ -159,13 +168,13 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
         device.option is not None and device.option.meaning is Meaning.INDEX
     )
     is_listed = placement.role is Role.PARALLEL and not isinstance(placement.spec, Collection)
-    is_single = is_single and not is_listed
+    position = 0 if is_single and not is_listed and not is_conditional else None
     return Report(
         written[0],
         "error",
         message,
         (note,),
-        _renumber(written[0], 0 if is_single and not is_conditional else None),
+        partial(_renumber, written[0], position, placement, mask),
     )
 
 
@@ -250,7 +259,9 @@ def _is_the_mask(text: Term, device: Device) -> bool:
     return False
 
 
-def _renumber(index: Term, position: int | None) -> Repair | None:
+def _renumber(
+    index: Term, position: int | None, placement: Placement, mask: Effect
+) -> Repair | None:
     if position is None or (
         isinstance(index, Const) and len(users(index)) > 1 and not isinstance(index.value, str)
     ):
@@ -260,7 +271,11 @@ def _renumber(index: Term, position: int | None) -> Repair | None:
         splice = replace(index, f"{quote}cuda:{position}{quote}")
     else:
         splice = replace_index(index, position)
-    return Repair(f"use GPU {position}, its number under the mask", (splice,), safe=True)
+    return Repair(
+        f"use GPU {position}, its number under the mask",
+        (splice,),
+        safe.renumbered(index, placement, mask),
+    )
 
 
 RULE = Rule(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     MAY_BE_GPU,
@@ -39,6 +40,7 @@ from devlint.rulekit import (
     option_reads,
     own_effects,
     replace,
+    safe,
     source,
     targets,
     tensors,
@@ -70,7 +72,7 @@ def check(module: Module) -> Iterator[Report]:
             continue
         if isinstance(site, Const) and isinstance(site.value, bool):
             if reached[0].call.method == "cuda" and reached[0].spec is site:
-                repair = Repair("name the argument", (before(site, "non_blocking="),), safe=False)
+                repair = Repair("name the argument", (before(site, "non_blocking="),))
                 yield Report(
                     site,
                     "error",
@@ -85,7 +87,7 @@ def check(module: Module) -> Iterator[Report]:
             else ()
         )
         yield Report(
-            site, "error", f"torch raises on the device {site.text}", notes, _respell(site)
+            site, "error", f"torch raises on the device {site.text}", notes, partial(_respell, site)
         )
     for run in module.runs(r"""[=!]= *["']gpu["']"""):
         yield from filter(None, map(_compared_with_gpu, run.terms))
@@ -102,7 +104,7 @@ def check(module: Module) -> Iterator[Report]:
                 prefix = "["
             if text and isinstance(prefix, str) and prefix.lower().startswith(("cuda", "[")):
                 message = "CUDA_VISIBLE_DEVICES takes bare numbers, and this value hides every GPU"
-                yield Report(text, "error", message, (), _strip_prefix(text))
+                yield Report(text, "error", message, (), partial(_strip_prefix, text))
 
 
 def _compared_with_gpu(test: Term) -> Report | None:
@@ -175,11 +177,9 @@ def _respell(site: Term) -> Repair | None:
     else:
         return None
     quote = source(site)[-1]
-    # Other code may compare the text with its old spelling.
-    is_alone = site.run.module.syntax.text.count(source(site)) == 1 or all(
-        isinstance(user, Call) for user in users(site)
+    return Repair(
+        f'write "{meant}"', (replace(site, f"{quote}{meant}{quote}"),), safe.respelt(site)
     )
-    return Repair(f'write "{meant}"', (replace(site, f"{quote}{meant}{quote}"),), safe=is_alone)
 
 
 def _strip_prefix(text: Term) -> Repair | None:
@@ -188,11 +188,7 @@ def _strip_prefix(text: Term) -> Repair | None:
     numbers = re.findall(r"\d+", str(text.value))
     quote = source(text)[-1]
     return (
-        Repair(
-            "write the numbers alone",
-            (replace(text, quote + ",".join(numbers) + quote),),
-            safe=False,
-        )
+        Repair("write the numbers alone", (replace(text, quote + ",".join(numbers) + quote),))
         if numbers
         else None
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     CHOSEN,
@@ -18,7 +19,6 @@ from devlint.rulekit import (
     Run,
     Splice,
     Term,
-    Where,
     api,
     compatible,
     cuda,
@@ -32,6 +32,7 @@ from devlint.rulekit import (
     own_effects,
     placements,
     proves,
+    safe,
     statement_lines,
     steering,
 )
@@ -67,7 +68,9 @@ def check(module: Module) -> Iterator[Report]:
             claims = tuple(
                 device.source for p in placements(run) if p.call is use.via for device in p.devices
             )
-            yield Report(use.via, "error", message, tuple(notes), _move(pin, early[0].via), claims)
+            yield Report(
+                use.via, "error", message, tuple(notes), partial(_move, pin, early[0].via), claims
+            )
 
 
 def _read_too_early(run: Run, pin: Effect) -> list[Effect]:
@@ -123,18 +126,12 @@ def _move(pin: Effect, first: Term) -> Repair | None:
         or not means_the_same(pin.value, first)
     ):
         return None
-    has_literal = any(
-        d.where is Where.INDEX
-        for p in placements(call.run)
-        if p.role in PLACES_DATA
-        for d in p.devices
-    )
     text = call.run.module.syntax.text[lines[0] : lines[1]].strip()
     inserted = insert_before(first, text) if "\n" not in text else None
     return inserted and Repair(
         "make the GPU current first",
         (inserted, Splice(lines[0], lines[1], "")),
-        safe=not has_literal,
+        safe.device_set(first, pin.value, moved=call),
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     CHECKPOINT_WORDS,
@@ -60,6 +61,7 @@ from devlint.rulekit import (
     numpy_inputs,
     offers_the_cpu,
     placement_at,
+    safe,
     saves_from_host,
     sees_one_gpu,
     serves_any_device,
@@ -95,7 +97,7 @@ def check(module: Module) -> Iterator[Report]:
                     "error",
                     message,
                     ((ignored, "the caller chooses here"),),
-                    _obey(call, ignored),
+                    partial(_obey, call, ignored),
                 )
                 continue
             if (
@@ -134,7 +136,7 @@ def _ignored_parameter(load: Call) -> Param | None:
 
 def _obey(load: Call, given: Param) -> Repair:
     edit = add_argument(load, f"map_location={given.name}")
-    return Repair(f"load onto `{given.name}`", edit, safe=False)
+    return Repair(f"load onto `{given.name}`", edit)
 
 
 def _judge(call: Call) -> Report | None:
@@ -171,29 +173,33 @@ def _judge(call: Call) -> Report | None:
             "error",
             message,
             ((choice.term, "the device is chosen here"),),
-            _repair(call, chosen),
+            partial(_repair, call, chosen),
         )
     group = is_for_every_rank(call) and (gpu_group(call) or accelerator_of(call))
     if group and not sees_one_gpu(call):
         message = f"{start}, so every rank takes memory on that GPU"
-        return Report(call, "error", message, ((group, "the ranks start here"),), _repair(call, []))
+        return Report(
+            call, "error", message, ((group, "the ranks start here"),), partial(_repair, call, [])
+        )
     if not _is_cpu_tool(call.run.module):
         if not (serves_the_cpu(call.run.module) or serves_any_device(call.run.module)):
             return None
         message = f"{start}, which a user of this library may not have"
-        return Report(call, "warning", message, (), _repair(call, []))
+        return Report(call, "warning", message, (), partial(_repair, call, []))
     if any(
         term.method == "numpy" and _is_part_of(term, call)
         for term in local_dependants(call)
         if isinstance(term, Call)
     ) and not any(getattr(t, "method", "") == "cpu" for t in local_dependants(call)):
-        return Report(call, "error", f"{start}, where `.numpy()` raises", (), _repair(call, []))
+        return Report(
+            call, "error", f"{start}, where `.numpy()` raises", (), partial(_repair, call, [])
+        )
     return Report(
         call,
         "warning",
         f"{start}, so this tool needs a GPU that it never uses",
         (),
-        _repair(call, []),
+        partial(_repair, call, []),
     )
 
 
@@ -276,7 +282,7 @@ def _is_cpu_tool(module: Module) -> bool:
 
 
 def _repair(call: Call, chosen: list[Choice]) -> Repair | None:
-    is_copied = _only_copied(call)
+    is_copied = safe.loaded_onto_cpu(call) or _seems_only_copied(call)
     if not is_copied and chosen and any(_needs_the_cpu(t, call) for t in local_dependants(call)):
         return None  # Some entries belong on the CPU and others may not.
     if not is_copied:
@@ -286,11 +292,11 @@ def _repair(call: Call, chosen: list[Choice]) -> Repair | None:
         )
         if device:
             return Repair(
-                f"load onto `{device.text}`",
-                add_argument(call, f"map_location={device.text}"),
-                safe=False,
+                f"load onto `{device.text}`", add_argument(call, f"map_location={device.text}")
             )
-    return Repair("load onto the CPU", add_argument(call, 'map_location="cpu"'), safe=is_copied)
+    return Repair(
+        "load onto the CPU", add_argument(call, 'map_location="cpu"'), safe.loaded_onto_cpu(call)
+    )
 
 
 def _needs_the_cpu(use: Term, load: Call) -> bool:
@@ -305,7 +311,7 @@ def _sets_a_random_state(call: Call) -> bool:
     return api(call) in cuda.RANDOM_STATE_SETTERS
 
 
-def _only_copied(term: Term) -> bool:
+def _seems_only_copied(term: Term) -> bool:
     """Whether all that is loaded is copied into a module or moved, so its first device is moot."""
     found = [
         user
@@ -331,7 +337,7 @@ def _copies(user: Term) -> bool:
         return True
     if isinstance(user, Either) and not users(user):
         return True
-    return isinstance(user, Name | Item | Either) and _only_copied(user)
+    return isinstance(user, Name | Item | Either) and _seems_only_copied(user)
 
 
 RULE = Rule(

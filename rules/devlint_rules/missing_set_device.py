@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     CHOSEN,
@@ -67,10 +68,10 @@ def check(module: Module) -> Iterator[Report]:
 
 
 def _check_worker(join: Call) -> Report | None:
-    partial = _partial_pin(join)
-    if (partial is None and is_steered(join)) or is_steered(join, Does.MASK):
+    skipped = _partial_pin(join)
+    if (skipped is None and is_steered(join)) or is_steered(join, Does.MASK):
         return None
-    if partial is None and (program_steers(join.run) or _pins_in_worker_code(join)):
+    if skipped is None and (program_steers(join.run) or _pins_in_worker_code(join)):
         return None
     bodies = worker_bodies(join)
     placed = [p for run in bodies for p in placements(run) if p.role is not Role.HAND_ON]
@@ -96,9 +97,9 @@ def _check_worker(join: Call) -> Report | None:
     )
     if not per_rank and not ("nccl" in backends(join) and (on_gpu or needy)):
         return None
-    lead = "only some ranks make their GPU current" if partial else "no rank makes its GPU current"
-    notes = ((partial.via, "the other ranks do not get here"),) if partial else ()
-    repair = None if partial else repair_with_pin(join, per_rank)
+    lead = "only some ranks make their GPU current" if skipped else "no rank makes its GPU current"
+    notes = ((skipped.via, "the other ranks do not get here"),) if skipped else ()
+    repair = None if skipped else partial(repair_with_pin, join, per_rank)
     if needy is None:
         message = f"{lead}, so anything that takes no device will use GPU 0 on every rank"
         return Report(join, "warning", message, notes, repair, exclusive=False)
@@ -177,7 +178,7 @@ def _check_chosen_gpu(run: Run) -> Report | None:
             f"this GPU is never made current, so {choice.other_gpu}, `{needy.function.text}` still "
             "runs on GPU 0"
         )
-        repair = repair_with_pin(placement.call, placement)
+        repair = partial(repair_with_pin, placement.call, placement)
         return Report(
             placement.call,
             "error",
@@ -209,7 +210,12 @@ def _check_literal_gpu(module: Module) -> Report | None:
         "so anything that takes no device opens a context there"
     )
     return Report(
-        first.call, "warning", message, (), repair_with_pin(first.call, first), exclusive=False
+        first.call,
+        "warning",
+        message,
+        (),
+        partial(repair_with_pin, first.call, first),
+        exclusive=False,
     )
 
 

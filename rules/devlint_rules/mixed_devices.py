@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     FACTORY_CALLS,
@@ -87,12 +88,8 @@ def check(module: Module) -> Iterator[Report]:
                     f"`{here}` is on {found.value.device.describe()}, but {scenario}, `{there}` is "
                     "not"
                 )
-                is_module = found.value.kind is Kind.MODULE
-                moved = _move_module(found) if is_module else move_operand(found)
-                repair = moved and Repair(f"move `{here}`", moved, safe=False)
-                yield Report(
-                    term, "error", message, ((origin, "it gets its device here"),), repair or None
-                )
+                repair = partial(_repair, found, here)
+                yield Report(term, "error", message, ((origin, "it gets its device here"),), repair)
                 break
 
 
@@ -106,7 +103,7 @@ def _lengths_on_gpu(call: Call) -> Report | None:
             message = (
                 f"the lengths for packing must be on the CPU, so this raises {gpu_scenario(device)}"
             )
-            repair = Repair("copy them to the CPU", append(lengths, ".cpu()"), safe=False)
+            repair = Repair("copy them to the CPU", append(lengths, ".cpu()"))
             return Report(
                 call, "error", message, ((device.source, "they get their device here"),), repair
             )
@@ -195,6 +192,15 @@ def _explicit_placements(module: Module) -> Iterator[Placement]:
             ):
                 yield placement
                 break
+
+
+def _repair(found: Encounter, operand: str) -> Repair | None:
+    """Unsafe, since it may as well be the other operand that is in the wrong place."""
+    if found.value.kind is Kind.MODULE:
+        moved = _move_module(found)
+    else:
+        moved = next((move.splices for move in move_operand(found)), None)
+    return Repair(f"move `{operand}`", moved) if moved else None
 
 
 def _move_module(found: Encounter) -> tuple[Splice, ...] | None:

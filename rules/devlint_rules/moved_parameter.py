@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     MAY_BE_GPU,
@@ -31,7 +32,6 @@ from devlint.rulekit import (
     placements,
     self_attribute,
     span,
-    stored_in,
     tensors,
     values,
 )
@@ -63,7 +63,7 @@ def check(module: Module) -> Iterator[Report]:
                     "error",
                     message,
                     (),
-                    _move_the_data(call, moved),
+                    partial(_move_the_data, call, moved),
                     tuple(d.source for d in placement.devices if d.source is call),
                 )
 
@@ -104,13 +104,10 @@ def _move_the_data(call: Call, parameter: Call) -> Repair | None:
         return None
     start, end = outer_span(parameter)[1], span(call)[1]
     move = call.run.module.syntax.text[start:end].strip()
-    # On a module, the parameter now trains and adds a key to the checkpoint.
-    is_attribute = any(map(self_attribute, stored_in(call)))
     return (
         Repair(
             "move the data, then wrap it",
             (*append(data, move), Splice(start, end, "")),
-            safe=not is_attribute,
         )
         if "\n" not in move and move[0] == "."
         else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     MAY_BE_GPU,
@@ -10,7 +11,6 @@ from devlint.rulekit import (
     ON_HOST,
     OTHER_TENSOR_LIBRARIES,
     Call,
-    Changed,
     Device,
     Guard,
     Guards,
@@ -18,7 +18,6 @@ from devlint.rulekit import (
     Kind,
     Module,
     Name,
-    Operation,
     Param,
     Proof,
     Repair,
@@ -54,7 +53,8 @@ from devlint.rulekit import (
     is_tested_as_no_tensor,
     last_name,
     leaves,
-    local_dependants,
+    may_raise_on_the_way,
+    may_require_grad,
     mentions_devices,
     method_of,
     numpy_inputs,
@@ -63,6 +63,7 @@ from devlint.rulekit import (
     owner_of,
     placements,
     proves,
+    safe,
     self_attribute,
     values,
     words,
@@ -111,11 +112,20 @@ def _converted(call: Call) -> Report | None:
         return None
     device = next(iter(found.values())).device
     message = f"NumPy cannot read GPU memory, so this raises {gpu_scenario(device)}"
-    splices = tuple(splice for held in found for splice in append(held, ".cpu()"))
-    repair = Repair("copy it to the CPU first", splices, safe=not _is_written_to(call))
-    can_fix = call.method == "numpy" or all(is_tensor(held) or is_moved(held) for held in found)
     note = (device.source, "the device comes from here")
-    return Report(call, "error", message, (note,), repair if can_fix else None)
+    return Report(call, "error", message, (note,), partial(_copy_first, call, list(found)))
+
+
+def _copy_first(call: Call, given: list[Term]) -> Repair | None:
+    is_data = call.method == "numpy" or all(is_tensor(held) or is_moved(held) for held in given)
+    if not is_data or any(map(may_raise_on_the_way, given)):
+        return None
+    splices = tuple(
+        splice
+        for held in given
+        for splice in append(held, ".detach().cpu()" if may_require_grad(held) else ".cpu()")
+    )
+    return Repair("copy it to the CPU first", splices, safe.copied_before_numpy(call, given))
 
 
 def _in_a_list(call: Call, given: list[Term]) -> Report | None:
@@ -139,16 +149,6 @@ def _is_computed(term: Term) -> bool:
         if isinstance(found, Call) and words(last_name(found.function)) & NETWORK_WORDS:
             return True
     return False
-
-
-def _is_written_to(array: Call) -> bool:
-    """On the CPU the array shares the tensor's memory, and a copy would lose the write."""
-    return any(
-        (isinstance(term, Changed) and array in leaves(term.before))
-        or (isinstance(term, Operation) and term.in_place and array in leaves(term.operands[0]))
-        or (isinstance(term, Item) and term.base is array and term in term.run.targets)
-        for term in local_dependants(array)
-    )
 
 
 def _is_tested(guards: Guards) -> bool:

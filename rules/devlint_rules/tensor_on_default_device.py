@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 
 from devlint.rulekit import (
     FACTORY_CALLS,
@@ -18,12 +20,12 @@ from devlint.rulekit import (
     Repair,
     Report,
     Rule,
+    Splice,
     Store,
     Topic,
     Where,
     api,
     attribute_stores,
-    beyond,
     choices,
     clashes,
     cuda,
@@ -40,9 +42,10 @@ from devlint.rulekit import (
     is_set_up,
     is_steered,
     last_name,
-    leaves,
     local_dependants,
+    may_raise_on_the_way,
     means_the_same,
+    move_accumulator,
     move_operand,
     moves_its_own_tensors,
     needs_host,
@@ -51,6 +54,7 @@ from devlint.rulekit import (
     owner_of,
     place_on,
     proves,
+    safe,
     self_attribute,
     serves_any_device,
     sets_default_device,
@@ -91,7 +95,7 @@ def check(module: Module) -> Iterator[Report]:
                     "error",
                     message,
                     ((collective, "it is sent here"),),
-                    _stage(call, collective),
+                    partial(_stage, call, collective),
                 )
                 continue
             first = found[0]
@@ -102,7 +106,7 @@ def check(module: Module) -> Iterator[Report]:
             )
             note = (first.encounter.meeting.term, "the two meet here")
             sufferers = tuple(clash.encounter.meeting.term for clash in found)
-            yield Report(call, "error", message, (note,), _repair(call, found), sufferers)
+            yield Report(call, "error", message, (note,), partial(_repair, call, found), sufferers)
 
 
 def _is_indexed_at_once(made: Call, clash: Clash) -> bool:
@@ -183,14 +187,14 @@ def _may_get_any_back_end(module: Module) -> bool:
 
 
 def _stage(made: Call, collective: Call) -> Repair | None:
-    """Only where the back end is certainly NCCL did the tensor never work from the CPU."""
     is_nccl = not _is_accelerates(collective) and only_nccl(collective)
     device = _staging_device(made, collective) or (
         '"cuda"' if is_nccl and is_steered(made, Does.PIN) else None
     )
     splices = place_on(made, device) if device else None
-    is_safe = is_nccl and not needs_host(made)
-    return Repair(f"make it on `{device}`", splices, is_safe) if splices else None
+    if not device or not splices:
+        return None
+    return Repair(f"make it on `{device}`", splices, safe.staged_for_nccl(made, collective, device))
 
 
 def _staging_device(made: Call, collective: Call) -> str | None:
@@ -206,38 +210,47 @@ def _staging_device(made: Call, collective: Call) -> str | None:
 
 
 def _repair(made: Call, found: list[Clash]) -> Repair | None:
+    """The first of the repairs that is safe, or else the most natural one."""
     met = [clash.encounter for clash in found]
-    device = next((text for text, _ in device_texts(made, met, ())), None)
-    splices = place_on(made, device.text) if device else None
-    # A run on a GPU that skips every meeting works today, with the tensor on the CPU.
-    may_skip = all(beyond(each.meeting.term.guards, made.guards) for each in met)
-    is_safe = (
-        bool(device and device.certain)
-        and not needs_host(made)
-        and not (may_skip and _has_other_uses(made, met))
-    )
-    here = [
-        each
-        for each in met
-        if each.meeting.term.run.module is made.run.module and not each.meeting.term.run.caller
-    ]
-    moves = [move_operand(each, certain=True) for each in here]
-    if moves and all(moves) and not (splices and is_safe):
-        return Repair(
-            "move it where they meet", tuple(s for move in moves for s in move or ()), safe=True
-        )
-    return (
-        Repair(f"make it on `{device.text}`", (*splices, *device.imports), is_safe)
-        if device and splices
-        else None
-    )
+    natural = None
+    for repair in chain(_where_it_is_made(made, met), _where_they_meet(made, met)):
+        if repair.form:
+            return repair
+        natural = natural or repair
+    return natural
 
 
-def _has_other_uses(made: Call, met: list[Encounter]) -> bool:
-    reads = [
-        term for term in local_dependants(made) if isinstance(term, Name) and made in leaves(term)
-    ]
-    return any(not any(read in written_parts(each.meeting.term) for each in met) for read in reads)
+def _where_it_is_made(made: Call, met: list[Encounter]) -> Iterator[Repair]:
+    for device, _ in () if needs_host(made) else device_texts(made, met, ()):
+        if splices := place_on(made, device.text):
+            form = safe.made_beside_operand(made, device.text) if device.certain else None
+            yield Repair(f"make it on `{device.text}`", (*splices, *device.imports), form)
+    # What the tensor meets first may be a layer, and only its output an input of the function.
+    for name in made.run.params:
+        text = f"{name}.device"
+        if (form := safe.made_beside_operand(made, text)) and (splices := place_on(made, text)):
+            yield Repair(f"make it on `{text}`", splices, form)
+
+
+def _where_they_meet(made: Call, met: list[Encounter]) -> Iterator[Repair]:
+    """One move at each operation. If any is in another file or a callee, the failure would stay."""
+    splices: list[Splice] = []
+    forms = []
+    for each in {found.meeting.term: found for found in met}.values():
+        run = each.meeting.term.run
+        if run.module is not made.run.module or run.caller or may_raise_on_the_way(each.side.term):
+            return
+        ways = [(safe.moved_at_operation(each, move.device), move) for move in move_operand(each)]
+        ways += [
+            (safe.moved_before_accumulating(made, each, move.device), move)
+            for move in move_accumulator(each)
+        ]
+        if not ways:
+            return
+        form, move = max(ways, key=lambda way: way[0] is not None)
+        forms.append(form)
+        splices += move.splices
+    yield Repair("move it where they meet", tuple(splices), forms[0] if all(forms) else None)
 
 
 RULE = Rule(

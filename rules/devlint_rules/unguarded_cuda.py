@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     NO_GPU,
@@ -48,6 +49,7 @@ from devlint.rulekit import (
     rename_method,
     repair_with_chosen,
     replace,
+    safe,
     source,
     spell,
     stored_in,
@@ -57,6 +59,8 @@ from devlint.rulekit import (
     words,
     written_parts,
 )
+
+_FORMATS = ("str", "repr", "format", "round", "int", "float", "len")
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -71,14 +75,14 @@ def check(module: Module) -> Iterator[Report]:
                 "error",
                 message,
                 (note,),
-                repair_with_chosen(target, clash.met, clash.chosen),
+                partial(repair_with_chosen, target, clash.met, clash.chosen),
             )
         elif clash := beside_a_librarys_input(target):
             message = (
                 f"{target.spelling} does not follow the input, so this raises {clash.scenario}"
             )
             note = (clash.evidence, "it meets that input here")
-            repair = repair_with_chosen(target, clash.met, clash.chosen)
+            repair = partial(repair_with_chosen, target, clash.met, clash.chosen)
             yield Report(target.site, "error", message, (note,), repair)
         elif test := _checked_earlier(target):
             message = (
@@ -104,17 +108,17 @@ def check(module: Module) -> Iterator[Report]:
                     "error",
                     message,
                     ((choice.term, "the CPU path is here"),),
-                    _guard(call, choice),
+                    partial(_guard, call, choice),
                 )
             elif _is_the_only_tie(call):
                 message = (
                     f"`{api(call)}` fails on a host without a GPU, and nothing else in this file "
                     "needs one"
                 )
-                yield Report(call, "warning", message, (), _guard(call))
+                yield Report(call, "warning", message, (), partial(_guard, call))
             elif _enters_an_inputs_device(call):
                 message = f"`torch.cuda.device` raises when `{call.positional[0].text}` is the CPU"
-                yield Report(call, "error", message, (), _use_device_of(call))
+                yield Report(call, "error", message, (), partial(_use_device_of, call))
 
 
 def _failing_path(call: Call) -> Choice | None:
@@ -225,7 +229,8 @@ def _use_device_of(call: Call) -> Repair | None:
     if not isinstance(given, Attribute) or call.method is None:
         return None
     splices = rename_method(call, "device_of"), replace(given, source(given.base))
-    return Repair("use `device_of`, which does nothing for a CPU tensor", splices, safe=True)
+    form = safe.guarded_expression(call)
+    return Repair("use `device_of`, which does nothing for a CPU tensor", splices, form)
 
 
 def _device_object(choice: Choice, call: Call) -> str | None:
@@ -237,9 +242,20 @@ def _device_object(choice: Choice, call: Call) -> str | None:
     return device.text if held and is_device_object(held) else f"{torch[0]}({device.text})"
 
 
-def _only_reports(call: Call) -> bool:
-    is_logger = bool(words(last_name(call.receiver)) & {"log", "logger", "logging"})
-    return api(call) == "print" or (is_logger and call.method in ("debug", "info"))
+def _only_reports(statement: Call, query: Call) -> bool:
+    """Whether it prints or logs the query's answer, and calls nothing else that has work to do."""
+    is_logger = bool(words(last_name(statement.receiver)) & {"log", "logger", "logging"})
+    inside = [part for given in statement.arguments for part in written_parts(given.value)]
+    return (
+        (api(statement) == "print" or (is_logger and statement.method in ("debug", "info")))
+        and query in inside
+        and not any(store.point.statement is query.point.statement for store in query.run.stores)
+        and all(
+            api(part).startswith("torch.cuda.") or api(part) in _FORMATS or part.method == "format"
+            for part in inside
+            if isinstance(part, Call)
+        )
+    )
 
 
 def _guard(call: Call, choice: Choice | None = None) -> Repair | None:
@@ -252,10 +268,10 @@ def _guard(call: Call, choice: Choice | None = None) -> Repair | None:
         is_whole = bool(stored_in(call))
         text = f"{source(call)} if {test} else {held}"
         splice = replace(call, text if is_whole else f"({text})")
-        return Repair("pin only where there is a GPU", (splice, *available[1]), safe=True)
+        form = safe.guarded_expression(call)
+        return Repair("pin only where there is a GPU", (splice, *available[1]), form)
     whole = next((t for t in local_dependants(call) if isinstance(t, Call) and t.discarded), None)
-    is_idle = whole is call or (whole and _only_reports(whole) and call in written_parts(whole))
-    if not is_idle:
+    if whole is None or not (whole is call or _only_reports(whole, call)):
         return None
     given = call.argument(0, "device")
     if given is not None and any(
@@ -271,10 +287,17 @@ def _guard(call: Call, choice: Choice | None = None) -> Repair | None:
         ):
             return None
         test = f'{source(given)}.type == "cuda"'
-    elif given is None and choice and choice.gpu and (named := _device_object(choice, call)):
+    elif (
+        given is None
+        and whole is call
+        and choice
+        and choice.gpu
+        and (named := _device_object(choice, call))
+    ):
         test = f'{named}.type == "cuda"'
     guard = put_under(call, test)
-    return guard and Repair("call it only where there is a GPU", (guard, *available[1]), safe=True)
+    form = safe.guarded_statement(call, whole)
+    return guard and Repair("call it only where there is a GPU", (guard, *available[1]), form)
 
 
 RULE = Rule(

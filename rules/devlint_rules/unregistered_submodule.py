@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     Call,
@@ -120,7 +121,7 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
         "error",
         message,
         ((layers[0], "this layer has weights"),),
-        _wrap(store, layers),
+        partial(_wrap, store, layers),
         sufferers,
     )
 
@@ -213,7 +214,7 @@ def _wrap(store: Store, layers: list[Call]) -> Repair | None:
         if value.items
         else (replace(value, f"{spelled[0]}()"),)
     )
-    return Repair(f"use `{container}`", (*splices, *spelled[1]), safe=False)
+    return Repair(f"use `{container}`", (*splices, *spelled[1]))
 
 
 def _built_in_forward(call: Call) -> Report | None:

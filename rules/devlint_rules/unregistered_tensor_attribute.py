@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
+from functools import partial
 
 from devlint.rulekit import (
     FACTORY_CALLS,
-    ON_HOST,
     Call,
     Class,
     Kind,
@@ -17,15 +16,12 @@ from devlint.rulekit import (
     Rule,
     Splice,
     Store,
-    Term,
     Where,
     after,
     attribute_reads,
     attribute_stores,
     clashes,
     class_member,
-    dependants,
-    encounters_at,
     gpu_scenario,
     is_cpu_script,
     is_left_on_default_device,
@@ -36,7 +32,6 @@ from devlint.rulekit import (
     lineage,
     local_dependants,
     moves_its_own_tensors,
-    needs_host,
     outer_span,
     owner_of,
     registered_names,
@@ -46,8 +41,6 @@ from devlint.rulekit import (
     values,
     written_parts,
 )
-
-_CASTS = re.compile(r"\.(half|bfloat16|double)\(\)|\.to\([^()]*(float16|float64|half|double|dtype)")
 
 
 def check(module: Module) -> Iterator[Report]:
@@ -100,7 +93,9 @@ def check(module: Module) -> Iterator[Report]:
                 *(value.device.source for value in held),
                 *(c.encounter.meeting.term for c in found),
             )
-            yield Report(store, "error", message, (note,), _register(store, owner, name), claims)
+            yield Report(
+                store, "error", message, (note,), partial(_register, store, owner, name), claims
+            )
 
 
 def _is_handled(owner: Class, name: str) -> bool:
@@ -118,20 +113,6 @@ def _is_handled(owner: Class, name: str) -> bool:
     ):
         return True
     return is_set_from_outside(owner, name)
-
-
-def _meets_host(read: Term) -> bool:
-    """Whether it is also combined with a tensor that stays on the CPU."""
-    origins = {value.device.source for value in values(read)}
-    return any(
-        other.has_dimensions is not False
-        and other.device.where in ON_HOST
-        and other.device.source not in origins
-        for term in dependants(read)
-        for found in encounters_at(term)
-        if found.value.device.source in origins
-        for other in found.others
-    )
 
 
 def _register(store: Store, owner: Class, name: str) -> Repair | None:
@@ -157,15 +138,7 @@ def _register(store: Store, owner: Class, name: str) -> Repair | None:
         Splice(start, outer_span(store.value)[0], f'self.register_buffer("{name}", '),
         after(store.value, ", persistent=False)"),
     )
-    # A buffer also follows `.half()`, and code that reads it on the CPU would now raise.
-    is_cast = bool(_CASTS.search(store.run.module.syntax.text))
-    is_alone = store.run.module.syntax.text.count(f"self.{name} =") <= 1 + len(others)
-    is_safe = (
-        is_alone
-        and not is_cast
-        and not any(needs_host(read) or _meets_host(read) for read in attribute_reads(owner, name))
-    )
-    return Repair("register it as a buffer that is not saved", splices, safe=is_safe)
+    return Repair("register it as a buffer that is not saved", splices)
 
 
 RULE = Rule(

@@ -5,10 +5,12 @@ from __future__ import annotations
 from devlint.analysis.tables import names, word_set
 
 AVAILABLE = frozenset({"torch.cuda.is_available", "torch.accelerator.is_available"})
-OTHER_AVAILABLE = names("torch", "backends.mps.is_available mps.is_available xpu.is_available")
+MPS_AVAILABLE = names("torch", "backends.mps.is_available mps.is_available")
+OTHER_AVAILABLE = MPS_AVAILABLE | {"torch.xpu.is_available"}
 OTHER_BUILT = names("torch", "backends.mps.is_built")
 EMPTY_CACHE = "torch.cuda.empty_cache"
 GPU_SEEDERS = names("torch.cuda", "manual_seed manual_seed_all")
+SEEDS_THE_CURRENT_GPU = "torch.cuda.manual_seed"
 SEEDS_EVERY_DEVICE = names("torch", "manual_seed random.manual_seed")
 RANDOM_STATE_SETTERS = names(
     "torch", "set_rng_state random.set_rng_state cuda.set_rng_state cuda.set_rng_state_all"
@@ -56,6 +58,11 @@ OPENS_CONTEXT = names("torch.cuda", "synchronize Stream mem_get_info") | names(
     "torch.accelerator", "synchronize get_memory_info"
 )
 PEAK_RESETS = names("torch.cuda", "reset_peak_memory_stats reset_max_memory_allocated")
+DONE_FOR_THEIR_EFFECT = PEAK_RESETS | names(
+    "torch.cuda",
+    "synchronize set_device ipc_collect reset_accumulated_memory_stats "
+    "set_per_process_memory_fraction",
+)
 NEEDS_GPU = (
     (frozenset(DEVICE_ARGUMENT) - HARMLESS_MEMORY_CALLS - {"torch.cuda.set_rng_state"})
     | CURRENT_INDEX
@@ -65,6 +72,10 @@ NEEDS_GPU = (
 # After any of these the set of visible GPUs is fixed, and a forked child cannot use CUDA.
 STARTS_CUDA = (
     NEEDS_GPU | AVAILABLE | names("torch.cuda", "is_bf16_supported amp.GradScaler amp.autocast")
+)
+
+MIXED_PRECISION = names(
+    "torch", "autocast amp.autocast amp.GradScaler GradScaler cuda.amp.autocast cuda.amp.GradScaler"
 )
 
 LEGACY_TYPES = {

@@ -172,3 +172,9 @@ LOADS_BY_NAME = tuple(f"{name.rpartition('.')[2]}(" for name in sorted(IMPORTS_B
 LIGHTNING_TRAINERS = frozenset(
     f"{package}.Trainer" for package in ("lightning", "lightning.pytorch", "pytorch_lightning")
 )
+CATCHING_CONTEXTS = re.compile(r"suppress|raises|assertRaises\w*")
+ONLY_LOOKS = re.compile(
+    r"torch\.(?!.*(DataParallel|fsdp|quantiz)).*|torch\..*\.DistributedDataParallel|logging\..*"
+    r"|print|len|isinstance|hasattr|type|str|repr|id|zip|enumerate|copy\.deepcopy"
+)
+"""Calls that leave a module where it is."""

@@ -168,3 +168,19 @@ QUANTIZES_ON_HOST = frozenset(
     {"torch.quantization.quantize_dynamic", "torch.ao.quantization.quantize_dynamic"}
 )
 """Dynamic quantization has no GPU kernels."""
+
+KEEP_THE_DEVICE = LIKE_FACTORIES | PARAMETERS | {"torch.autograd.Variable", "torch.compile"}
+"""Functions whose result is where their first argument is."""
+KEEP_THEIR_DEVICE = NEW_METHODS | RETURNS_THE_MODULE | {"to", "type"}
+"""Methods whose result is where their receiver is, unless they are given a device."""
+DESCRIBE_A_TENSOR = word_set("shape ndim dtype size dim numel")
+RANDOM_DRAWS = word_set(
+    "normal_ uniform_ bernoulli_ random_ exponential_ rand_like randn_like randint_like bernoulli "
+    "multinomial poisson dropout"
+)
+"""These use the generator of their tensor's device."""
+TYPE_TESTS = word_set("isinstance type hasattr torch.is_tensor numpy.isscalar")
+WITHOUT_GRAD = names("torch", "no_grad inference_mode")
+GIVE_NO_GRAD = word_set("detach data grad argmax argmin argsort long int bool indices")
+LOADING_HOOKS = word_set("load_state_dict _load_from_state_dict set_extra_state")
+"""With one of these, a module may keep the very tensors that it is given."""

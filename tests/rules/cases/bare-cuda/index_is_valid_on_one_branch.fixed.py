@@ -13,4 +13,4 @@ if args.gpu >= 0:
     model.cuda(args.gpu)
 else:
     model.cuda()
-print(model(torch.ones(2).to(next(model.parameters()).device)))  # expect: GPU102 error safe
+print(model(torch.ones(2).to(next(model.parameters()).device)))  # expect: GPU102 error unsafe

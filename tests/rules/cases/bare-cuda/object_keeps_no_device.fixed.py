@@ -9,4 +9,4 @@ class S:
         self.net = nn.Linear(2, 2).to(args.device)
 
     def step(self, x):
-        return self.net(x.to(self.net.weight.device))  # expect: GPU102 error safe
+        return self.net(x.to(self.net.weight.device))  # expect: GPU102 error unsafe

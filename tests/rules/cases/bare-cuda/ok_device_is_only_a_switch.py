@@ -7,7 +7,7 @@ class Predictor:
     def __init__(self, net, device, engine=None):
         self.device = device
         if engine is not None:
-            net(torch.ones(1).cuda())  # expect: GPU103 warning unsafe
+            net(torch.ones(1).cuda())  # expect: GPU103 warning
 
     def is_fast(self):
         return self.device == "gpu"

@@ -6,7 +6,7 @@ torch.manual_seed(0)
 
 
 def report(device):
-    return device.upper(), torch.ones(2).cuda().sum().item()  # expect: GPU103 warning unsafe
+    return device.upper(), torch.ones(2).cuda().sum().item()  # expect: GPU103 warning
 
 
 for device in ["phone", "tablet"]:

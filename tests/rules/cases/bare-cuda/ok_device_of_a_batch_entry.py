@@ -6,7 +6,7 @@ from torch import nn
 
 class Pose(nn.Module):
     def step(self, loader):
-        return next(loader).cuda()  # expect: GPU103 warning unsafe
+        return next(loader).cuda()  # expect: GPU103 warning
 
     def start(self, batch):
         return torch.zeros(3, device=batch["ref"].device)

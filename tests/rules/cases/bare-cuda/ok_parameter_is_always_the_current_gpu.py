@@ -9,7 +9,7 @@ class Gain(torch.nn.Module):
         self.gain = torch.nn.Linear(2, 2).to(device)
 
     def run(self):
-        return self.gain(torch.ones(2, device="cuda"))  # expect: GPU103 warning unsafe
+        return self.gain(torch.ones(2, device="cuda"))  # expect: GPU103 warning
 
 
 Gain("cuda").run()

@@ -2,8 +2,6 @@
 
 import torch
 
-device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
 
 class Fitter:
     def __init__(self, net, local_rank=0):
@@ -11,7 +9,7 @@ class Fitter:
         self.net = net.to(self.device)
 
     def step(self, rows):
-        pool = torch.zeros(3).to(device)  # expect: GPU103 warning unsafe
+        pool = torch.zeros(3).to(self.device)  # expect: GPU103 warning unsafe
         return len(pool), len(rows)
 
 

@@ -6,7 +6,7 @@ class Generator:
         if model is None:
             model = load.network()
         else:
-            model.cuda()  # expect: GPU103 warning unsafe
+            model.cuda()  # expect: GPU103 warning
         return model, load.tokenizer()
 
     def generate(self, text):

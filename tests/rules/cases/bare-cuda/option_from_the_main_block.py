@@ -7,7 +7,7 @@ from torch import nn
 
 
 def evaluate(model):
-    return model(torch.ones(2).cuda()).sum()  # expect: GPU102 error safe
+    return model(torch.ones(2).cuda()).sum()  # expect: GPU102 error unsafe
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ import torch
 
 
 def to_array(rows: torch.Tensor):
-    if rows.device.type != "cpu":  # expect: GPU203 error safe
+    if rows.device.type != "cpu":  # expect: GPU203 error unsafe
         torch.cuda.synchronize(rows.device)
         rows = rows.cpu()
     return rows.numpy()

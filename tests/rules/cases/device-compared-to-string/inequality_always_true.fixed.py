@@ -7,5 +7,5 @@ class Stopwatch:
         self.device = th.device(name)
 
     def settle(self):
-        if self.device.type != "cpu":  # expect: GPU203 error safe
+        if self.device.type != "cpu":  # expect: GPU203 error unsafe
             th.cuda.synchronize(self.device)

@@ -5,6 +5,6 @@ import torch
 def make_optimizer(net, cfg):
     home = next(net.parameters()).device
     extras = {}
-    if home in ("cuda", "xpu"):  # expect: GPU203 error safe
+    if home in ("cuda", "xpu"):  # expect: GPU203 error unsafe
         extras["fused"] = True
     return torch.optim.AdamW(net.parameters(), lr=cfg.optim.rate, **extras)

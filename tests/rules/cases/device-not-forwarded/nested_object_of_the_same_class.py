@@ -7,6 +7,6 @@ class Record:
     def convert(self, device="cpu"):
         for name, value in self.fields.items():
             if isinstance(value, Record):
-                value.convert()  # expect: GPU105 error safe
+                value.convert()  # expect: GPU105 error unsafe
             else:
                 self.fields[name] = torch.from_numpy(value).to(device)

@@ -5,7 +5,7 @@ import torch
 
 def convert(data, use_cuda=False):
     if isinstance(data, list):
-        return [convert(item) for item in data]  # expect: GPU105 error safe
+        return [convert(item) for item in data]  # expect: GPU105 error unsafe
     rows = torch.from_numpy(data)
     if use_cuda:
         rows = rows.cuda()

@@ -6,7 +6,7 @@ def tensorise(record, device="cpu"):
     converted = {}
     for field, content in record.items():
         if isinstance(content, dict):
-            converted[field] = tensorise(content, device=device)  # expect: GPU105 error safe
+            converted[field] = tensorise(content, device=device)  # expect: GPU105 error unsafe
         else:
             converted[field] = torch.as_tensor(content, device=device)
     return converted

@@ -2,6 +2,6 @@
 
 
 def place(net, gpu_id=None):
-    if gpu_id is None:  # expect: GPU204 error safe
+    if gpu_id is None:  # expect: GPU204 error unsafe
         return net
     return net.cuda(gpu_id)

@@ -2,6 +2,6 @@
 
 
 def place(net, gpu_id=None):
-    if not gpu_id:  # expect: GPU204 error safe
+    if not gpu_id:  # expect: GPU204 error unsafe
         return net
     return net.cuda(gpu_id)

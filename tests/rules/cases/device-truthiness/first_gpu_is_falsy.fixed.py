@@ -5,14 +5,14 @@ import torch
 
 
 def select(gpu_id: Optional[int] = None):
-    if gpu_id is not None:  # expect: GPU204 error safe
+    if gpu_id is not None:  # expect: GPU204 error unsafe
         torch.cuda.set_device(gpu_id)
         return torch.device("cuda", gpu_id)
     return torch.device("cpu")
 
 
 def select_from_settings(settings):
-    gpu_id = -1 if settings.get("gpu_id") is None else settings.get("gpu_id")  # expect: GPU204 error safe
+    gpu_id = -1 if settings.get("gpu_id") is None else settings.get("gpu_id")  # expect: GPU204 error unsafe
     if gpu_id < 0:
         return torch.device("cpu")
     torch.cuda.set_device(gpu_id)

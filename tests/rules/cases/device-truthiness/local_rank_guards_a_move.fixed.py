@@ -4,6 +4,6 @@ import torch
 
 
 def place(model, local_rank=None):
-    if local_rank is not None:  # expect: GPU204 error safe
+    if local_rank is not None:  # expect: GPU204 error unsafe
         model = model.to(torch.device("cuda", local_rank))
     return model

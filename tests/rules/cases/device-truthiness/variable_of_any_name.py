@@ -3,5 +3,5 @@ import torch
 
 def wait():
     place = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if place:  # expect: GPU204 error safe
+    if place:  # expect: GPU204 error unsafe
         torch.cuda.synchronize(place)

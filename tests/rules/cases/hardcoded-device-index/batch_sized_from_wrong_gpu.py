@@ -6,6 +6,6 @@ BYTES_PER_SAMPLE = 48 * 2**20
 
 def allocate_batch(job):
     torch.cuda.set_device(job["gpu"])
-    capacity = torch.cuda.get_device_properties(0).total_memory  # expect: GPU101 error safe
+    capacity = torch.cuda.get_device_properties(0).total_memory  # expect: GPU101 error unsafe
     count = int(0.8 * capacity) // BYTES_PER_SAMPLE
     return torch.empty(count, 3, 2048, 2048, device=f"cuda:{job['gpu']}")

@@ -8,7 +8,7 @@ TARGET = "cuda:1"  # expect: GPU101 warning
 
 def draw_samples(count):
     decoder = nn.Sequential(nn.Linear(LATENT, 784), nn.Sigmoid())
-    decoder.to(TARGET)  # expect: GPU301 warning safe
+    decoder.to(TARGET)  # expect: GPU301 warning unsafe
     codes = torch.randn(count, LATENT, device=TARGET)
     with torch.no_grad():
         return decoder(codes).cpu()

@@ -13,7 +13,7 @@ def main():
 
     if torch.cuda.is_available():
         torch.cuda.set_device(opts.device)
-    net = torch.jit.load(opts.archive, map_location=opts.device)  # expect: GPU301 warning safe
+    net = torch.jit.load(opts.archive, map_location=opts.device)  # expect: GPU301 warning unsafe
     probe = torch.zeros(1, 3, 96, 96, device=opts.device)
     print(net(probe).shape)
 

@@ -11,7 +11,7 @@ def main():
     opts = cli.parse_args()
     opts.device = "cuda:2"  # expect: GPU101 error
 
-    net = torch.jit.load(opts.archive, map_location=opts.device)  # expect: GPU301 warning safe
+    net = torch.jit.load(opts.archive, map_location=opts.device)  # expect: GPU301 warning unsafe
     probe = torch.zeros(1, 3, 96, 96, device=opts.device)
     print(net(probe).shape)
 

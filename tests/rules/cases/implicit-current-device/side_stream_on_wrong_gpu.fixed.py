@@ -6,7 +6,7 @@ class Downloader:
     def __init__(self, gpu):
         self.device = torch.device(f"cuda:{gpu}")
         self.totals = torch.zeros(2**24, device=self.device)
-        self.lane = torch.cuda.Stream(self.device)  # expect: GPU304 error safe
+        self.lane = torch.cuda.Stream(self.device)  # expect: GPU304 error unsafe
 
     def fetch(self):
         self.lane.wait_stream(torch.cuda.current_stream(self.device))

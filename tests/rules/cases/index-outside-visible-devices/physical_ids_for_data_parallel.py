@@ -5,4 +5,4 @@ import os
 from torch import nn
 
 os.environ["CUDA_VISIBLE_DEVICES"] = "2,3"
-m = nn.DataParallel(nn.Linear(2, 2).cuda(), device_ids=[2, 3])  # expect: GPU402 error safe, GPU402 error safe
+m = nn.DataParallel(nn.Linear(2, 2).cuda(), device_ids=[2, 3])  # expect: GPU402 error unsafe, GPU402 error unsafe

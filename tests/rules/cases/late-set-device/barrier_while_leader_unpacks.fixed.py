@@ -11,5 +11,5 @@ def start(archive, folder):
     if dist.get_rank() == 0:
         shutil.unpack_archive(archive, folder)
     torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    dist.barrier()  # expect: GPU302 error safe
+    dist.barrier()  # expect: GPU302 error unsafe
     return sorted(os.listdir(folder))

@@ -10,6 +10,6 @@ def start(archive, folder):
     dist.init_process_group("nccl")
     if dist.get_rank() == 0:
         shutil.unpack_archive(archive, folder)
-    dist.barrier()  # expect: GPU302 error safe
+    dist.barrier()  # expect: GPU302 error unsafe
     torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     return sorted(os.listdir(folder))

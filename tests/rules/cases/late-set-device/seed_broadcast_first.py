@@ -9,7 +9,7 @@ import torch.distributed as td
 def agree_on_seed():
     td.init_process_group(backend="nccl")
     box = [secrets.randbits(31)]
-    td.broadcast_object_list(box, src=0)  # expect: GPU302 error safe
+    td.broadcast_object_list(box, src=0)  # expect: GPU302 error unsafe
     th.manual_seed(box[0])
     th.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     return box[0]

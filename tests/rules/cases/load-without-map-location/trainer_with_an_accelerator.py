@@ -10,4 +10,4 @@ class Coach:
         self.net = self.accelerator.prepare(net)
 
     def resume(self, path):
-        self.net.load_state_dict(torch.load(path))  # expect: GPU106 error safe
+        self.net.load_state_dict(torch.load(path))  # expect: GPU106 error unsafe

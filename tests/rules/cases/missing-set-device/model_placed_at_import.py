@@ -11,7 +11,7 @@ M = nn.Linear(2, 2).cuda()  # expect: GPU102 error
 
 def main():
     lr = int(os.environ["LOCAL_RANK"])
-    dist.init_process_group("nccl")  # expect: GPU301 error unsafe
+    dist.init_process_group("nccl")  # expect: GPU301 error
     y = M(torch.ones(2).cuda()).to(lr)  # expect: GPU102 error
     dist.all_reduce(y)
 

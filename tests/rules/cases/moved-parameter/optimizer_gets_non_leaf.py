@@ -3,7 +3,7 @@ import torch as th
 
 
 def fit_temperature(logits, answers, device):
-    heat = th.nn.Parameter(th.ones(1)).to(device)  # expect: GPU507 error safe
+    heat = th.nn.Parameter(th.ones(1)).to(device)  # expect: GPU507 error unsafe
     adam = th.optim.Adam([heat], lr=0.01)
     logits, answers = logits.to(device), answers.to(device)
     for _ in range(100):

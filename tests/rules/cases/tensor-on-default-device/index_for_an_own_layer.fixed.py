@@ -13,7 +13,7 @@ class Net(nn.Module):
         self.pos = nn.Embedding(8, 4)
 
     def forward(self, x):
-        return x + self.pos(torch.arange(x.size(0), device=self.pos.weight.device))  # expect: GPU501 error safe
+        return x + self.pos(torch.arange(x.size(0), device=x.device))  # expect: GPU501 error safe
 
 
 print(round(Net().to(device)(torch.ones(3, 4).to(device)).sum().item(), 3))

@@ -12,5 +12,5 @@ class Forecaster(torch.nn.Module):
         return self.layer(rows)
 
     def predict(self):
-        rows = torch.ones(1, 4)  # expect: GPU501 error safe
+        rows = torch.ones(1, 4)  # expect: GPU501 error unsafe
         return self.layer(rows).detach().numpy()

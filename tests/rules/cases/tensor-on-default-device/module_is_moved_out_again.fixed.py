@@ -10,7 +10,7 @@ class Head(torch.nn.Module):
         return self.layer(rows)
 
     def score(self, count, device):
-        rows = torch.ones(count, 4, device=self.layer.weight.device)  # expect: GPU501 error safe
+        rows = torch.ones(count, 4, device=self.layer.weight.device)  # expect: GPU501 error unsafe
         self.to("cpu")
         self.to(device)
         return self.forward(rows)

@@ -5,10 +5,11 @@ import torch
 @torch.no_grad()
 def error_by_column(net, loader, columns, device):
     net.to(device).eval()
-    total = torch.zeros(columns, device=device)  # expect: GPU501 error safe
+    total = torch.zeros(columns)  # expect: GPU501 error safe
     seen = 0
     for rows, wanted in loader:
         gap = net(rows.to(device)) - wanted.to(device)
+        total = total.to(device)
         total += gap.abs().sum(0)
         seen += len(rows)
     return (total / seen).tolist()

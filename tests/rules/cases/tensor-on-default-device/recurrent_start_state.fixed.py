@@ -9,7 +9,7 @@ class Accumulator(th.nn.Module):
         self.cell = th.nn.GRUCell(width, width)
 
     def forward(self, steps):
-        memory = th.zeros(steps.size(0), self.width, dtype=steps.dtype, device=steps.device)  # expect: GPU501 error safe
+        memory = th.zeros(steps.size(0), self.width, dtype=steps.dtype)  # expect: GPU501 error safe
         for step in steps.unbind(1):
-            memory = self.cell(step, memory)
+            memory = self.cell(step, memory.to(step.device))
         return memory

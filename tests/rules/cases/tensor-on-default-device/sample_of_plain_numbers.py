@@ -7,5 +7,5 @@ from torch.distributions import Normal
 
 class VAE(nn.Module):
     def forward(self, mu, logvar):
-        eps = Normal(0.0, 1.0).sample(mu.shape)  # expect: GPU501 error
+        eps = Normal(0.0, 1.0).sample(mu.shape)  # expect: GPU501 error safe
         return mu + eps * (0.5 * logvar).exp()

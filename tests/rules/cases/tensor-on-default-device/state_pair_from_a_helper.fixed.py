@@ -12,7 +12,7 @@ class Tagger(nn.Module):
         self.lstm = nn.LSTM(hid, hid, batch_first=True)
 
     def init_hidden(self, n):
-        return (torch.zeros(1, n, self.hid, device=next(self.lstm.parameters()).device), torch.zeros(1, n, self.hid, device=next(self.lstm.parameters()).device))  # expect: GPU501 error safe, GPU501 error safe
+        return (torch.zeros(1, n, self.hid, device=next(self.lstm.parameters()).device), torch.zeros(1, n, self.hid, device=next(self.lstm.parameters()).device))  # expect: GPU501 error unsafe, GPU501 error unsafe
 
     def forward(self, words):
         state = self.init_hidden(len(words))

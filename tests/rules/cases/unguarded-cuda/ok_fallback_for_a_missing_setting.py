@@ -8,7 +8,7 @@ class Task:
         try:
             self.device = torch.device("cuda" if config.use_gpu else "cpu")
         except AttributeError:
-            self.device = torch.device("cuda")  # expect: GPU103 warning unsafe
+            self.device = torch.device("cuda")  # expect: GPU103 warning
 
     def step(self, rows):
         return rows.to(self.device)

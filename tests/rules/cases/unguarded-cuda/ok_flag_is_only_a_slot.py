@@ -5,4 +5,4 @@ import torch
 parser = argparse.ArgumentParser()
 parser.add_argument("--device")
 args = parser.parse_args()
-net = torch.nn.Linear(4, 4).cuda()  # expect: GPU103 warning unsafe
+net = torch.nn.Linear(4, 4).cuda()  # expect: GPU103 warning

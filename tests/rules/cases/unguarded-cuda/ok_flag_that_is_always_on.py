@@ -8,4 +8,4 @@ args = parser.parse_args()
 net = torch.nn.Linear(4, 4)
 if args.use_cuda:
     net.cuda()
-print(net(torch.ones(4).cuda()))  # expect: GPU103 warning unsafe
+print(net(torch.ones(4).cuda()))  # expect: GPU103 warning

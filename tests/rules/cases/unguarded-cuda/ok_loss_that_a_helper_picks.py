@@ -5,4 +5,4 @@ def prepare(net, make_loss, use_gpu: bool):
     if use_gpu:
         net.cuda()
     criterion = make_loss()
-    return criterion.cuda()  # expect: GPU103 warning unsafe
+    return criterion.cuda()  # expect: GPU103 warning

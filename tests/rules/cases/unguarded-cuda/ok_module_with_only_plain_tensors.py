@@ -10,4 +10,4 @@ class Bins(torch.nn.Module):
 def prepare(net, use_gpu: bool):
     if use_gpu:
         net.cuda()
-    return Bins().cuda()  # expect: GPU103 warning unsafe
+    return Bins().cuda()  # expect: GPU103 warning

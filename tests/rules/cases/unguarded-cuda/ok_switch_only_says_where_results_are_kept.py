@@ -6,7 +6,7 @@ def extract(net, batches, count, use_cuda=True):
     if use_cuda:
         table = table.cuda()
     for rows, index in batches:
-        found = net(rows.cuda())  # expect: GPU103 warning unsafe
+        found = net(rows.cuda())  # expect: GPU103 warning
         if use_cuda:
             table.index_copy_(0, index, found)
         else:

@@ -4,7 +4,7 @@ import torch
 
 
 def build(net, opt):
-    net.cuda()  # expect: GPU103 warning unsafe
+    net.cuda()  # expect: GPU103 warning
     if opt.ngpu > 1:
         net = torch.nn.DataParallel(net).cuda()
     return net

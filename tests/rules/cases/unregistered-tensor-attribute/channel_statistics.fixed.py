@@ -6,8 +6,8 @@ from torch import nn
 class Standardise(nn.Module):
     def __init__(self):
         super().__init__()
-        self.register_buffer("centre", torch.tensor([0.5, 0.4, 0.3]).view(1, 3, 1, 1), persistent=False)  # expect: GPU505 error safe
-        self.register_buffer("spread", torch.full((1, 3, 1, 1), 0.25), persistent=False)  # expect: GPU505 error safe
+        self.register_buffer("centre", torch.tensor([0.5, 0.4, 0.3]).view(1, 3, 1, 1), persistent=False)  # expect: GPU505 error unsafe
+        self.register_buffer("spread", torch.full((1, 3, 1, 1), 0.25), persistent=False)  # expect: GPU505 error unsafe
 
     def forward(self, pictures):
         return (pictures - self.centre) / self.spread

@@ -6,8 +6,8 @@ from torch import nn
 class Standardise(nn.Module):
     def __init__(self):
         super().__init__()
-        self.centre = torch.tensor([0.5, 0.4, 0.3]).view(1, 3, 1, 1)  # expect: GPU505 error safe
-        self.spread = torch.full((1, 3, 1, 1), 0.25)  # expect: GPU505 error safe
+        self.centre = torch.tensor([0.5, 0.4, 0.3]).view(1, 3, 1, 1)  # expect: GPU505 error unsafe
+        self.spread = torch.full((1, 3, 1, 1), 0.25)  # expect: GPU505 error unsafe
 
     def forward(self, pictures):
         return (pictures - self.centre) / self.spread

@@ -8,7 +8,7 @@ class DDPM(pl.LightningModule):
     def __init__(self):
         super().__init__()
         betas = torch.linspace(1e-4, 0.02, 1000)
-        self.register_buffer("bar", torch.cumprod(1 - betas, 0), persistent=False)  # expect: GPU505 error safe
+        self.register_buffer("bar", torch.cumprod(1 - betas, 0), persistent=False)  # expect: GPU505 error unsafe
 
     def q_sample(self, x, t):
         return self.bar.gather(0, t).view(-1, 1).sqrt() * x

@@ -6,7 +6,7 @@ from torch.nn import Linear, functional
 class CausalLinear(Linear):
     def __init__(self, width=8):
         super().__init__(width, width)
-        self.allowed = torch.tril(torch.ones(width, width))  # expect: GPU505 error safe
+        self.allowed = torch.tril(torch.ones(width, width))  # expect: GPU505 error unsafe
 
     def forward(self, rows):
         return functional.linear(rows, self.weight * self.allowed, self.bias)

@@ -7,7 +7,7 @@ class Corruptor(th.nn.Module):
         super().__init__()
         decay = 1 - th.linspace(1e-4, 2e-2, levels)
         kept = th.cumprod(decay, dim=0)
-        self.register_buffer("kept", kept.sqrt(), persistent=False)  # expect: GPU505 error safe
+        self.register_buffer("kept", kept.sqrt(), persistent=False)  # expect: GPU505 error unsafe
 
     def forward(self, rows, level):
         return rows * self.kept[level].unsqueeze(1)

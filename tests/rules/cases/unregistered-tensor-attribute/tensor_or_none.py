@@ -8,7 +8,7 @@ import torch.nn.functional as F
 class Focal(nn.Module):
     def __init__(self, alpha=None):
         super().__init__()
-        self.alpha = torch.tensor(alpha) if alpha else None  # expect: GPU505 error safe
+        self.alpha = torch.tensor(alpha) if alpha else None  # expect: GPU505 error unsafe
 
     def forward(self, logits, y):
         return F.cross_entropy(logits, y, weight=self.alpha)

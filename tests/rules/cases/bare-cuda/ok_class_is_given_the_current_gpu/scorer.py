@@ -19,5 +19,5 @@ def build(device):
 
 def check():
     scorer = build(device="cuda").eval()
-    mask = torch.ones(1, 3, device="cuda")  # expect: GPU103 warning unsafe
+    mask = torch.ones(1, 3, device="cuda")  # expect: GPU103 warning
     return scorer(lengths=mask.sum(1))

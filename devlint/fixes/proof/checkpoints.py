@@ -1,0 +1,84 @@
+"""Whether anything keeps the tensors that a file is loaded into."""
+
+from __future__ import annotations
+
+from devlint.analysis.classes import is_module_class, method_of
+from devlint.analysis.flow import call_of, users
+from devlint.analysis.names import api, definition_of, qualified
+from devlint.analysis.tables import cuda, tensors
+from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Const,
+    Either,
+    Item,
+    Name,
+    Operation,
+    Param,
+    Store,
+    Term,
+)
+from devlint.fixes.proof.networks import builders, built_classes
+from devlint.fixes.proof.uses import other_readers
+
+
+def is_only_copied(load: Call) -> bool:
+    """Whether all of it goes into torch's own `load_state_dict`, or is read as plain numbers."""
+    run, parts = load.run, list[Term]([load])
+    for part in parts:
+        if part in run.returns or part in run.yields:
+            return False
+        for user in users(part):
+            user = (call_of(user) if isinstance(user, Attribute) else None) or user
+            if isinstance(user, Store):
+                if other_readers(user) != []:
+                    return False
+            elif _is_a_part(user, part):
+                parts += [user] * (user not in parts and user not in run.targets)
+            elif not _copies(user, part):
+                return False
+    return len(parts) > 1 or bool(users(load))
+
+
+def _is_a_part(user: Term, whole: Term) -> bool:
+    if isinstance(user, Operation):
+        is_counted_on = any(isinstance(operand, Const) for operand in user.operands)
+        return user.operator in ("+", "-") and is_counted_on
+    if isinstance(user, Call):
+        return user.receiver is whole and user.method in ("get", "pop")
+    return isinstance(user, Name | Either) or (isinstance(user, Item) and user.base is whole)
+
+
+def _copies(user: Term, part: Term) -> bool:
+    if isinstance(user, Operation):
+        return user.operator in ("in", "not in", "is", "is not")
+    if not isinstance(user, Call):
+        return False
+    if api(user) in cuda.RANDOM_STATE_SETTERS | {"int", "float", "range", "len", "isinstance"}:
+        return True
+    if user.receiver is part:
+        return user.method in ("keys", "item", "tolist")
+    return (
+        user.method == "load_state_dict"
+        and user.receiver is not None
+        and not (user.argument(2, "assign") or user.has_stars)
+        and all(map(_loads_like_torch, builders(user.receiver)))
+    )
+
+
+def _loads_like_torch(built: Term) -> bool:
+    if isinstance(built, Param):
+        return qualified(built.annotation) in tensors.MODULE | {"torch.optim.Optimizer"}
+    if not isinstance(built, Call):
+        return False
+    name, classes = api(built), built_classes(built)
+    if name.startswith("torch.optim."):
+        return True
+    is_a_module = name.startswith("torch.nn.") or bool(NETWORK_BUILDERS.fullmatch(name))
+    is_a_module |= any(c is definition_of(built.function) and is_module_class(c) for c in classes)
+    return is_a_module and not any(
+        method_of(each, hook) or "load_state_dict_pre_hook" in each.module.syntax.code
+        for each in classes
+        for hook in tensors.LOADING_HOOKS
+    )

@@ -1,0 +1,116 @@
+"""Which code certainly runs, and who runs it."""
+
+from __future__ import annotations
+
+from devlint.analysis.callers import Use, uses_nearby
+from devlint.analysis.classes import method_of
+from devlint.analysis.conditions import beyond
+from devlint.analysis.definitions import Function, Module
+from devlint.analysis.effects import is_script_only
+from devlint.analysis.names import api, last_name
+from devlint.analysis.resolve import callee, constant, only
+from devlint.analysis.tables.frameworks import CATCHING_CONTEXTS, INERT_DECORATORS
+from devlint.analysis.terms import Call, Collection, Run, Term, remembered
+
+
+def always_follows(start: Term, later: Term) -> bool:
+    """Whether a run that passes `start` gets to `later`, and fails if that raises."""
+    return not is_caught(later) and _is_reached(later, start)
+
+
+def _is_reached(later: Term, start: Term) -> bool:
+    if later.run is start.run:
+        return _is_on_the_way(later, start)
+    call = later.run.caller
+    return call is not None and _is_on_the_way(later, None) and _is_reached(call, start)
+
+
+def _is_on_the_way(later: Term, start: Term | None) -> bool:
+    """Within one body, from `start` or else from its beginning."""
+    guards, heads = (start.guards, start.point.loop_heads) if start else ((), ())
+    first, around = start.order if start else -1, later.point.loop_heads
+    return (
+        all(guard.by_exit for guard in beyond(later.guards, guards))
+        and around[: len(heads)] == heads
+        and all(map(_is_never_empty, around[len(heads) :]))
+        and not any(
+            first < jump.order <= later.order and jump.loop_head in (None, *around)
+            for jump in later.run.jumps
+        )
+    )
+
+
+def _is_never_empty(iterated: Term) -> bool:
+    found = only(iterated, 0)
+    if isinstance(found, Collection):
+        return found.exact and bool(found.items)
+    if not isinstance(found, Call) or not found.positional:
+        return False
+    if api(found) == "enumerate":
+        return _is_never_empty(found.positional[0])
+    bounds = [number for given in found.positional if isinstance(number := constant(given), int)]
+    is_literal = len(bounds) == len(found.arguments) < 3
+    return api(found) == "range" and is_literal and bool(range(*bounds))
+
+
+def is_caught(term: Term) -> bool:
+    """Whether the file may handle an error here, so that a run can fail at this place and work."""
+    return _is_in_a_handled_block(term) or any(
+        _is_in_a_handled_block(use.call) for use in callers_in_file(term.run)
+    )
+
+
+def _is_in_a_handled_block(term: Term) -> bool:
+    return term.point.in_try or any(
+        isinstance(entered, Call) and CATCHING_CONTEXTS.fullmatch(last_name(entered.function))
+        for entered in term.point.contexts
+    )
+
+
+@remembered
+def callers_in_file(run: Run) -> list[Use]:
+    """Every use of the body in its own file, every use of the bodies with those, and so on."""
+    found = [Use(run.caller, "call")] if run.caller else _entries(run.function)
+    seen = {run}
+    for use in found:
+        if (outer := use.call.run) not in seen:
+            seen.add(outer)
+            found += [Use(outer.caller, "call")] if outer.caller else _entries(outer.function)
+    return found
+
+
+def _entries(function: Function | None) -> list[Use]:
+    """A method that nothing calls by name, such as `forward`, runs once its class is built."""
+    if function is None:
+        return []
+    constructor = method_of(function.owner, "__init__") if function.owner else None
+    return list(uses_nearby(function) or (uses_nearby(constructor) if constructor else ()))
+
+
+def is_entry_point(run: Run) -> bool:
+    """Whether the body is the file's top level, or is run or spawned from there."""
+    return run.function is None or any(
+        use.how == "spawn" or use.call.run.function is None for use in callers_in_file(run)
+    )
+
+
+@remembered
+def runs_when_imported(module: Module) -> bool:
+    """Whether importing the file would run its program, so that no other file uses its parts."""
+    return any(
+        call.discarded and not is_script_only(call) and (api(call) == "print" or _is_own(call))
+        for call in module.run.calls
+    )
+
+
+def _is_own(call: Call) -> bool:
+    target = callee(call)
+    return target is not None and target.function.module is call.run.module
+
+
+def is_undecorated(function: Function) -> bool:
+    """Whether a call of it runs just its body, with just the arguments that are written."""
+    return all(
+        last_name(term.function if isinstance(term, Call) else term) in INERT_DECORATORS
+        for term in function.decorators
+    )

@@ -1,0 +1,142 @@
+"""Whether a value is certainly a tensor, or certainly a device."""
+
+from __future__ import annotations
+
+from devlint.analysis.classes import is_module_class, owner_of, self_attribute
+from devlint.analysis.effects import is_script_only
+from devlint.analysis.names import api, last_name, outer_value, qualified
+from devlint.analysis.operations import operands_of
+from devlint.analysis.options import holder_of, is_configuration, option_at
+from devlint.analysis.resolve import is_none, leaves
+from devlint.analysis.tables.tensors import TYPE_TESTS
+from devlint.analysis.tensors import values
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Collection,
+    Const,
+    Name,
+    Param,
+    Run,
+    Term,
+    Unbound,
+    branches,
+    path_of,
+    remembered,
+    written_parts,
+)
+from devlint.analysis.value import Kind
+from devlint.fixes.device_text import describe_spec
+from devlint.fixes.proof.aliases import arguments, origins, sources
+
+
+def is_a_tensor(term: Term) -> bool:
+    """Whether it is one wherever it is not None, by its making or its function's interface."""
+    found = [value for value in values(term) if not is_none(value.device.source)]
+    is_shown = all(value.is_tensor for value in found) or _is_moved(term)
+    return bool(found) and is_shown and not any(map(_may_be_other_data, origins(term)))
+
+
+def _is_moved(term: Term) -> bool:
+    return all(isinstance(leaf, Call) and leaf.method in ("to", "cuda") for leaf in leaves(term))
+
+
+def _may_be_other_data(origin: Term) -> bool:
+    if isinstance(origin, Param):
+        return origin in _asked_for_their_type(origin.run)
+    if self_attribute(origin):
+        # Another file may assign it, unless torch guards it as a parameter or a buffer.
+        owner = owner_of(origin.run)
+        return owner is None or not is_module_class(owner)
+    if isinstance(origin, Call):
+        return api(origin).startswith("numpy.") or origin.method in ("numpy", "item", "tolist")
+    return isinstance(origin, Collection | Const) and not is_none(origin)
+
+
+@remembered
+def _asked_for_their_type(run: Run) -> set[Term]:
+    asked = (
+        call
+        for call in run.calls
+        if api(call) in TYPE_TESTS
+        if not any(call in written_parts(guard.test) for guard in run.raising)
+    )
+    return {leaf for call in asked for leaf in leaves(call.argument(0), 0)}
+
+
+def may_have_no_dimensions(term: Term) -> bool:
+    """Whether anything in sight shows a number or a 0-dim tensor, which may stay on the CPU."""
+    return any(
+        value.has_dimensions is False
+        or (value.kind is Kind.NUMBER and not is_none(value.device.source))
+        for each in (term, *(origins(term) if isinstance(term, Name) else ()))
+        for value in values(each)
+    )
+
+
+def is_a_device(written: Term) -> bool:
+    """Whether an expression that a fix would write cannot raise, and cannot be None."""
+    if not all(_is_in_scope(part) for part in written_parts(written) if isinstance(part, Name)):
+        return False
+    if isinstance(written, Attribute) and written.name == "device":
+        holder = written.base
+        if not (self_attribute(written) or written.value or is_configuration(holder)):
+            if isinstance(holder, Call) or (
+                last_name(holder) == "weight" and not _is_operand(holder)
+            ):
+                # These fail in replicas, in TorchScript and once a layer is quantized.
+                return False
+            return is_a_tensor(holder) or any(_is_read_alike(written, t) for t in written.run.terms)
+    may_be_none = describe_spec(written, "").may_be_none
+    return not may_be_none and not any(map(_may_be_left_open, origins(written)))
+
+
+def _is_operand(holder: Term) -> bool:
+    """Whether the same statement already computes with it."""
+    return any(
+        path_of(operand) == path_of(holder)
+        for term in holder.run.terms
+        if term.point.statement is holder.point.statement and term.guards == holder.guards
+        if (operands := operands_of(term))
+        for operand in operands.terms
+    )
+
+
+def _is_read_alike(written: Attribute, other: Term) -> bool:
+    """Whether the body has read the same attribute of the same object on the way here."""
+    return (
+        isinstance(other, Attribute)
+        and other.name == written.name
+        and other.order < written.order
+        and other.guards == written.guards[: len(other.guards)]
+        and bool(sources(other.base))
+        and sources(other.base) == sources(written.base)
+    )
+
+
+def _may_be_left_open(origin: Term) -> bool:
+    """A device that the file passes as None, or reads with no fallback."""
+    if isinstance(origin, Call) and holder_of(origin) and option_at(origin):
+        return len(origin.arguments) < (2 if origin.method else 3)
+    if not isinstance(origin, Param) or is_none(origin.default):
+        return False  # `describe_spec` knows whether a test rules out the default.
+    return any(
+        given is not None and describe_spec(given, "").may_be_none
+        for _, given in arguments(origin) or ()
+    )
+
+
+def _is_in_scope(name: Name) -> bool:
+    """A global that is new to a function may be unbound for importers, and does not script."""
+    run, function = name.run, name.run.function
+    outer = outer_value(name) if name.value is None else None
+    if function is None or outer is None or outer.run.function or qualified(name):
+        return True
+    if any(isinstance(term, Name) and term.id == name.id for term in run.terms):
+        return True
+    owner = owner_of(run)
+    may_be_scripted = (owner and is_module_class(owner)) or "jit" in run.module.syntax.code
+    sides = list(branches(outer))
+    return not may_be_scripted and not any(
+        isinstance(side, Unbound) or is_script_only(side) for side in sides
+    )

@@ -1,0 +1,85 @@
+"""Which numbers certainly come from the launcher of a distributed job."""
+
+from __future__ import annotations
+
+from devlint.analysis.callers import arguments_for
+from devlint.analysis.definitions import Module
+from devlint.analysis.devices import PER_RANK, Where, devices, index_inside, is_spawn_index
+from devlint.analysis.names import api, last_name
+from devlint.analysis.options import environment_key, option_at
+from devlint.analysis.placements import Role, placements
+from devlint.analysis.resolve import constant, only
+from devlint.analysis.tables import cuda
+from devlint.analysis.tables.words import words
+from devlint.analysis.terms import Call, Operation, Param, Term, remembered
+from devlint.analysis.workers import rank_devices
+from devlint.fixes.proof.aliases import arguments, origins
+from devlint.fixes.proof.sight import in_sight
+
+
+def is_from_the_launcher(index: Term, *, always: bool = False) -> bool:
+    """Whether a number, or the GPU named with it, is the rank on the node.
+
+    Unless `always`, it may fall back on the GPU that is current from the start.
+    """
+    found = [each for each in origins(index) if not _is_passed_on(each)]
+    return bool(found) and all(_is_local_rank(each, always) for each in found)
+
+
+def _is_passed_on(origin: Term) -> bool:
+    """Whether it is a parameter that every call in the file gives."""
+    calls = arguments(origin) if isinstance(origin, Param) else None
+    return bool(calls) and all(given for _, given in calls or ())
+
+
+def _is_local_rank(origin: Term, always: bool) -> bool:
+    inner = index_inside(origin)
+    if isinstance(origin, Call) and api(origin) in ("int", "torch.device") and not inner:
+        inner = origin.argument(0)
+    if inner is not None:
+        return is_from_the_launcher(inner, always=always)
+    if environment_key(origin) in cuda.LOCAL_RANK_OF.values():
+        fallback = origin.argument(1, "default") if isinstance(origin, Call) else None
+        return fallback is None or (not always and constant(fallback) in (0, "0"))
+    if isinstance(origin, Operation) and origin.operator == "%":
+        rank, count = origin.operands[0], only(origin.operands[1])
+        is_folded = isinstance(count, Call) and api(count) in cuda.DEVICE_COUNT
+        return is_folded and all(device.where in PER_RANK for device in devices(rank))
+    if isinstance(origin, Operation) and origin.operator in ("*", "+") and not always:
+        varying = [each for each in origin.operands if not isinstance(constant(each), int)]
+        return len(varying) == 1 and is_from_the_launcher(varying[0])
+    if isinstance(origin, Param):
+        # Its interface says so, unless a caller can leave it out.
+        is_named = all(device.where is Where.LOCAL_RANK for device in devices(origin))
+        return is_spawn_index(origin) or (is_named and origin.default is None and always)
+    is_asked = isinstance(origin, Call) and api(origin) in cuda.LOCAL_RANK_CALLS
+    return is_asked or (not always and constant(origin) == "cpu")
+
+
+@remembered
+def rank_stays_a_gpu(module: Module) -> bool | None:
+    """Whether the global rank names a GPU at a place that this file's findings do not cover.
+
+    None where that cannot be told.
+    """
+    sight = in_sight(module)
+    if sight is None:
+        return None
+    unclear = False
+    for placement in (found for run in sight.runs for found in placements(run)):
+        if placement.spec is None or placement.is_ignored:
+            continue
+        for device in placement.devices:
+            source = device.source
+            if device.where is Where.LOCAL_RANK and _is_given_the_global_rank(source):
+                return True
+            is_global = any(each.where is Where.GLOBAL_RANK for each in rank_devices(source))
+            is_here = placement.call.run.module is module and placement.role is not Role.HAND_ON
+            is_named = device.where not in PER_RANK and "rank" in words(last_name(source))
+            unclear |= not is_here if is_global else is_named and option_at(source) is None
+    return None if unclear else False
+
+
+def _is_given_the_global_rank(named_local: Term) -> bool:
+    given = arguments_for(named_local) if isinstance(named_local, Param) else []
+    return any(d.where is Where.GLOBAL_RANK for term in given for d in rank_devices(term))

@@ -1,0 +1,111 @@
+"""What ties a file, or a file that it imports, to a GPU."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from devlint.analysis.definitions import Module
+from devlint.analysis.devices import Where, index_inside
+from devlint.analysis.flow import users
+from devlint.analysis.names import api, imported_paths_of, qualified
+from devlint.analysis.placements import Role, placements_at
+from devlint.analysis.tables import cuda
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Collection,
+    Const,
+    Guards,
+    Operation,
+    Run,
+    Term,
+    remembered,
+)
+from devlint.fixes.proof.checkpoints import is_only_copied
+
+# Behind more files than this lies a whole library, and then nothing is claimed.
+_MAX_FILES = 60
+_MAY_CONCERN_A_GPU = (
+    r"(?i:cuda|gpu|device|rank)|\.to\(|Parallel|load|accelerat|Thread|init_process_group"
+    r"|Trainer|Fabric|deepspeed|ray\."
+)
+_A_GPU = re.compile(r"cuda(:\d+)?|torch\.cuda\.\w+Tensor")
+
+
+class Tie(NamedTuple):
+    term: Term
+    where: Where
+    """CURRENT or INDEX."""
+    conditions: Guards = ()
+
+    @property
+    def guards(self) -> Guards:
+        return (*self.term.guards, *self.conditions)
+
+
+class Sight(NamedTuple):
+    runs: list[Run]
+    """The bodies that may concern a GPU."""
+    ties: list[Tie]
+
+    @property
+    def calls(self) -> Iterator[Call]:
+        return (call for run in self.runs for call in run.calls)
+
+
+@remembered
+def in_sight(module: Module) -> Sight | None:
+    """The file and all that it imports from its project. None if that is too much to read."""
+    modules = [module]
+    for current in modules:
+        paths = (p for run in current.runs(r"\bimport\b") for _, p in imported_paths_of(run))
+        found = (module.project.module(path, current) for path in dict.fromkeys(paths))
+        modules += [each for each in found if each not in modules]
+        if len(modules) > _MAX_FILES:
+            return None
+    runs = [run for each in modules for run in each.runs(_MAY_CONCERN_A_GPU)]
+    ties = {tie.term.node: tie for run in runs for term in run.terms for tie in _ties(term)}
+    return Sight(runs, list(ties.values()))
+
+
+def _ties(term: Term) -> Iterator[Tie]:
+    if isinstance(term, Const) and _A_GPU.fullmatch(str(term.value)) and _may_place(term):
+        yield Tie(term, Where.INDEX if ":" in str(term.value) else Where.CURRENT)
+    elif isinstance(term, Attribute) and qualified(term) in cuda.CUDA_TYPES:
+        yield Tie(term, Where.CURRENT)
+    if not isinstance(term, Call):
+        return
+    name = api(term)
+    if name in cuda.DATA_PARALLEL and not term.argument(1, "device_ids"):
+        yield Tie(term, Where.INDEX)
+    if name in cuda.LOADERS and not term.argument(cuda.LOADERS[name], "map_location"):
+        # Its tensors come back on the GPU that saved them.
+        yield from [Tie(term, Where.INDEX)] * (not is_only_copied(term))
+    if name in cuda.CURRENT_INDEX or term.argument(None, "device_map"):
+        yield Tie(term, Where.CURRENT if name in cuda.CURRENT_INDEX else Where.INDEX)
+    for placement in placements_at(term):
+        if placement.role is Role.QUERY:
+            continue
+        if placement.spec is None:
+            yield Tie(term, Where.CURRENT, placement.conditions)
+        for device in placement.devices:
+            if device.where is Where.INDEX and isinstance(device.source, Const):
+                yield Tie(device.source, Where.INDEX)
+
+
+def _may_place(text: Const) -> bool:
+    """False for a name that is only compared with, offered, or given an index."""
+    for user in users(text):
+        outer = next(iter(users(user)), None) if isinstance(user, Collection) else user
+        if isinstance(outer, Operation) and outer.operator in ("==", "!=", "in", "not in"):
+            return False
+        if isinstance(outer, Call) and (
+            outer.method == "startswith"
+            or outer.argument(None, "choices") is user
+            or index_inside(outer) is not None
+            or api(outer) in cuda.MIXED_PRECISION
+        ):
+            return False
+    return True

@@ -15,7 +15,7 @@ from devlint.findings import Finding, UnreadableSource
 from devlint.settings import UsageError
 from devlint.source.document import Document
 from devlint.source.statements import Statements
-from devlint.source.text import decode_as, without_bom
+from devlint.source.text import decode_as
 
 VERSION = 1
 
@@ -126,7 +126,7 @@ class Baseline:
 
 
 def _entries(data: bytes) -> list[object]:
-    text = decode_as(without_bom(data), "utf-8")
+    text = decode_as(data, "utf-8-sig")
     if not text.strip():
         return []
     try:

@@ -12,7 +12,7 @@ from devlint.findings import UnreadableSource
 from devlint.patterns import compile_patterns
 from devlint.selection import check_selectors
 from devlint.settings import DeviceSource, Settings, UsageError, suggestion
-from devlint.source.text import decode_as, with_plain_line_ends, without_bom
+from devlint.source.text import decode_as, with_plain_line_ends
 
 _DEFAULTS = Settings()
 
@@ -84,7 +84,7 @@ def _load(path: Path, data: bytes) -> Settings | None:
         import tomli as tomllib
 
     try:
-        document = tomllib.loads(with_plain_line_ends(decode_as(without_bom(data), "utf-8")))
+        document = tomllib.loads(with_plain_line_ends(decode_as(data, "utf-8-sig")))
         tool = document.get("tool")
         if isinstance(tool, dict) and "devlint" in tool:
             return _settings(tool["devlint"], path.parent)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import re
 from bisect import bisect_right
@@ -21,7 +22,6 @@ from devlint.source.text import (
     decode_as,
     splice,
     with_plain_line_ends,
-    without_bom,
 )
 
 
@@ -74,7 +74,7 @@ class Notebook:
         return bool(self.cells) and self.lines.holds(edit) and self._cell(edit.line).allows(edit)
 
     def edited(self, edits: Sequence[Edit]) -> Notebook:
-        body = without_bom(self.data)
+        body = self.data.removeprefix(codecs.BOM_UTF8)
         raw = body.decode()
         spans = list(json_spans.items(raw, json_spans.member(raw, 0, "cells")[0]))
         changes: list[tuple[int, int, str]] = []
@@ -154,7 +154,7 @@ def read_notebook(data: bytes) -> Notebook:
 
 
 def _parse(data: bytes) -> dict[str, Any]:
-    text = decode_as(without_bom(data), "utf-8")
+    text = decode_as(data, "utf-8-sig")
     try:
         # Jupyter itself opens an empty file as a new notebook.
         notebook = json.loads(text) if text.strip() else {"cells": []}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+import tokenize
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,10 +15,6 @@ from devlint.findings import Edit, Finding, UnreadableSource
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 _BYTES_LINE_END = re.compile(rb"\r\n|\r|\n")
-_COOKIE = re.compile(
-    rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n|\r|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
-)
-_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 class UneditableSource(Exception):
@@ -140,15 +137,18 @@ def splice(original: AnyStr, changes: Iterable[tuple[int, int, AnyStr]]) -> AnyS
 
 def decode(data: bytes) -> Source:
     """Read a Python file's bytes, honouring its BOM or coding cookie."""
-    body = without_bom(data)
-    cookie = _COOKIE.match(body)
-    encoding = _codec(cookie[1].decode("ascii")) if cookie else "utf-8"
-    if len(body) != len(data) and encoding != "utf-8":
-        raise UnreadableSource(f"the file starts with a UTF-8 BOM but declares {encoding}")
-    text = decode_as(body, encoding)
+    # Unlike Python, `tokenize` wants UTF-8 even in the comment that declares another encoding.
+    lines = (line.decode(errors="replace").encode() for line in data.splitlines(keepends=True))
+    try:
+        encoding = tokenize.detect_encoding(lines.__next__)[0]
+    except SyntaxError as problem:
+        raise UnreadableSource(f"the `coding` comment cannot be obeyed: {problem.msg}") from None
+    text = decode_as(data, encoding)
     if "\0" in text:
-        raise UnreadableSource("the file holds a null byte", *_end_of(text[: text.index("\0")]))
-    return Source(data, encoding, with_plain_line_ends(text))
+        raise UnreadableSource(
+            "the file holds a null byte; save it as UTF-8 text", *_end_of(text[: text.index("\0")])
+        )
+    return Source(data, encoding.removesuffix("-sig"), with_plain_line_ends(text))
 
 
 def from_text(text: str) -> Source:
@@ -157,19 +157,14 @@ def from_text(text: str) -> Source:
     return Source(text.encode("utf-8", "surrogatepass"), "utf-8", plain, honours_cookie=False)
 
 
-def without_bom(data: bytes) -> bytes:
-    if data.startswith(_WIDE_BOMS):
-        raise UnreadableSource("the file is UTF-16 or UTF-32; save it as UTF-8")
-    return data.removeprefix(codecs.BOM_UTF8)
-
-
 def decode_as(data: bytes, encoding: str) -> str:
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as problem:
+        body, name = problem.object, encoding.removesuffix("-sig")
         raise UnreadableSource(
-            f"byte 0x{data[problem.start]:02x} is not valid {encoding}; save the file as UTF-8",
-            *_end_of(data[: problem.start].decode(encoding, "replace")),
+            f"byte 0x{body[problem.start]:02x} is not valid {name}; save the file as UTF-8",
+            *_end_of(body[: problem.start].decode(encoding, "replace")),
         ) from problem
     except (LookupError, ValueError) as problem:
         raise UnreadableSource(f"the file cannot be decoded as {encoding}") from problem
@@ -177,18 +172,6 @@ def decode_as(data: bytes, encoding: str) -> str:
 
 def with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _codec(declared: str) -> str:
-    # Like CPython, accept the suffix that Emacs adds, as in "utf-8-unix".
-    name = declared.lower().replace("_", "-")
-    for known in ("utf-8", "latin-1", "iso-8859-1", "iso-latin-1"):
-        if name == known or name.startswith(known + "-"):
-            return "utf-8" if known == "utf-8" else "latin-1"
-    try:
-        return codecs.lookup(declared).name
-    except LookupError:
-        raise UnreadableSource(f"the file declares an unknown encoding, {declared!r}") from None
 
 
 def _end_of(text: str) -> tuple[int, int]:

@@ -29,10 +29,11 @@ def test_decodes_as_python_does(data, text):
     [
         (b"a\r\nb = '\xe9'", "byte 0xe9 is not valid utf-8", (2, 6)),
         (b"a\nb\0", "null byte", (2, 2)),
-        ("a".encode("utf-16"), "UTF-16", (1, 1)),
-        (b"# coding: klingon\n", "unknown encoding, 'klingon'", (1, 1)),
+        ("a".encode("utf-16"), "0xff is not valid utf-8; save the file as UTF-8", (1, 1)),
+        (codecs.BOM_UTF8 + b"a = '\xe9'", "byte 0xe9 is not valid utf-8;", (1, 6)),
+        (b"# coding: klingon\n", "unknown encoding: klingon", (1, 1)),
         (b"# coding: hex\n", "cannot be decoded as hex", (1, 1)),
-        (codecs.BOM_UTF8 + b"# coding: latin-1\n", "BOM but declares latin-1", (1, 1)),
+        (codecs.BOM_UTF8 + b"# coding: latin-1\n", "`coding` comment cannot be obeyed", (1, 1)),
     ],
 )
 def test_names_the_cause_and_place_of_bad_bytes(data, cause, position):

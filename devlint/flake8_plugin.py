@@ -29,6 +29,7 @@ class Plugin:
         from devlint.checker import internal_error
         from devlint.discovery import Discovery, Target, absolute
         from devlint.findings import UnreadableSource
+        from devlint.report.style import printable
         from devlint.screening import unreadable
         from devlint.settings import UsageError
         from devlint.source.document import document_from_text
@@ -49,7 +50,8 @@ class Plugin:
         except Exception as fault:
             findings = [unreadable(path, internal_error(fault))]
         for finding in findings:
-            yield finding.line, finding.column - 1, f"{finding.code} {finding.message}", type(self)
+            text = f"{finding.code} {printable(finding.message)}"
+            yield finding.line, finding.column - 1, text, type(self)
 
 
 @cache

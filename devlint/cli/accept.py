@@ -17,13 +17,18 @@ from devlint.configuration import Configuration
 from devlint.discovery import Target
 from devlint.fixes.writing import NotWritten, replace_content
 from devlint.report.entries import shown_path
+from devlint.report.style import printable
 from devlint.report.summary import counted
 from devlint.selection import enabled_codes
 from devlint.settings import UsageError
 
 
 def write_baselines(
-    targets: Sequence[Target], configuration: Configuration, cache: Cache | None, jobs: int | None
+    targets: Sequence[Target],
+    configuration: Configuration,
+    cache: Cache | None,
+    jobs: int | None,
+    timeout: int | None,
 ) -> int:
     """Record the present findings. Entries of files and rules that did not run are kept."""
     destinations = {
@@ -43,7 +48,10 @@ def write_baselines(
         for target in targets
         if target.path in destinations
     ]
-    for checked in check_all(Checker(cache), cache, unfiltered, jobs, keep_footprints=False):
+    results = check_all(
+        Checker(cache), cache, unfiltered, jobs, keep_footprints=False, timeout=timeout
+    )
+    for checked in results:
         path = checked.target.path
         codes = enabled_codes(checked.target.settings, path)
         if not checked.is_readable:
@@ -58,5 +66,8 @@ def write_baselines(
                 replace_content(path, originals[path], content)
         except NotWritten as problem:
             raise UsageError(f"{shown_path(path)} was not written: {problem}") from problem
-        emit(sys.stdout, f"{shown_path(path)} holds {counted(len(baseline), 'finding')}.\n")
+        emit(
+            sys.stdout,
+            f"{printable(shown_path(path))} holds {counted(len(baseline), 'finding')}.\n",
+        )
     return 0

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from devlint import __version__
+from devlint.cli.batch import DEFAULT_TIMEOUT
 from devlint.discovery import absolute
 from devlint.findings import Severity
 from devlint.report import FORMATS
@@ -52,6 +53,7 @@ class Options:
     no_baseline: bool
     write_baseline: bool
     jobs: int | None
+    timeout: int | None
     no_cache: bool
     cache_dir: str | None
 
@@ -178,6 +180,12 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("speed").add_argument
     add("-j", "--jobs", type=_positive, metavar="N", help="processes (default: up to one per core)")
+    add(
+        "--timeout",
+        type=_positive,
+        metavar="SECONDS",
+        help=f"give up on a file after this long (default in large runs: {DEFAULT_TIMEOUT})",
+    )
     add("--no-cache", action="store_true", help="neither read nor write the cache")
     add("--cache-dir", metavar="FOLDER", help="default: .devlint_cache in the current project")
     return parser

@@ -11,6 +11,7 @@ from devlint.checker import Checked, Checker
 from devlint.cli.progress import Progress
 from devlint.discovery import Target
 
+DEFAULT_TIMEOUT = 300
 _FILES_WORTH_A_WORKER = 12
 
 
@@ -21,11 +22,12 @@ def check_all(
     jobs: int | None,
     *,
     keep_footprints: bool,
+    timeout: int | None = None,
 ) -> list[Checked]:
     """The verdicts, in the order of `targets`."""
     results = {}
     with Progress("Checking", len(targets)) as progress:
-        for checked in _verdicts(checker, cache, targets, jobs):
+        for checked in _verdicts(checker, cache, targets, jobs, timeout):
             kept = checked if keep_footprints else replace(checked, footprint=None)
             results[checked.target.path] = kept
             progress.advance()
@@ -33,7 +35,11 @@ def check_all(
 
 
 def _verdicts(
-    checker: Checker, cache: Cache | None, targets: Sequence[Target], jobs: int | None
+    checker: Checker,
+    cache: Cache | None,
+    targets: Sequence[Target],
+    jobs: int | None,
+    timeout: int | None,
 ) -> Iterator[Checked]:
     missed = []
     for target in targets:
@@ -42,10 +48,13 @@ def _verdicts(
         else:
             missed.append(target)
     jobs = min(jobs or min(_cores(), len(missed) // _FILES_WORTH_A_WORKER), len(missed))
-    if jobs > 1:
+    # Only another process can be stopped, so a limit that was asked for always gets one.
+    if jobs > 1 or (timeout and missed):
         from devlint.cli.workers import check_in_workers
 
-        yield from check_in_workers(checker, cache, missed, jobs)
+        yield from check_in_workers(
+            checker, cache, missed, max(jobs, 1), timeout or DEFAULT_TIMEOUT
+        )
     else:
         yield from map(checker.check, missed)
 

@@ -15,7 +15,7 @@ from devlint.checker import Checked, Checker
 from devlint.cli.arguments import Options, parse
 from devlint.cli.batch import check_all
 from devlint.cli.progress import Progress
-from devlint.cli.terminal import complain, emit, wants_colour
+from devlint.cli.terminal import complain, emit, is_terminal, wants_colour, warn
 from devlint.configuration import Configuration, load_settings
 from devlint.discovery import Discovery, Target, absolute
 from devlint.findings import UnreadableSource
@@ -45,14 +45,16 @@ def check(argv: Sequence[str]) -> int:
     if options.write_baseline:
         from devlint.cli.accept import write_baselines
 
-        return write_baselines(targets, configuration, cache, options.jobs)
+        return write_baselines(targets, configuration, cache, options.jobs, options.timeout)
 
     checker = Checker(cache)
     # A bad baseline should stop the run before the wait, not after.
     for target in targets:
         checker.baseline(target.settings)
     fixes = options.fix or options.diff
-    results = check_all(checker, cache, targets, options.jobs, keep_footprints=fixes)
+    results = check_all(
+        checker, cache, targets, options.jobs, keep_footprints=fixes, timeout=options.timeout
+    )
     repairs = _repairs(checker, results, options)
     if options.diff:
         return _show_diff(repairs, options)
@@ -114,11 +116,10 @@ def _without_refused_fixes(outcome: Repair) -> Repair:
     refused = {each.code for each in checked.findings if is_applicable(each, unsafe=unsafe)}
     if not refused:
         return outcome
-    emit(
-        sys.stderr,
-        f"devlint: warning: {shown_path(checked.target.path)}: a fix for "
+    warn(
+        f"{shown_path(checked.target.path)}: a fix for "
         f"{', '.join(sorted(refused))} was not applied: it would break the file or not lower "
-        "the number of findings\n",
+        "the number of findings"
     )
     findings = tuple(
         replace(finding, fix=None) if is_applicable(finding, unsafe=unsafe) else finding
@@ -174,11 +175,13 @@ def _show_diff(repairs: Sequence[Repair], options: Options) -> int:
     from devlint.report.diff import unified_diff
 
     style = Style(wants_colour(sys.stdout))
+    is_patch = not (style.colour or is_terminal(sys.stdout))
     changed = 0
     for each in repairs:
         path = shown_path(each.before.target.path)
         if each.fixed is not None and each.before.document is not None:
-            emit(sys.stdout, unified_diff(path, each.before.document.data, each.fixed.data, style))
+            original, fixed_data = each.before.document.data, each.fixed.data
+            emit(sys.stdout, unified_diff(path, original, fixed_data, style, exact=is_patch))
             changed += 1
         elif not each.before.is_readable:
             for finding in each.before.findings:

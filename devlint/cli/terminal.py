@@ -6,6 +6,8 @@ import os
 import sys
 from typing import TextIO
 
+from devlint.report.style import printable
+
 
 def wants_colour(stream: TextIO) -> bool:
     if os.environ.get("NO_COLOR"):
@@ -20,7 +22,12 @@ def is_terminal(stream: TextIO | None) -> bool:
 
 
 def complain(message: str) -> None:
-    emit(sys.stderr, f"devlint: error: {message}\n")
+    lines = "\n".join(map(printable, message.split("\n")))
+    emit(sys.stderr, f"devlint: error: {lines}\n")
+
+
+def warn(message: str) -> None:
+    emit(sys.stderr, f"devlint: warning: {printable(message)}\n")
 
 
 def emit(stream: TextIO | None, content: str | bytes) -> None:

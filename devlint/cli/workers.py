@@ -1,4 +1,4 @@
-"""Checks files in other processes. A worker that dies costs only the file it was on.
+"""Checks files in other processes. A worker that dies or hangs costs only the file it was on.
 
 The standard pools will not do: one dead worker breaks the pool or hangs it, and neither tells
 which task was to blame.
@@ -11,8 +11,9 @@ import multiprocessing
 import signal
 import sys
 import threading
+import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 
 from devlint.cache import Cache
@@ -22,14 +23,15 @@ from devlint.findings import UnreadableSource
 from devlint.settings import UsageError
 
 _LARGEST_BATCH = 32
+_TICK_SECONDS = 1.0
 
 
 def check_in_workers(
-    checker: Checker, cache: Cache | None, targets: Sequence[Target], jobs: int
+    checker: Checker, cache: Cache | None, targets: Sequence[Target], jobs: int, timeout: int
 ) -> Iterator[Checked]:
-    """The verdicts, in the order they are reached."""
+    """The verdicts, in the order they are reached. Each file has `timeout` seconds."""
     waiting = deque(targets)
-    workers: dict[object, _Worker] = {}
+    workers: dict[Connection, _Worker] = {}
     try:
         while waiting or any(worker.batch for worker in workers.values()):
             try:
@@ -48,18 +50,28 @@ def check_in_workers(
                     # Neighbours share imports. Batches shrink so that all workers end together.
                     size = min(len(waiting) // (4 * jobs) + 1, _LARGEST_BATCH)
                     worker.assign([waiting.popleft() for _ in range(size)])
-            for connection in wait([each.connection for each in workers.values() if each.batch]):
-                worker = workers[connection]
+            for worker in _answered_or_overdue(workers.values(), timeout):
                 target = worker.batch.popleft()
-                try:
-                    checked = worker.connection.recv()
-                except (EOFError, OSError):
+                answer = worker.answer(timeout)
+                if isinstance(answer, UnreadableSource):
                     waiting.extendleft(reversed(worker.batch))
-                    checked = checker.failed(target, workers.pop(connection).cause_of_death())
-                yield checked
+                    workers.pop(worker.connection).stop()
+                    answer = checker.failed(target, answer)
+                yield answer
     finally:
         for worker in workers.values():
             worker.stop()
+
+
+def _answered_or_overdue(workers: Iterable[_Worker], timeout: int) -> list[_Worker]:
+    busy = [worker for worker in workers if worker.batch]
+    started = time.monotonic()
+    ready = wait([worker.connection for worker in busy], _TICK_SECONDS)
+    # Counted in ticks, so that the time for which a run was suspended is not held against a file.
+    waited = min(time.monotonic() - started, _TICK_SECONDS)
+    for worker in busy:
+        worker.seconds_on_file += waited
+    return [each for each in busy if each.connection in ready or each.seconds_on_file >= timeout]
 
 
 @contextlib.contextmanager
@@ -78,6 +90,7 @@ def _interrupts_held() -> Iterator[None]:
 class _Worker:
     def __init__(self, cache: Cache | None, siblings: Sequence[Connection]) -> None:
         self.batch: deque[Target] = deque()
+        self.seconds_on_file = 0.0
         self.connection, far_end = multiprocessing.Pipe()
         # Forking saves each worker its imports, but is sound only on Linux and with one thread.
         forks = sys.platform == "linux" and threading.active_count() == 1
@@ -97,9 +110,21 @@ class _Worker:
         with contextlib.suppress(OSError):
             self.connection.send(targets)
 
-    def cause_of_death(self) -> UnreadableSource:
+    def answer(self, timeout: int) -> Checked | UnreadableSource:
+        """The verdict on the file that it was on, or why there will be none."""
+        self.seconds_on_file = 0.0
+        try:
+            if self.connection.poll():
+                checked: Checked = self.connection.recv()
+                return checked
+        except (EOFError, OSError):
+            return self._cause_of_death()
+        return UnreadableSource(
+            f"the analysis of this file was stopped after {timeout} s; --timeout allows more"
+        )
+
+    def _cause_of_death(self) -> UnreadableSource:
         self._process.join()
-        self.connection.close()
         status = self._process.exitcode or 0
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         return UnreadableSource(f"the process that analysed this file died ({how})")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from devlint.report.entries import Entry, place
-from devlint.report.style import Style
+from devlint.report.style import Style, printable
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
@@ -31,5 +31,5 @@ def _command(entry: Entry) -> str:
     message = [f"{place(finding)}: {finding.code} {finding.message}"]
     message += (f"note: {place(related)} {related.message}" for related in finding.related)
     head = ",".join(f"{key}={str(v).translate(_IN_PROPERTY)}" for key, v in properties.items())
-    body = "\n".join(message).translate(_IN_MESSAGE)
-    return f"::{finding.severity} {head}::{body}\n"
+    body = "\n".join(map(printable, message)).translate(_IN_MESSAGE)
+    return f"::{finding.severity} {printable(head)}::{body}\n"

@@ -79,7 +79,7 @@ def test_github_escapes_the_users_text(project):
     project.write("a,b:%\n.py", "x.cuda()\n")
     assert formatted(project, "github") == (
         "::error title=devlint GPU102 (bare-cuda),file=a%2Cb%3A%25%0A.py,line=1,endLine=1,"
-        "col=2,endColumn=9::a,b:%25%0A.py:1:2: GPU102 found .cuda()\n"
+        "col=2,endColumn=9::a,b:%25\\n.py:1:2: GPU102 found .cuda()\n"
     )
 
 

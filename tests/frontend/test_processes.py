@@ -49,6 +49,24 @@ def test_a_dead_worker_costs_one_file(many, command):
     assert [each for each in results if each is not casualty] == expected
 
 
+@pytest.mark.parametrize("flags", [["--jobs", "1", "--timeout", "5"], ["--jobs", "2"]])
+def test_a_hung_worker_is_stopped_and_costs_one_file(many, flags):
+    with_a_short_default = [
+        sys.executable,
+        "-c",
+        "import runpy, devlint.cli.batch\n"
+        "devlint.cli.batch.DEFAULT_TIMEOUT = 5\n"
+        f"runpy.run_path({scripted.__file__!r}, run_name='__main__')",
+    ]
+    many.write("m00.py", "HANG\n")
+    casualty, *others = findings(*flags, command=with_a_short_default)
+    assert (casualty["path"], casualty["code"]) == ("m00.py", "GPU901")
+    assert "stopped after 5 s" in casualty["message"]
+    assert [each["code"] for each in others] == ["GPU102", "GPU101"] * 39
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(many.read("m00.py.fifo")), 0)
+
+
 def test_concurrent_runs_share_a_cache(many):
     runs = [subprocess.Popen([*COMMAND, "-j2"], **PIPES) for _ in range(3)]
     outputs = {run.communicate() for run in runs}

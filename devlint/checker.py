@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from devlint.analysis.files import ProjectFiles, project_root
+from devlint.analysis.search_area import SearchArea
 from devlint.baseline import Baseline
 from devlint.cache import Analysis, Cache
 from devlint.discovery import Target
 from devlint.findings import Finding, UnreadableSource
+from devlint.patterns import Exclusions
 from devlint.screening import is_unreadable, screen, unreadable
 from devlint.settings import Settings
 from devlint.source.document import Document, read_document
@@ -59,10 +61,11 @@ class Checker:
         self._obey_noqa = obey_noqa
         self._baselines: dict[Path, Baseline] = {}
         self._roots: dict[Path, Path] = {}
+        self._areas: dict[tuple[Path, Exclusions], SearchArea] = {}
         self._on_disk: Checker | None = None
         self._texts: dict[Path, str] = {}
-        self._files: dict[Path, ProjectFiles] = {}
-        self._analysers: dict[Settings, Analyser] = {}
+        self._files: dict[SearchArea, ProjectFiles] = {}
+        self._analysers: dict[tuple[SearchArea, Settings], Analyser] = {}
 
     def with_texts(self, texts: Mapping[Path, str]) -> Checker:
         """A checker that sees `texts` in place of those files, and caches nothing."""
@@ -100,7 +103,7 @@ class Checker:
 
     def is_current(self, target: Target, footprint: Any) -> bool:
         """Whether everything else that a verdict depended on is unchanged."""
-        return footprint is None or self._project(self.root(target)).is_current(footprint)
+        return footprint is None or self._project(self._area(target)).is_current(footprint)
 
     def baseline(self, settings: Settings) -> Baseline | None:
         if settings.baseline is None:
@@ -140,7 +143,7 @@ class Checker:
     def _analyse(self, target: Target, document: Document) -> Analysis:
         settings = self._engine_settings(target)
         try:
-            analyser = self._analyser(settings)
+            analyser = self._analyser(self._area(target), settings)
             findings = tuple(analyser.findings(target.path, document.text))
             footprint = analyser.footprint(target.path)
             analysis = Analysis(findings, footprint, may_hold_suppressions(document.text))
@@ -159,24 +162,29 @@ class Checker:
             root=self.root(target),
         )
 
-    def _project(self, root: Path) -> ProjectFiles:
-        if root not in self._files:
-            self._files[root] = (
-                ProjectFiles(root)
-                if self._on_disk is None
-                else self._on_disk._project(root).with_texts(self._texts)
-            )
-        return self._files[root]
+    def _area(self, target: Target) -> SearchArea:
+        key = self.root(target), target.exclusions
+        if key not in self._areas:
+            self._areas[key] = SearchArea(*key)
+        return self._areas[key].around(target.path)
 
-    def _analyser(self, settings: Settings) -> Analyser:
-        assert settings.root is not None
+    def _project(self, area: SearchArea) -> ProjectFiles:
+        if area not in self._files:
+            self._files[area] = (
+                ProjectFiles(area.root, area=area)
+                if self._on_disk is None
+                else self._on_disk._project(area).with_texts(self._texts)
+            )
+        return self._files[area]
+
+    def _analyser(self, area: SearchArea, settings: Settings) -> Analyser:
         # Taken out and put back, so that the one unused for longest comes first.
-        analyser = self._analysers.pop(settings, None) or (
-            new_analyser(self._project(settings.root), settings)
+        analyser = self._analysers.pop((area, settings), None) or (
+            new_analyser(self._project(area), settings)
             if self._on_disk is None
-            else self._on_disk._analyser(settings).with_texts(self._texts)
+            else self._on_disk._analyser(area, settings).with_texts(self._texts)
         )
-        self._analysers[settings] = analyser
+        self._analysers[area, settings] = analyser
         if len(self._analysers) > _PROJECTS_KEPT:
             del self._analysers[next(iter(self._analysers))]
         return analyser

@@ -7,14 +7,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from devlint.configuration import Configuration
-from devlint.patterns import matches, read_ignore_file
+from devlint.gitignore import GitIgnore
+from devlint.patterns import Exclusions, is_excluded, matches
 from devlint.settings import Settings, UsageError
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _SUFFIXES = (".py", ".pyw", ".ipynb")
 _SHEBANG = re.compile(rb"#![^\r\n]*\b(?:python[\d.]*|uv run)\s")
@@ -27,8 +24,6 @@ _SKIPPED_FOLDERS = frozenset(
     }
 )
 
-_IgnoreFiles = tuple[tuple[Path, "GitIgnoreSpec"], ...]
-
 
 @dataclass(frozen=True)
 class Target:
@@ -36,6 +31,12 @@ class Target:
 
     path: Path
     settings: Settings
+    exclude: tuple[str, ...] = ()
+    """Patterns from the command line, besides those of the settings."""
+
+    @property
+    def exclusions(self) -> Exclusions:
+        return (self.exclude, None), (self.settings.exclude, self.settings.root)
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -74,7 +75,10 @@ class Discovery:
                 if real not in found or os.path.islink(found[real]):
                     found[real] = file
         files = sorted(found.values(), key=str)
-        return [Target(path, self._configuration.for_file(path)) for path in files]
+        return [self.target(path) for path in files]
+
+    def target(self, path: Path) -> Target:
+        return Target(path, self._configuration.for_file(path), self._exclude)
 
     def refuses(self, path: Path, *, is_folder: bool = False) -> bool:
         """Whether a path that the user named is to be passed over."""
@@ -91,47 +95,30 @@ class Discovery:
 
     def _walk(self, top: Path) -> Iterator[tuple[Path, str]]:
         """The files below `top`, each with its real path. Links to folders are not followed."""
-        pending = [(top, os.path.realpath(top), _ignore_files_above(top))]
+        git = GitIgnore(top)
+        pending = [(top, os.path.realpath(top))]
         while pending:
-            folder, real_folder, ignore_files = pending.pop()
+            folder, real_folder = pending.pop()
             try:
                 entries = list(os.scandir(folder))
             except OSError:
                 # Reading it fails again later, where that is reported with its cause.
                 yield folder, real_folder
                 continue
-            if any(entry.name == ".git" for entry in entries):
-                ignore_files = _ignore_file(folder, ".git/info/exclude")
-            if any(entry.name == ".gitignore" for entry in entries):
-                ignore_files += _ignore_file(folder, ".gitignore")
             for entry in sorted(entries, key=lambda entry: entry.name):
                 is_folder = entry.is_dir(follow_symlinks=False)
-                if not is_folder and not _is_python(entry):
+                if not is_folder and not _may_be_python(entry.name):
                     continue
                 path = folder / entry.name
-                if _is_ignored(ignore_files, path, is_folder) or self._excludes(
-                    top, path, is_folder
+                if git.ignores(path, is_folder=is_folder) or is_excluded(
+                    self.target(path).exclusions, top, path, is_folder=is_folder
                 ):
                     continue
                 real = os.path.join(real_folder, entry.name)
-                if not is_folder:
+                if is_folder and not _is_skipped(path):
+                    pending.append((path, real))
+                elif not is_folder and _is_python(entry):
                     yield path, os.path.realpath(real) if entry.is_symlink() else real
-                elif not _is_skipped(path):
-                    pending.append((path, real, ignore_files))
-
-    def _excludes(self, top: Path, path: Path, is_folder: bool) -> bool:
-        settings = self._configuration.for_file(path)
-        # A pattern that covers the folder which the user named gives way to that wish.
-        return any(
-            matches(patterns, root, path, is_folder=is_folder)
-            and matches(
-                tuple(p for p in patterns if not matches((p,), root, top, is_folder=True)),
-                root,
-                path,
-                is_folder=is_folder,
-            )
-            for patterns, root in ((self._exclude, None), (settings.exclude, settings.root))
-        )
 
 
 def _is_skipped(folder: Path) -> bool:
@@ -140,41 +127,19 @@ def _is_skipped(folder: Path) -> bool:
     )
 
 
-def _is_python(entry: os.DirEntry[str]) -> bool:
+def _may_be_python(name: str) -> bool:
     # Emacs lock files and macOS resource forks borrow the name of the real file.
-    if entry.name.startswith((".#", "._")):
-        return False
-    if entry.name.lower().endswith(_SUFFIXES):
+    is_borrowed = name.startswith((".#", "._"))
+    return not is_borrowed and ("." not in name or name.lower().endswith(_SUFFIXES))
+
+
+def _is_python(entry: os.DirEntry[str]) -> bool:
+    if "." in entry.name:
         return not (entry.is_symlink() and os.path.isdir(entry))
-    if "." in entry.name or not os.path.isfile(entry):
+    if not os.path.isfile(entry):
         return False
     try:
         with open(entry, "rb") as file:
             return bool(_SHEBANG.match(file.read(200)))
     except OSError:
         return False
-
-
-def _ignore_file(folder: Path, name: str) -> _IgnoreFiles:
-    spec = read_ignore_file(folder / name)
-    return () if spec is None else ((folder, spec),)
-
-
-def _ignore_files_above(top: Path) -> _IgnoreFiles:
-    """Those of the enclosing repository, outermost first, but for any that ignores `top` whole."""
-    found: _IgnoreFiles = ()
-    for folder in top.parents:
-        found = _ignore_file(folder, ".gitignore") + found
-        if os.path.exists(folder / ".git"):
-            found = _ignore_file(folder, ".git/info/exclude") + found
-            return tuple(each for each in found if not _is_ignored((each,), top, True))
-    return ()
-
-
-def _is_ignored(ignore_files: _IgnoreFiles, path: Path, is_folder: bool) -> bool:
-    for folder, spec in reversed(ignore_files):
-        relative = "/".join(path.parts[len(folder.parts) :]) + "/" * is_folder
-        verdict = spec.check_file(relative).include
-        if verdict is not None:
-            return verdict
-    return False

@@ -12,37 +12,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from devlint.analysis.search_area import COMPILED, SearchArea, is_marked, is_package
 from devlint.findings import UnreadableSource
 from devlint.source.limits import MAX_CHARACTERS, check_size
 from devlint.source.text import decode
 
-PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "build"})
 NEVER_IN_PROJECT = sys.stdlib_module_names | {"torch", "numpy"}
-# What a module that is not written in Python is built from, or built into.
-_COMPILED = (".pyx", ".pyi", ".so", ".pyd", ".c", ".cc", ".cpp", ".cu")
-# A loose script may sit in a home folder, which is not worth searching to the bottom.
-LOOSE_DEPTH = 2
 _CHARACTERS_KEPT = 24_000_000
 # Past this many files, depending on the whole project is cheaper to write down and to check.
 _LONGEST_FOOTPRINT = 150
 
 
-def _is_marked(folder: Path) -> bool:
-    return any(os.path.exists(folder / marker) for marker in PROJECT_MARKERS)
-
-
-def _is_package(folder: Path) -> bool:
-    return os.path.exists(folder / "__init__.py")
-
-
 def project_root(path: Path) -> Path:
     """The nearest marked folder above `path`, else its top-level package, else its folder."""
     for folder in path.parents:
-        if _is_marked(folder):
+        if is_marked(folder):
             return folder
     root = path.parent
-    while _is_package(root) and _is_package(root.parent) and root != root.parent:
+    while is_package(root) and is_package(root.parent) and root != root.parent:
         root = root.parent
     return root
 
@@ -50,17 +37,27 @@ def project_root(path: Path) -> Path:
 class ProjectFiles:
     """A view of a project's Python files, with unsaved texts laid over the disk."""
 
-    def __init__(self, root: Path, overlay: Mapping[Path, str] | None = None) -> None:
+    def __init__(
+        self, root: Path, overlay: Mapping[Path, str] | None = None, area: SearchArea | None = None
+    ) -> None:
         self.root = root
+        self._area = area or SearchArea(root)
         self._overlay = dict(overlay or {})
         self._disk: dict[Path, str | None] = {}
         self._kept = 0
         self._entries: dict[Path, frozenset[str]] = {}
         self._digests: dict[str, str] = {}
         self._consulted: dict[Path, set[Path]] = defaultdict(set)
+        self._all_consulted: set[Path] = set()
+        """By any file, in any view. Those that the area lists are dropped now and then."""
 
     def with_texts(self, texts: Mapping[Path, str]) -> ProjectFiles:
-        return ProjectFiles(self.root, {**self._overlay, **texts})
+        view = ProjectFiles(self.root, {**self._overlay, **texts}, self._area)
+        view._all_consulted = self._all_consulted
+        return view
+
+    def as_saved(self) -> ProjectFiles:
+        return ProjectFiles(self.root, area=self._area)
 
     @property
     def overlaid(self) -> KeysView[Path]:
@@ -70,6 +67,8 @@ class ProjectFiles:
         """The text of a file, or None if it cannot be had: that is reported when it is linted."""
         if path in self._overlay:
             return self._overlay[path]
+        if path.suffix == ".ipynb":
+            return None
         if path in self._disk:
             return self._disk[path]
         try:
@@ -97,6 +96,7 @@ class ProjectFiles:
 
     def note_consulted(self, asker: Path, path: Path) -> None:
         self._consulted[asker].add(path)
+        self._all_consulted.add(path)
 
     def find_module(self, name: str, level: int, importer: Path) -> Path | None:
         """The file, or folder of a namespace package, that an import in `importer` names."""
@@ -115,13 +115,13 @@ class ProjectFiles:
 
     def has_compiled_module(self, folder: Path, name: str, asker: Path) -> bool:
         entries = self._list(folder, asker)
-        return any(entry.startswith(f"{name}.") and entry.endswith(_COMPILED) for entry in entries)
+        return any(entry.startswith(f"{name}.") and entry.endswith(COMPILED) for entry in entries)
 
     def find_below(self, folder: Path, parts: list[str], asker: Path) -> Path | None:
         for position, part in enumerate(parts, 1):
             entries = self._list(folder, asker)
-            is_package = part in entries and "__init__.py" in self._list(folder / part, asker)
-            if f"{part}.py" in entries and not is_package:
+            has_init = part in entries and "__init__.py" in self._list(folder / part, asker)
+            if f"{part}.py" in entries and not has_init:
                 return folder / f"{part}.py" if position == len(parts) else None
             if part not in entries:
                 return None
@@ -140,7 +140,7 @@ class ProjectFiles:
 
     def _list(self, folder: Path, asker: Path | None = None) -> frozenset[str]:
         if asker is not None:
-            self._consulted[asker].add(folder)
+            self.note_consulted(asker, folder)
         if folder not in self._entries:
             try:
                 names = os.listdir(folder)
@@ -150,7 +150,7 @@ class ProjectFiles:
             self._entries[folder] = frozenset(
                 name
                 for name in names
-                if name.endswith((".py", *_COMPILED))
+                if name.endswith((".py", *COMPILED))
                 or (name.isidentifier() and name != "__pycache__")
             )
         return self._entries[folder]
@@ -159,7 +159,7 @@ class ProjectFiles:
         """An `__init__.py` at the top of a checkout does not count: nobody imports that folder."""
         inside = (folder for folder in path.parents if folder.is_relative_to(self.root))
         packages = (folder for folder in inside if not self.is_import_root(folder))
-        return any(folder != self.root or not _is_marked(folder) for folder in packages)
+        return any(folder != self.root or not is_marked(folder) for folder in packages)
 
     @property
     def manifests(self) -> tuple[Path, ...]:
@@ -167,33 +167,12 @@ class ProjectFiles:
 
     @cached_property
     def paths(self) -> tuple[Path, ...]:
-        """Every Python file of the project, without environments and nested projects."""
-        return tuple(path for path in self._sources if path.suffix == ".py")
+        """Every Python file of the project, but for those outside its search area."""
+        return tuple(path for path in self._area.listing.files if path.suffix == ".py")
 
     @cached_property
     def notebooks(self) -> tuple[Path, ...]:
-        return tuple(path for path in self._sources if path.suffix == ".ipynb")
-
-    @cached_property
-    def _sources(self) -> tuple[Path, ...]:
-        found: list[Path] = []
-        suffixes = (".py", ".ipynb", *_COMPILED)
-        bounded = not _is_marked(self.root) and not _is_package(self.root)
-        for top, folders, names in os.walk(self.root):
-            folder = Path(top)
-            depth = len(folder.parts) - len(self.root.parts)
-            present = {*folders, *names}
-            if depth and not present.isdisjoint((*PROJECT_MARKERS, "pyvenv.cfg", "conda-meta")):
-                folders.clear()
-                continue
-            folders[:] = [
-                name
-                for name in folders
-                if name[0] != "." and name not in FOREIGN_FOLDERS
-                if not (bounded and depth >= LOOSE_DEPTH)
-            ]
-            found += [folder / name for name in names if name.endswith(suffixes)]
-        return tuple(sorted(found, key=str))
+        return tuple(path for path in self._area.listing.files if path.suffix == ".ipynb")
 
     def footprint(self, path: Path, *, searched_project: bool) -> dict[str, Any]:
         """Plain data that `is_current` accepts until something that `path` consulted changes."""
@@ -203,27 +182,36 @@ class ProjectFiles:
             seen |= fresh
             pending += fresh
         if pending:
-            return {"paths": None, "digest": self._whole_digest}
+            # An import may lead to an ignored file, which the digest of the area does not cover.
+            self._all_consulted -= {p for p in self._all_consulted if p in self._listed}
+            seen = self._all_consulted
         names = sorted(map(self._relative, seen - {path}))
-        return {"paths": names, "digest": self._digest_all(names)}
+        whole = self._whole_digest if pending else None
+        return {"paths": names, "digest": self._digest_all(names), "whole": whole}
+
+    @cached_property
+    def _listed(self) -> frozenset[Path]:
+        return frozenset((*self._area.listing.files, *self._area.listing.folders))
 
     def _relative(self, path: Path) -> str:
         name = str(path).removeprefix(os.path.join(self.root, ""))
         return os.path.relpath(name, self.root) if os.path.isabs(name) else name
 
     def is_current(self, footprint: Mapping[str, Any]) -> bool:
-        names = footprint["paths"]
-        digest = self._whole_digest if names is None else self._digest_all(names)
-        return bool(digest == footprint["digest"])
+        return self._digest_all(footprint["paths"]) == footprint["digest"] and (
+            footprint["whole"] is None or footprint["whole"] == self._whole_digest
+        )
 
     @cached_property
     def _whole_digest(self) -> str:
-        paths = (*self._sources, *self.manifests)
+        paths = (*self._area.listing.files, *self.manifests)
         digests = (
-            self._relative(path) + ("" if path.suffix in _COMPILED else _digest(self.data(path)))
+            self._relative(path) + ("" if path.suffix in COMPILED else _digest(self.data(path)))
             for path in paths
         )
-        return _digest(_encoded("\0".join(digests)))
+        # Whether an import finds its file depends on the names of the others too.
+        others = (path for path in self._area.listing.passed_over if path.suffix != ".ipynb")
+        return _digest(_encoded("\0".join((*digests, "", *map(self._relative, others)))))
 
     def _digest_all(self, names: list[str]) -> str:
         for name in names:

@@ -12,6 +12,7 @@ from pathlib import Path
 from devlint.analysis.corpus import Corpus
 from devlint.analysis.files import NEVER_IN_PROJECT, ProjectFiles
 from devlint.analysis.import_text import Import, import_statements, imported_names
+from devlint.source.notebook_json import cell_sources
 
 _TEST_PLACE = re.compile(r"/(tests?/|conftest\.py$)")
 _TEST_NAME = re.compile(r"test_.*|.*_test\.py")
@@ -35,8 +36,8 @@ def _is_test(path: Path, files: ProjectFiles) -> bool:
 class _Disk:
     """The project as it is saved. Tests use code in ways of their own, so they are kept apart."""
 
-    def __init__(self, root: Path) -> None:
-        self._files = ProjectFiles(root)
+    def __init__(self, files: ProjectFiles) -> None:
+        self._files = files.as_saved()
 
     @cached_property
     def texts(self) -> Corpus:
@@ -48,7 +49,8 @@ class _Disk:
 
     @cached_property
     def notebooks(self) -> Corpus:
-        return Corpus(self._files.notebooks, self._files.data)
+        """Their code alone: outputs can be a thousand times its size."""
+        return Corpus(self._files.notebooks, lambda path: cell_sources(self._files.data(path)))
 
     def _read(self, *, of_tests: bool) -> Corpus:
         paths = (path for path in self._files.paths if _is_test(path, self._files) == of_tests)
@@ -64,7 +66,7 @@ class ProjectSearch:
 
     def __init__(self, files: ProjectFiles, disk: _Disk | None = None) -> None:
         self._files = files
-        self._disk = disk or _Disk(files.root)
+        self._disk = disk or _Disk(files)
         self._importers: dict[Path, list[Path]] = {}
         self._containing: dict[str, list[Path]] = {}
         self._found: dict[tuple[str, int, str], Path | None] = {}

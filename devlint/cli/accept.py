@@ -44,7 +44,7 @@ def write_baselines(
     originals = {path: path.read_bytes() if path.exists() else None for path in paths}
 
     unfiltered = [
-        Target(target.path, replace(target.settings, baseline=None, min_severity="warning"))
+        replace(target, settings=replace(target.settings, baseline=None, min_severity="warning"))
         for target in targets
         if target.path in destinations
     ]

@@ -17,7 +17,7 @@ from devlint.cli.batch import check_all
 from devlint.cli.progress import Progress
 from devlint.cli.terminal import complain, emit, is_terminal, wants_colour, warn
 from devlint.configuration import Configuration, load_settings
-from devlint.discovery import Discovery, Target, absolute
+from devlint.discovery import Discovery, absolute
 from devlint.findings import UnreadableSource
 from devlint.fixes.fixing import Repair, is_applicable, repair
 from devlint.patterns import compile_patterns
@@ -38,7 +38,7 @@ def check(argv: Sequence[str]) -> int:
         configuration, exclude=tuple(options.exclude), force_exclude=options.force_exclude
     )
     if options.reads_stdin:
-        return _check_stdin(options, configuration, discovery)
+        return _check_stdin(options, discovery)
 
     targets = discovery.targets(options.paths or ["."])
     cache = _cache(options)
@@ -75,12 +75,12 @@ def _cache(options: Options) -> Cache | None:
     return Cache(project_root(Path.cwd() / "any.py") / ".devlint_cache")
 
 
-def _check_stdin(options: Options, configuration: Configuration, discovery: Discovery) -> int:
+def _check_stdin(options: Options, discovery: Discovery) -> int:
     if sys.stdin is None:
         raise UsageError("standard input is closed")
     data = sys.stdin.buffer.read()
     path = absolute(options.stdin_filename or "-")
-    target = Target(path, configuration.for_file(path))
+    target = discovery.target(path)
     checker = Checker()
     results = []
     if not discovery.refuses(path):

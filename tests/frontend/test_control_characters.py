@@ -8,7 +8,7 @@ from devlint.flake8_plugin import Plugin
 from devlint.report import FORMATS
 
 CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
-PROGRAM = 'import torch\n\ntorch.device("gpu\x1b[2J\x07\x9b\u202eu")\n'
+PROGRAM = "x = 1  # devlint: ignore[gpu\x1b[2J\x07\x9b\u202eu]\n"
 
 
 @pytest.mark.parametrize("output_format", FORMATS)

@@ -64,12 +64,14 @@ class Baseline:
             (accepted if allowance[identity] >= 0 else new).append(finding)
         return new, accepted
 
-    def record(self, path: Path, codes: Collection[str], found: Iterable[Identity]) -> None:
-        """Replace a file's entries for the rules that ran, and keep its others."""
+    def record(
+        self, path: Path, codes: Collection[str], found: Iterable[Identity], *, keep: bool = False
+    ) -> None:
+        """Replace a file's entries for the rules that ran, and keep its others, or all."""
         name = self._name(path)
         old = self._files.get(name, Counter())
         kept = Counter({each: count for each, count in old.items() if each.code not in codes})
-        self._files[name] = kept + Counter(found)
+        self._files[name] = old | Counter(found) if keep else kept + Counter(found)
 
     def forget_deleted_files(self) -> None:
         def exists(name: str) -> bool:

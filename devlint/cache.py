@@ -31,9 +31,11 @@ class Analysis:
 
     findings: tuple[Finding, ...]
     footprint: Any = None
-    """What else the findings depend on; None if nothing."""
+    """What else the findings depend on, for each program of the file; None if nothing."""
     may_hold_suppressions: bool = False
     """Stored so that a cached run need not search every clean file for comments."""
+    is_readable: bool = True
+    """False if none of the text could be analysed."""
 
 
 class Cache:
@@ -92,7 +94,9 @@ def _inputs(document: Document, settings: Settings) -> bytes:
     digest = _digest(repr(settings), "")
     # A notebook counts by its code alone, so that running it again keeps its entry.
     is_script = isinstance(document, Source)
-    digest.update(document.data if is_script else document.text.encode("utf-8", "surrogatepass"))
+    digest.update(
+        document.data if is_script else "\0".join(document.programs).encode(errors="surrogatepass")
+    )
     return digest.digest()
 
 
@@ -127,6 +131,7 @@ def _encode(analysis: Analysis) -> dict[str, Any]:
     return {
         "footprint": analysis.footprint,
         "may_hold_suppressions": analysis.may_hold_suppressions,
+        "is_readable": analysis.is_readable,
         "fixes": [astuple(fix) for fix in fixes.values()],
         "findings": [
             {
@@ -152,4 +157,6 @@ def _decode(path: Path, stored: dict[str, Any]) -> Analysis:
         )
         fields["fix"] = None if fields["fix"] is None else fixes[fields["fix"]]
     findings = tuple(Finding(**fields) for fields in stored["findings"])
-    return Analysis(findings, stored["footprint"], stored["may_hold_suppressions"])
+    return Analysis(
+        findings, stored["footprint"], stored["may_hold_suppressions"], stored["is_readable"]
+    )

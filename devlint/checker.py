@@ -17,7 +17,7 @@ from devlint.cache import Analysis, Cache
 from devlint.discovery import Target
 from devlint.findings import Finding, UnreadableSource
 from devlint.patterns import Exclusions
-from devlint.screening import is_unreadable, screen, unreadable
+from devlint.screening import screen, tells_of_a_gap, unreadable
 from devlint.settings import Settings
 from devlint.source.document import Document, read_document
 from devlint.source.suppressions import may_hold_suppressions
@@ -37,8 +37,12 @@ class Checked:
     document: Document | None
     """Kept only where there are findings."""
     is_readable: bool
+    """False if none of the file was checked."""
     baselined: int
     footprint: Any
+    is_complete: bool = True
+    """False if any of it was not, whether or not the settings let that be reported."""
+    is_in_another_language: bool = False
 
     def located(self) -> list[Finding]:
         """The findings with the positions that the user sees: in a notebook, by cell."""
@@ -99,11 +103,12 @@ class Checker:
         return None
 
     def failed(self, target: Target, problem: UnreadableSource) -> Checked:
-        return self._verdict(target, None, Analysis((unreadable(target.path, problem),)))
+        analysis = Analysis((unreadable(target.path, problem),), is_readable=False)
+        return self._verdict(target, None, analysis)
 
     def is_current(self, target: Target, footprint: Any) -> bool:
         """Whether everything else that a verdict depended on is unchanged."""
-        return footprint is None or self._project(self._area(target)).is_current(footprint)
+        return not footprint or all(map(self._project(self._area(target)).is_current, footprint))
 
     def baseline(self, settings: Settings) -> Baseline | None:
         if settings.baseline is None:
@@ -120,18 +125,28 @@ class Checker:
 
     def _verdict(self, target: Target, document: Document | None, analysis: Analysis) -> Checked:
         baseline = self.baseline(target.settings)
-        if not analysis.findings and not analysis.may_hold_suppressions:
+        if document is not None and document.is_in_another_language:
+            return Checked(target, (), None, True, 0, None, is_in_another_language=True)
+        gaps = document.gaps if document else ()
+        found = (*analysis.findings, *(unreadable(target.path, gap) for gap in gaps))
+        if not found and not analysis.may_hold_suppressions:
             return Checked(target, (), None, True, 0, analysis.footprint)
         findings, baselined = screen(
-            target, document, analysis.findings, baseline, obey_noqa=self._obey_noqa
+            target,
+            document,
+            found,
+            baseline,
+            is_readable=analysis.is_readable,
+            obey_noqa=self._obey_noqa,
         )
         return Checked(
             target,
             tuple(findings),
             document if findings else None,
-            not is_unreadable(analysis.findings),
+            analysis.is_readable,
             baselined,
             analysis.footprint,
+            is_complete=not any(map(tells_of_a_gap, found)),
         )
 
     def _cached(self, target: Target, document: Document) -> Analysis | None:
@@ -142,13 +157,20 @@ class Checker:
 
     def _analyse(self, target: Target, document: Document) -> Analysis:
         settings = self._engine_settings(target)
-        try:
-            analyser = self._analyser(self._area(target), settings)
-            findings = tuple(analyser.findings(target.path, document.text))
-            footprint = analyser.footprint(target.path)
-            analysis = Analysis(findings, footprint, may_hold_suppressions(document.text))
-        except UnreadableSource as problem:
-            analysis = Analysis((unreadable(target.path, problem),))
+        analyser = self._analyser(self._area(target), settings)
+        findings, footprints = [], []
+        for program in document.programs:
+            try:
+                findings += analyser.findings(target.path, program)
+                footprints.append(analyser.footprint(target.path))
+            except UnreadableSource as problem:
+                findings.append(unreadable(target.path, problem))
+        analysis = Analysis(
+            tuple(findings),
+            footprints,
+            may_hold_suppressions(document.text),
+            is_readable=bool(footprints),
+        )
         if self._cache is not None:
             self._cache.keep(target.path, document, settings, analysis)
         return analysis

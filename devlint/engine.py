@@ -20,6 +20,7 @@ from devlint.analysis.terms import Term
 from devlint.catalogue import Rule, all_rules
 from devlint.findings import Edit, Finding, Fix, Related, UnreadableSource
 from devlint.fixes.edits import covers_comment, focus
+from devlint.gaps import with_gaps
 from devlint.reports import Repair, Report
 from devlint.settings import Settings
 
@@ -131,14 +132,13 @@ def _lint(project: Project, path: Path, text: str) -> list[Finding]:
     module = project.open(path, text)
     module.syntax.check()
     reports = list(_most_specific(module))
-    if module.syntax.refusal:
-        raise module.syntax.refusal
     # Many findings may carry one file-wide repair, and then share one fix.
     repairs = {id(report.repair): report.repair for _, report in reports if report.repair}
     fixes = {key: _fix(repair, module.syntax) for key, repair in repairs.items()}
     findings = [
         _finding(rule, report, module, fixes.get(id(report.repair))) for rule, report in reports
     ]
+    findings = with_gaps(findings, module.syntax)
     return sorted(findings, key=lambda finding: (finding.line, finding.column, finding.code))
 
 

@@ -30,8 +30,9 @@ def unreadable(path: Path, problem: UnreadableSource) -> Finding:
     return Finding(path, line, column, line, column + 1, rule.code, rule.name, "error", message)
 
 
-def is_unreadable(findings: Iterable[Finding]) -> bool:
-    return any(finding.code == rule_with_duty("unreadable-source").code for finding in findings)
+def tells_of_a_gap(finding: Finding) -> bool:
+    """Whether the finding says that the file, or a part of it, went unchecked."""
+    return finding.code == rule_with_duty("unreadable-source").code
 
 
 def screen(
@@ -40,15 +41,18 @@ def screen(
     findings: Sequence[Finding],
     baseline: Baseline | None,
     *,
+    is_readable: bool = True,
     obey_noqa: bool = True,
 ) -> tuple[list[Finding], int]:
     """The findings to report, sorted, and how many more the baseline accepts."""
     codes = enabled_codes(target.settings, target.path)
     suppressed: list[Finding] = []
     unused: list[Finding] = []
-    if document is not None and not is_unreadable(findings):
+    if document is not None and is_readable:
         comments = find_suppressions(document.lines)
-        unused = list(_unused(target.path, document, comments, findings, codes))
+        # A finding that a comment is there for may be missing only because of the gap.
+        if not any(map(tells_of_a_gap, findings)):
+            unused = list(_unused(target.path, document, comments, findings, codes))
         obeyed = _by_line(each for each in comments if obey_noqa or each.style != "noqa")
         suppressed = [finding for finding in findings if _is_covered(finding, obeyed)]
         hidden = set(map(id, suppressed))
@@ -154,6 +158,7 @@ def _with_usable_fixes(
         if finding.fix is not None and id(finding.fix) not in usable:
             usable[id(finding.fix)] = bool(finding.fix.edits) and all(
                 document.can_edit(edit)
+                and document.are_in_one_program(finding.line, edit.line)
                 and (
                     finding.code == only_edits_comments or protected.isdisjoint(changed_lines(edit))
                 )

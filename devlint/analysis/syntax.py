@@ -20,16 +20,15 @@ import libcst as cst
 from libcst.metadata import CodePosition, CodeRange, MetadataWrapper, PositionProvider
 
 from devlint.analysis.outline import Outline
+from devlint.analysis.refusals import refused_statements
 from devlint.findings import UnreadableSource
 from devlint.source.limits import MAX_CHAIN, check_nesting, check_size
+from devlint.source.respelling import respelled
+from devlint.source.syntax import as_unreadable, may_be_newer_syntax
+from devlint.source.text import splice
 
 _STUB = "__devlint_cut_"
 _BLANK = re.compile(r"[\s\\]+")
-# Valid Python that libcst refuses, with a stand-in of the same length that means the same.
-_REFUSED = (
-    (re.compile(r"^([ \t]*)\\\n", re.M), r"\1 \n"),
-    (re.compile(r"^([ \t]*)\(([\w.]+)\)([ \t]*:)", re.M), r"\1\2  \3"),
-)
 
 
 def _line_starts(text: str) -> list[int]:
@@ -52,13 +51,23 @@ class Fragment:
         try:
             return cst.parse_module(self._text)
         except (cst.ParserSyntaxError, cst.CSTLogicError, cst.CSTValidationError) as problem:
-            respelled = self._text
-            for pattern, stand_in in _REFUSED:
-                respelled = pattern.sub(stand_in, respelled)
-            if respelled == self._text:
+            simpler = respelled(self._text)
+            if simpler == self._text:
+                simpler = self._without_refused_statements()
+            if simpler == self._text:
                 raise self._refusal(problem) from None
-            self._text = respelled
+            self._text = simpler
             return self._parse()
+
+    def _without_refused_statements(self) -> str:
+        refused = refused_statements(self._text)
+        for start, end, cause, _ in refused:
+            # libcst counts lines from the start of the statement.
+            reason = re.sub(r" on line \d+| at byte range \S+", "", cause).rstrip(".")
+            self.syntax.gaps[self._in_file(start), self._in_file(end - 1) + 1] = (
+                f"libcst cannot parse this valid Python ({reason}); this statement is not checked"
+            )
+        return splice(self._text, ((each.start, each.end, each.stand_in) for each in refused))
 
     def _refusal(self, problem: Exception) -> UnreadableSource:
         starts = _line_starts(self._text)
@@ -124,8 +133,8 @@ class Syntax:
         self._starts = _line_starts(text)
         self._cuts: list[_Cut] = []
         self._stubs: list[str] = []
-        self.refusal: UnreadableSource | None = None
-        """Why some function could not be parsed. It counts as empty for other files."""
+        self.gaps: dict[tuple[int, int], str] = {}
+        """The ranges that were wanted but could not be parsed, each with the cause."""
         self._outline = Outline(text)
         for piece in self._outline.pieces() if triage else ():
             stub = f"def {piece.name}():{_STUB}{len(self._cuts)}"
@@ -145,10 +154,13 @@ class Syntax:
             try:
                 Fragment(self, self.text, [(0, 0)])
             except UnreadableSource:
-                if isinstance(problem, SyntaxError):
-                    place = problem.lineno or 1, problem.offset or 1
-                    raise UnreadableSource(f"syntax error: {problem.msg}", *place) from None
-                raise
+                if not isinstance(problem, SyntaxError):
+                    raise
+            else:
+                if may_be_newer_syntax(problem):
+                    return
+            if isinstance(problem, SyntaxError):
+                raise as_unreadable(problem) from None
 
     @cached_property
     def code(self) -> str:
@@ -214,7 +226,9 @@ class Syntax:
             try:
                 fragment = Fragment(self, opener + text, [(0, cut.start - len(opener))])
             except UnreadableSource as problem:
-                self.refusal = problem
+                start = cut.start + len(text) - len(text.lstrip())
+                end = cut.start + len(text.rstrip())
+                self.gaps[start, end] = f"{problem}; this function is not checked"
                 return home, node
             first: cst.CSTNode = fragment.tree.body[0]
             if isinstance(first, cst.If):

@@ -57,7 +57,9 @@ def write_baselines(
         if not checked.is_readable:
             codes &= {rule_with_duty("unreadable-source").code}
         found = identities(checked.document, checked.findings)
-        baselines[destinations[path]].record(path, codes, found)
+        # What was accepted in a cell that is unfinished today is still wanted tomorrow.
+        keep = checked.is_readable and not checked.is_complete
+        baselines[destinations[path]].record(path, codes, found, keep=keep)
 
     for path, baseline in sorted(baselines.items()):
         baseline.forget_deleted_files()

@@ -22,9 +22,10 @@ from devlint.findings import UnreadableSource
 from devlint.fixes.fixing import Repair, is_applicable, repair
 from devlint.patterns import compile_patterns
 from devlint.report import render
-from devlint.report.entries import entries_of, shown_path
+from devlint.report.entries import entries_of, in_cell, shown_path
 from devlint.report.style import Style
-from devlint.report.summary import diff_summary, summary
+from devlint.report.summary import diff_summary, skipped_notebooks, summary
+from devlint.screening import tells_of_a_gap
 from devlint.settings import Settings, UsageError
 from devlint.source.document import document_from
 
@@ -162,13 +163,22 @@ def _report(repairs: Sequence[Repair], options: Options, stream: TextIO) -> int:
         text = statistics.as_table(entries, style) if is_for_people else statistics.as_json(entries)
     else:
         text = render(options.output_format, entries, style)
+    skipped = _skipped(repairs)
     if is_for_people:
         baselined = sum(each.after.baselined for each in repairs)
-        text += summary(entries, files=len(repairs), fixed=fixed, baselined=baselined) + "\n"
+        files = len(repairs) - skipped
+        sentences = [summary(entries, files=files, fixed=fixed, baselined=baselined)]
+        text += " ".join(sentences + skipped_notebooks(skipped)) + "\n"
+    elif skipped:
+        emit(sys.stderr, "".join(skipped_notebooks(skipped)) + "\n")
     emit(stream, text)
     if options.exit_zero:
         return 0
     return int(bool(entries) or (options.exit_non_zero_on_fix and fixed > 0))
+
+
+def _skipped(repairs: Sequence[Repair]) -> int:
+    return sum(each.after.is_in_another_language for each in repairs)
 
 
 def _show_diff(repairs: Sequence[Repair], options: Options) -> int:
@@ -183,10 +193,10 @@ def _show_diff(repairs: Sequence[Repair], options: Options) -> int:
             original, fixed_data = each.before.document.data, each.fixed.data
             emit(sys.stdout, unified_diff(path, original, fixed_data, style, exact=is_patch))
             changed += 1
-        elif not each.before.is_readable:
-            for finding in each.before.findings:
-                complain(f"{path}: {finding.message}")
+        for finding in filter(tells_of_a_gap, each.before.located()):
+            complain(f"{path}: {in_cell(finding)}{finding.message}")
     fixed = sum(len(each.applied) for each in repairs)
     remaining = entries_of(each.after for each in repairs)
-    emit(sys.stderr, diff_summary(remaining, fixed=fixed, files=changed) + "\n")
+    verdict = diff_summary(remaining, fixed=fixed, files=changed)
+    emit(sys.stderr, " ".join([verdict, *skipped_notebooks(_skipped(repairs))]) + "\n")
     return int(changed > 0 and not options.exit_zero)

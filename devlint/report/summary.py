@@ -31,6 +31,11 @@ def diff_summary(remaining: Sequence[Entry], *, fixed: int, files: int) -> str:
     return " ".join([verdict if fixed else "Nothing would change.", *_how_to_fix(remaining)])
 
 
+def skipped_notebooks(count: int) -> list[str]:
+    """A sentence, if any were skipped."""
+    return [f"Skipped {counted(count, 'notebook')} in another language."] if count else []
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 

@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from devlint.source.lexical import end_of_logical_line
+from devlint.source.line_magics import with_stand_ins
+from devlint.source.margins import first_code_line, without_margins
 from devlint.source.syntax import parses
 
-_UNKNOWN = "get_ipython()"
-_PYTHON_BODIES = frozenset({"capture", "debug", "memit", "prun", "time", "timeit"})
-_CELL_MAGIC = re.compile(r"\s*%%(\w*)")
-_ESCAPE = re.compile(r"(?P<target>[\w.,*()\[\] \t]+=[ \t]*)?[%!]|[?/,;]|[\w.*\[\]]+\?\??[ \t]*$")
-_AUTOMAGIC = re.compile(
-    r"(?:autoreload|cat|cd|conda|cp|env|load_ext|ls|mamba|matplotlib|mkdir|mv|pip|reload_ext|rm"
-    r"|rmdir|run|set_env|time|timeit|uv)[ \t]+(?![=(\[,.:+*|&]\s|[=(\[])\S"
+_CELL_MAGIC = re.compile(r"%%(\w[\w.-]*|!)(?![\w.?-])[ \t]*(.*)")
+_PYTHON_BODIES = frozenset(
+    {"capture", "debug", "local", "memit", "prun", "pyspark", "spark", "time", "timeit"}
 )
-_ENVIRONMENT = re.compile(r"%?(?:set_)?env[ \t]+(\w+)(?:[ \t]*=|[ \t])(.*)")
-_TIMED = re.compile(r"(%?time(?:it)?[ \t]+)(\S.*)")
+_WRITES_A_SCRIPT = re.compile(
+    r"""(?:writefile|file) (?:(-a|--append)\s+)?["']?(.*\.pyw?)["']?(?:\s+(-a|--append))?\s*"""
+)
+_RUNS_A_SCRIPT = re.compile(r"(?:script\s+)?(?:python3?|pypy)(?:\s.*)?")
+# Databricks names the language of a cell with one percent sign.
+_DATABRICKS_PYTHON = re.compile(r"%python(?:\s|$)")
+_DATABRICKS_OTHER = re.compile(r"%(?:md|md-sandbox|scala|r|sh|fs|skip)(?:\s|$)|%(?:run|pip)\s*$")
+# Jupyter's `%sql` is one line among Python. Synapse's `%%spark` is Scala, and sparkmagic's is not.
+_MAY_BE_ANOTHER_LANGUAGE = re.compile(r"%sql(?:\s|$)|%%spark(?:\s|$)")
+
+
+class Script(NamedTuple):
+    """A program of its own, which a cell writes to a file or runs in another process."""
+
+    name: str | None
+    appends: bool = False
 
 
 @dataclass(frozen=True)
@@ -25,63 +38,52 @@ class PlainCell:
     lines: tuple[str, ...]
     masked: frozenset[int]
     """Indices of the lines that stand in for IPython syntax."""
+    margins: tuple[int, ...]
+    """How many characters of each line are a prompt, or an indent that IPython removes."""
     header: int = 0
     """How many lines are taken by cell magics, which nothing may come before."""
+    script: Script | None = None
 
 
-def plain_python(source: str) -> PlainCell | None:
-    """Mask the IPython syntax in `source`. None if the cell is not Python, as under `%%bash`."""
-    lines = source.split("\n")
-    masked = set()
-    index = offset = header = 0
-    while magic := _CELL_MAGIC.match(source, offset):
-        if magic[1] not in _PYTHON_BODIES:
+def plain_python(source: str, *, is_python: bool = True) -> PlainCell | None:
+    """Mask the IPython syntax in `source`. None if the cell is not Python, as under `%%bash`.
+
+    `is_python` tells the language of a cell that names none.
+    """
+    written = source.split("\n")
+    lines, header = list(written), 0
+    script, is_in_doubt = None, False
+    while script is None:
+        lines[header:] = without_margins(lines[header:])
+        # Colab lets comments, such as a form's title, come before a cell magic.
+        index = first_code_line(lines[header:])
+        if index is None:
+            break
+        first = lines[header + index]
+        is_in_doubt |= bool(_MAY_BE_ANOTHER_LANGUAGE.match(first))
+        if _DATABRICKS_OTHER.match(first):
             return None
-        header = source.count("\n", 0, magic.end()) + 1
-        while index < header:
-            offset += len(lines[index]) + 1
-            lines[index] = ""
-            masked.add(index)
-            index += 1
-    while index < len(lines):
-        stand_in = _stand_in(lines[index])
-        if stand_in is None:
-            # Inside a bracket or a string, a leading `%` or `!` is Python.
-            end = end_of_logical_line(source, offset)
-            index += source.count("\n", offset, end) + (not source.endswith("\n", offset, end))
-            offset = end
-            continue
-        continues = True
-        while continues and index < len(lines):
-            continues = lines[index].endswith("\\")
-            offset += len(lines[index]) + 1
-            lines[index], stand_in = stand_in, ""
-            masked.add(index)
-            index += 1
-    return PlainCell(tuple(lines), frozenset(masked), header)
-
-
-def _stand_in(line: str) -> str | None:
-    """Python that does what this line of IPython does, or None if the line is Python already."""
-    code = line.lstrip()
-    indent = line[: len(line) - len(code)]
-    escape = _ESCAPE.match(code)
-    if not escape and not (_AUTOMAGIC.match(code) and not parses(code)):
+        if magic := _CELL_MAGIC.match(first):
+            script = _script(f"{magic[1]} {magic[2]}")
+            if script is None and magic[1] not in _PYTHON_BODIES:
+                return None
+            is_python |= script is not None or magic[1] == "pyspark"
+        else:
+            is_python |= bool(_DATABRICKS_PYTHON.match(first))
+            if first.rstrip() != "%python":
+                break
+        header += index + 1
+    if not is_python:
         return None
-    if escape and escape["target"]:
-        return indent + escape["target"] + _UNKNOWN
-    if assignment := _ENVIRONMENT.fullmatch(code):
-        name, value = assignment[1], assignment[2].strip()
-        # IPython expands `$name` and `{name}`, so such a value is not known here.
-        literal = _UNKNOWN if re.search(r"[${\\]", value) else _quoted(value)
-        return f'{indent}__import__("os").environ["{name}"] = {literal}'
-    if timed := _TIMED.fullmatch(code):
-        # The timed statement runs, so keep it, in its columns.
-        statement = "0;".ljust(len(timed[1])) + timed[2]
-        if parses(statement):
-            return indent + statement
-    return indent + _UNKNOWN
+    margins = tuple(len(whole) - len(end) for whole, end in zip(written, lines, strict=True))
+    body, masked = (lines[header:], set()) if script else with_stand_ins(lines[header:])
+    if is_in_doubt and not parses("\n".join(body)):
+        return None
+    hidden = frozenset({*range(header), *(header + index for index in masked)})
+    return PlainCell(("",) * header + tuple(body), hidden, margins, header, script)
 
 
-def _quoted(value: str) -> str:
-    return '"' + value.replace('"', '\\"') + '"'
+def _script(magic: str) -> Script | None:
+    if writes := _WRITES_A_SCRIPT.fullmatch(magic):
+        return Script(posixpath.normpath(writes[2]), appends=bool(writes[1] or writes[3]))
+    return Script(None) if _RUNS_A_SCRIPT.fullmatch(magic) else None

@@ -1,4 +1,4 @@
-"""A Jupyter notebook as one module, with positions and edits mapped back to its cells."""
+"""A Jupyter notebook as one text, with positions and edits mapped back to its cells."""
 
 from __future__ import annotations
 
@@ -9,57 +9,12 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 from devlint.findings import Edit, Finding, Related, UnreadableSource
-from devlint.source import json_spans
-from devlint.source.magics import PlainCell, plain_python
-from devlint.source.text import (
-    LINE_END,
-    Lines,
-    UneditableSource,
-    changed_lines,
-    decode_as,
-    splice,
-    with_plain_line_ends,
-)
-
-
-@dataclass(frozen=True)
-class _Cell:
-    """A cell of Python. In the module, one blank line follows it and stands for its end."""
-
-    number: int
-    source: str
-    plain: PlainCell
-    first_line: int
-
-    @cached_property
-    def lines(self) -> list[str]:
-        return LINE_END.split(self.source)
-
-    def position(self, line: int, column: int) -> tuple[int, int]:
-        """A position of the module as a line and a column of this cell."""
-        index = max(line - self.first_line, 0)
-        if index >= len(self.lines):
-            return len(self.lines), len(self.lines[-1]) + 1
-        return index + 1, min(column, len(self.lines[index]) + 1)
-
-    def local_edit(self, edit: Edit) -> Edit:
-        text = edit.text
-        if edit.line - self.first_line >= len(self.lines):
-            # After the last line, which has no line end to follow.
-            text = "\n" + text.removesuffix("\n")
-        start = self.position(edit.line, edit.column)
-        return Edit(*start, *self.position(edit.end_line, edit.end_column), text, self.number)
-
-    def allows(self, edit: Edit) -> bool:
-        first, last = edit.line - self.first_line, edit.end_line - self.first_line
-        if first < self.plain.header or last > len(self.lines):
-            return False
-        if first - 1 in self.plain.masked and self.lines[first - 1].endswith("\\"):
-            return False
-        return self.plain.masked.isdisjoint(line - self.first_line for line in changed_lines(edit))
+from devlint.source import json_spans, notebook_json
+from devlint.source.cells import OWN_CODE, Cell, python_cells
+from devlint.source.limits import check_size
+from devlint.source.text import LINE_END, Lines, UneditableSource, splice
 
 
 @dataclass(frozen=True)
@@ -68,7 +23,23 @@ class Notebook:
 
     data: bytes
     text: str
-    cells: tuple[_Cell, ...]
+    cells: tuple[Cell, ...]
+    is_in_another_language: bool
+
+    @cached_property
+    def programs(self) -> tuple[str, ...]:
+        """The notebook's own code and each script in it: `text`, with the other cells blank."""
+        return tuple(
+            "".join(cell.code if cell.program == program else cell.blank for cell in self.cells)
+            for program in sorted({OWN_CODE, *(cell.program for cell in self.cells)})
+        )
+
+    @property
+    def gaps(self) -> tuple[UnreadableSource, ...]:
+        return tuple(cell.fault for cell in self.cells if cell.fault)
+
+    def are_in_one_program(self, line: int, other: int) -> bool:
+        return self._cell(line).program == self._cell(other).program
 
     def can_edit(self, edit: Edit) -> bool:
         return bool(self.cells) and self.lines.holds(edit) and self._cell(edit.line).allows(edit)
@@ -87,6 +58,8 @@ class Notebook:
             result = read_notebook(bom + splice(raw, changes).encode())
         except (UnreadableSource, UnicodeError) as problem:
             raise UneditableSource(str(problem)) from problem
+        if len(result.gaps) != len(self.gaps):
+            raise UneditableSource("the edit breaks a cell")
         if _code_lines(result.text) != _code_lines(self.lines.edited(edits)):
             raise UneditableSource("the edit does not fit the notebook's cells")
         return result
@@ -126,7 +99,7 @@ class Notebook:
     def lines(self) -> Lines:
         return Lines(self.text)
 
-    def _cell(self, line: int) -> _Cell:
+    def _cell(self, line: int) -> Cell:
         index = bisect_right(self.cells, line, key=lambda cell: cell.first_line)
         return self.cells[max(index - 1, 0)]
 
@@ -137,72 +110,12 @@ class Notebook:
 
 
 def read_notebook(data: bytes) -> Notebook:
-    lines: list[str] = []
-    cells = []
-    for number, source in _python_sources(_parse(data)):
-        plain = plain_python(with_plain_line_ends(source))
-        if plain is None or not source:
-            continue
-        if any("\0" in line for line in plain.lines):
-            raise UnreadableSource(f"cell {number} of the notebook holds a null character")
-        if _starts_indented(plain):
-            # IPython runs a cell that is indented as a whole.
-            lines.append("if True:")
-        cells.append(_Cell(number, source, plain, len(lines) + 1))
-        lines += (*plain.lines, "")
-    return Notebook(data, "".join(line + "\n" for line in lines), tuple(cells))
-
-
-def _parse(data: bytes) -> dict[str, Any]:
-    text = decode_as(data, "utf-8-sig")
-    try:
-        # Jupyter itself opens an empty file as a new notebook.
-        notebook = json.loads(text) if text.strip() else {"cells": []}
-    except json.JSONDecodeError as problem:
-        cause = f"the notebook is not valid JSON: {problem.msg}"
-        raise UnreadableSource(cause, problem.lineno, problem.colno) from problem
-    except (RecursionError, ValueError) as problem:
-        raise UnreadableSource("the notebook's JSON is too deep or a number too long") from problem
-    if isinstance(notebook, dict) and isinstance(notebook.get("cells"), list):
-        return notebook
-    if isinstance(notebook, dict) and "worksheets" in notebook:
-        raise UnreadableSource("the notebook is in format 3; save it with a current Jupyter")
-    raise UnreadableSource("the file is JSON, but not a notebook: it has no list of cells")
-
-
-def _python_sources(notebook: dict[str, Any]) -> Iterator[tuple[int, str]]:
-    language = _dig(notebook, "metadata", "kernelspec", "language") or _dig(
-        notebook, "metadata", "language_info", "name"
-    )
-    if not _is_python(language):
-        return
-    for number, cell in enumerate(notebook["cells"], start=1):
-        if _dig(cell, "cell_type") not in ("code", "markdown", "raw"):
-            raise UnreadableSource(f"cell {number} of the notebook has no known cell_type")
-        if cell["cell_type"] != "code" or not _is_python(
-            _dig(cell, "metadata", "vscode", "languageId")
-        ):
-            continue
-        source = cell.get("source")
-        parts = source if isinstance(source, list) else [source]
-        if not all(isinstance(part, str) for part in parts):
-            raise UnreadableSource(f"the source of cell {number} of the notebook is not text")
-        yield number, "".join(map(str, parts))
-
-
-def _is_python(language: object) -> bool:
-    return not language or "python" in str(language).lower()
-
-
-def _dig(value: object, *keys: str) -> object:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _starts_indented(cell: PlainCell) -> bool:
-    code = (line for line in cell.lines if line.strip() and not line.lstrip().startswith("#"))
-    return next(code, "").startswith((" ", "\t"))
+    notebook = notebook_json.parse(data)
+    code_cells = list(notebook_json.code_cells(notebook))
+    check_size("".join(cell.source for cell in code_cells if cell.is_python))
+    cells = python_cells(code_cells)
+    is_foreign = not cells and not notebook_json.is_in_python(notebook)
+    return Notebook(data, "".join(cell.code for cell in cells), cells, is_foreign)
 
 
 def _code_lines(text: str) -> list[str]:

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import AnyStr
+from typing import AnyStr, ClassVar
 
 from devlint.findings import Edit, Finding, UnreadableSource
 
@@ -29,6 +29,18 @@ class Source:
     encoding: str
     text: str
     honours_cookie: bool = True
+
+    is_in_another_language: ClassVar[bool] = False
+    gaps: ClassVar[tuple[UnreadableSource, ...]] = ()
+    """The parts of the file that are left out of `text`, as they are not valid."""
+
+    @property
+    def programs(self) -> tuple[str, ...]:
+        """The texts to analyse, each by itself. Their positions are those of `text`."""
+        return (self.text,)
+
+    def are_in_one_program(self, line: int, other: int) -> bool:
+        return True
 
     def can_edit(self, edit: Edit) -> bool:
         try:

@@ -36,6 +36,19 @@ from .notebooks import markdown, notebook, sources
         ("'''\n!ls\n'''", "'''\n!ls\n'''"),
         ("env = run if a else cd\nx %= 2\nx != 3", "env = run if a else cd\nx %= 2\nx != 3"),
         ("x  # why?", "x  # why?"),
+        ("info['a=b'] = !nvidia-smi", "info['a=b'] = get_ipython()"),
+        ("(a,\n b) = !ls (\ny", "(a,\n b) = get_ipython()\ny"),
+        ("run = %time f()", "run = get_ipython()"),
+        ("f(a=1) != 2", "f(a=1) != 2"),
+        ("run if a else (\nb)", "run if a else (\nb)"),
+        ("tensorboard --logdir runs", "get_ipython()"),
+        (">>> if x:\n...     y", "if x:\n    y"),
+        ("'''\n>>> x\n'''", "'''\n>>> x\n'''"),
+        ("%%time\n  x\n  y", "\nx\ny"),
+        ("#@title Train\n%%capture\nx", "\n\nx"),
+        ("%sql SELECT 1\nx", "get_ipython()\nx"),
+        ("%python\nx", "\nx"),
+        ("%%local\nx", "\nx"),
     ],
 )
 def test_masks_ipython_syntax(cell, python):
@@ -52,18 +65,72 @@ def test_reports_by_cell_and_line(project):
     assert "n.ipynb:cell 4:2:5: warning" in project.run().out
 
 
-def test_a_syntax_error_names_its_cell(project):
-    project.write("n.ipynb", notebook("x = 1", "y = 2\nz = = 3"))
-    (finding,) = project.json()
-    assert (finding["code"], finding["cell"], finding["line"]) == ("GPU901", 2, 2)
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "%sql\nSELECT x.cuda() FROM t",
+        "%sql SELECT *\nFROM t WHERE x.cuda()",
+        "%md\nx.cuda()",
+        "%md # Title\nx.cuda()",
+        "%sh\nx.cuda()",
+        "%scala\nval y = x.cuda()",
+        "%run\n./setup",
+        "%%spark\nval y = x.cuda()",
+        "# Install\n%%bash\nx.cuda()",
+        "%%writefile notes.txt\nx.cuda()",
+        {"cell_type": "code", "metadata": {"vscode": {"languageId": "sql"}}, "source": "a b c"},
+    ],
+)
+def test_passes_over_a_cell_in_another_language(project, cell):
+    project.write("n.ipynb", notebook(cell, "y.cuda()"))
+    assert [(each["cell"], each["code"]) for each in project.json()] == [(2, "GPU102")]
 
 
-def test_skips_other_languages(project):
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {
+            "kernelspec": {"language": "", "name": "pysparkkernel"},
+            "language_info": {"name": "pyspark"},
+        },
+        {"kernelspec": {"language": "Python3"}},
+        {"application/vnd.databricks.v1+notebook": {"language": "python"}},
+    ],
+)
+def test_reads_every_kernel_of_python(project, metadata):
+    project.write("n.ipynb", notebook("x.cuda()", metadata=metadata))
+    assert project.found() == ["n.ipynb:1 GPU102"]
+
+
+def test_reads_the_python_cells_of_a_databricks_notebook_in_sql(project):
+    metadata = {"application/vnd.databricks.v1+notebook": {"language": "sql"}}
+    project.write("n.ipynb", notebook("SELECT x.cuda()", "%python\nx.cuda()", metadata=metadata))
+    assert [(each["cell"], each["line"]) for each in project.json()] == [(2, 2)]
+
+
+def test_a_notebook_in_another_language_counts_as_skipped(project):
+    skipped = "Skipped 1 notebook in another language.\n"
     project.write("r.ipynb", notebook("x.cuda()", metadata={"kernelspec": {"language": "R"}}))
-    sql = {"cell_type": "code", "metadata": {"vscode": {"languageId": "sql"}}, "source": "a b c"}
-    project.write("n.ipynb", notebook(sql))
+    assert project.run() == (0, f"No Python files to check. {skipped}", "")
     project.write("new.ipynb", "")
-    assert project.found() == []
+    assert project.run() == (0, f"No findings in 1 file. {skipped}", "")
+    assert project.run("--output-format", "json") == (0, "[]\n", skipped)
+    assert project.run("--diff") == (0, "", f"Nothing would change. {skipped}")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "column"),
+    [
+        ("  a = {}\n\n  b", "  from config import device\n  a = {}\n\n  b", 7),
+        (">>> a = {}\n1", ">>> from config import device\n>>> a = {}\n1", 9),
+        ("In [3]: a = {}", "In [3]: from config import device\nIn [3]: a = {}", 13),
+    ],
+)
+def test_positions_and_fixes_allow_for_prompts_and_indents(project, before, after, column):
+    project.write("n.ipynb", notebook(before.format('"cuda:0"')))
+    assert [each["column"] for each in project.json()] == [column]
+    assert project.found("--fix", "--unsafe-fixes") == []
+    assert project.read("n.ipynb") == notebook(after.format("device"))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +141,6 @@ def test_skips_other_languages(project):
         ('{"worksheets": []}', "format 3"),
         ('{"cells": [3]}', "cell 1 of the notebook has no known cell_type"),
         ('{"cells": [{"cell_type": "Code", "source": "x"}]}', "no known cell_type"),
-        ('{"cells": [{"cell_type": "code", "source": "\\u0000"}]}', "holds a null character"),
         ('{"cells": [{"cell_type": "code", "source": [1]}]}', "is not text"),
         pytest.param("[" * 200_000, "too deep", id="deep"),
     ],
@@ -121,7 +187,7 @@ def test_an_edit_may_not_cross_cells():
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(
-    st.lists(st.text('ab"\\é😀\n', min_size=1).map("x{}".format), min_size=1, max_size=3),
+    st.lists(st.text('ab"\\é😀\n', min_size=1).map("r'''{} '''".format), min_size=1, max_size=3),
     st.text('c"\\中\n'),
     st.booleans(),
     st.booleans(),
@@ -131,8 +197,8 @@ def test_an_edit_of_a_cell_changes_that_source_alone(cells, new, as_lists, ensur
     text = notebook(*cells, as_lists=as_lists, ensure_ascii=ensure_ascii)
     document = read_notebook(text.encode())
     index = data.draw(st.integers(0, len(cells) - 1))
-    start = data.draw(st.integers(0, len(cells[index])))
-    end = data.draw(st.integers(start, len(cells[index])))
+    start = data.draw(st.integers(4, len(cells[index]) - 4))
+    end = data.draw(st.integers(start, len(cells[index]) - 4))
     base = document.lines.offset(document.cells[index].first_line, 1)
     edit = Edit(*document.lines.position(base + start), *document.lines.position(base + end), new)
 

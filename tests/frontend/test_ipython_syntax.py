@@ -6,10 +6,9 @@ import re
 import textwrap
 
 import pytest
+from IPython.core import magics
 from IPython.core.alias import default_aliases
 from IPython.core.inputtransformer2 import TransformerManager
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
 
 from devlint.source.notebook import read_notebook
 
@@ -109,13 +108,11 @@ def test_a_cell_that_ipython_accepts_is_read_with_all_its_code(seed):
     assert accepted > 100
 
 
-def test_each_line_magic_is_read_without_its_percent_sign(tmp_path):
-    config = Config({"HistoryManager": {"enabled": False}})
-    shell = InteractiveShell.instance(config=config, ipython_dir=str(tmp_path))
-    try:
-        names = [*shell.magics_manager.lsmagic()["line"], *dict(default_aliases())]
-    finally:
-        InteractiveShell.clear_instance()
+def test_each_line_magic_is_read_without_its_percent_sign():
+    # Taken from the classes, because starting a shell replaces this process's `__main__`.
+    groups = [getattr(magics, name) for name in dir(magics) if name.endswith("Magics")]
+    names = [name for group in groups for name in (group.magics or {}).get("line", ())]
+    names += dict(default_aliases())
     document = read_notebook(notebook(*(f"{name} some words" for name in names)).encode())
     assert len(document.cells) > 80
     assert [cell.source for cell in document.cells if cell.fault] == []

@@ -15,7 +15,7 @@ from devlint.findings import Finding, UnreadableSource
 from devlint.settings import UsageError
 from devlint.source.document import Document
 from devlint.source.statements import Statements
-from devlint.source.text import decode_as, without_bom
+from devlint.source.text import decode_as
 
 VERSION = 1
 
@@ -64,12 +64,14 @@ class Baseline:
             (accepted if allowance[identity] >= 0 else new).append(finding)
         return new, accepted
 
-    def record(self, path: Path, codes: Collection[str], found: Iterable[Identity]) -> None:
-        """Replace a file's entries for the rules that ran, and keep its others."""
+    def record(
+        self, path: Path, codes: Collection[str], found: Iterable[Identity], *, keep: bool = False
+    ) -> None:
+        """Replace a file's entries for the rules that ran, and keep its others, or all."""
         name = self._name(path)
         old = self._files.get(name, Counter())
         kept = Counter({each: count for each, count in old.items() if each.code not in codes})
-        self._files[name] = kept + Counter(found)
+        self._files[name] = old | Counter(found) if keep else kept + Counter(found)
 
     def forget_deleted_files(self) -> None:
         def exists(name: str) -> bool:
@@ -126,7 +128,7 @@ class Baseline:
 
 
 def _entries(data: bytes) -> list[object]:
-    text = decode_as(without_bom(data), "utf-8")
+    text = decode_as(data, "utf-8-sig")
     if not text.strip():
         return []
     try:

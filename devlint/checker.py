@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from devlint.analysis.files import ProjectFiles, project_root
+from devlint.analysis.search_area import SearchArea
 from devlint.baseline import Baseline
 from devlint.cache import Analysis, Cache
 from devlint.discovery import Target
 from devlint.findings import Finding, UnreadableSource
-from devlint.screening import is_unreadable, screen, unreadable
+from devlint.patterns import Exclusions
+from devlint.screening import screen, tells_of_a_gap, unreadable
 from devlint.settings import Settings
 from devlint.source.document import Document, read_document
 from devlint.source.suppressions import may_hold_suppressions
@@ -35,8 +37,12 @@ class Checked:
     document: Document | None
     """Kept only where there are findings."""
     is_readable: bool
+    """False if none of the file was checked."""
     baselined: int
     footprint: Any
+    is_complete: bool = True
+    """False if any of it was not, whether or not the settings let that be reported."""
+    is_in_another_language: bool = False
 
     def located(self) -> list[Finding]:
         """The findings with the positions that the user sees: in a notebook, by cell."""
@@ -59,10 +65,11 @@ class Checker:
         self._obey_noqa = obey_noqa
         self._baselines: dict[Path, Baseline] = {}
         self._roots: dict[Path, Path] = {}
+        self._areas: dict[tuple[Path, Exclusions], SearchArea] = {}
         self._on_disk: Checker | None = None
         self._texts: dict[Path, str] = {}
-        self._files: dict[Path, ProjectFiles] = {}
-        self._analysers: dict[Settings, Analyser] = {}
+        self._files: dict[SearchArea, ProjectFiles] = {}
+        self._analysers: dict[tuple[SearchArea, Settings], Analyser] = {}
 
     def with_texts(self, texts: Mapping[Path, str]) -> Checker:
         """A checker that sees `texts` in place of those files, and caches nothing."""
@@ -96,11 +103,12 @@ class Checker:
         return None
 
     def failed(self, target: Target, problem: UnreadableSource) -> Checked:
-        return self._verdict(target, None, Analysis((unreadable(target.path, problem),)))
+        analysis = Analysis((unreadable(target.path, problem),), is_readable=False)
+        return self._verdict(target, None, analysis)
 
     def is_current(self, target: Target, footprint: Any) -> bool:
         """Whether everything else that a verdict depended on is unchanged."""
-        return footprint is None or self._project(self.root(target)).is_current(footprint)
+        return not footprint or all(map(self._project(self._area(target)).is_current, footprint))
 
     def baseline(self, settings: Settings) -> Baseline | None:
         if settings.baseline is None:
@@ -117,18 +125,28 @@ class Checker:
 
     def _verdict(self, target: Target, document: Document | None, analysis: Analysis) -> Checked:
         baseline = self.baseline(target.settings)
-        if not analysis.findings and not analysis.may_hold_suppressions:
+        if document is not None and document.is_in_another_language:
+            return Checked(target, (), None, True, 0, None, is_in_another_language=True)
+        gaps = document.gaps if document else ()
+        found = (*analysis.findings, *(unreadable(target.path, gap) for gap in gaps))
+        if not found and not analysis.may_hold_suppressions:
             return Checked(target, (), None, True, 0, analysis.footprint)
         findings, baselined = screen(
-            target, document, analysis.findings, baseline, obey_noqa=self._obey_noqa
+            target,
+            document,
+            found,
+            baseline,
+            is_readable=analysis.is_readable,
+            obey_noqa=self._obey_noqa,
         )
         return Checked(
             target,
             tuple(findings),
             document if findings else None,
-            not is_unreadable(analysis.findings),
+            analysis.is_readable,
             baselined,
             analysis.footprint,
+            is_complete=not any(map(tells_of_a_gap, found)),
         )
 
     def _cached(self, target: Target, document: Document) -> Analysis | None:
@@ -139,13 +157,20 @@ class Checker:
 
     def _analyse(self, target: Target, document: Document) -> Analysis:
         settings = self._engine_settings(target)
-        try:
-            analyser = self._analyser(settings)
-            findings = tuple(analyser.findings(target.path, document.text))
-            footprint = analyser.footprint(target.path)
-            analysis = Analysis(findings, footprint, may_hold_suppressions(document.text))
-        except UnreadableSource as problem:
-            analysis = Analysis((unreadable(target.path, problem),))
+        analyser = self._analyser(self._area(target), settings)
+        findings, footprints = [], []
+        for program in document.programs:
+            try:
+                findings += analyser.findings(target.path, program)
+                footprints.append(analyser.footprint(target.path))
+            except UnreadableSource as problem:
+                findings.append(unreadable(target.path, problem))
+        analysis = Analysis(
+            tuple(findings),
+            footprints,
+            may_hold_suppressions(document.text),
+            is_readable=bool(footprints),
+        )
         if self._cache is not None:
             self._cache.keep(target.path, document, settings, analysis)
         return analysis
@@ -159,24 +184,29 @@ class Checker:
             root=self.root(target),
         )
 
-    def _project(self, root: Path) -> ProjectFiles:
-        if root not in self._files:
-            self._files[root] = (
-                ProjectFiles(root)
-                if self._on_disk is None
-                else self._on_disk._project(root).with_texts(self._texts)
-            )
-        return self._files[root]
+    def _area(self, target: Target) -> SearchArea:
+        key = self.root(target), target.exclusions
+        if key not in self._areas:
+            self._areas[key] = SearchArea(*key)
+        return self._areas[key].around(target.path)
 
-    def _analyser(self, settings: Settings) -> Analyser:
-        assert settings.root is not None
+    def _project(self, area: SearchArea) -> ProjectFiles:
+        if area not in self._files:
+            self._files[area] = (
+                ProjectFiles(area.root, area=area)
+                if self._on_disk is None
+                else self._on_disk._project(area).with_texts(self._texts)
+            )
+        return self._files[area]
+
+    def _analyser(self, area: SearchArea, settings: Settings) -> Analyser:
         # Taken out and put back, so that the one unused for longest comes first.
-        analyser = self._analysers.pop(settings, None) or (
-            new_analyser(self._project(settings.root), settings)
+        analyser = self._analysers.pop((area, settings), None) or (
+            new_analyser(self._project(area), settings)
             if self._on_disk is None
-            else self._on_disk._analyser(settings).with_texts(self._texts)
+            else self._on_disk._analyser(area, settings).with_texts(self._texts)
         )
-        self._analysers[settings] = analyser
+        self._analysers[area, settings] = analyser
         if len(self._analysers) > _PROJECTS_KEPT:
             del self._analysers[next(iter(self._analysers))]
         return analyser

@@ -15,16 +15,17 @@ from devlint.checker import Checked, Checker
 from devlint.cli.arguments import Options, parse
 from devlint.cli.batch import check_all
 from devlint.cli.progress import Progress
-from devlint.cli.terminal import complain, emit, wants_colour
+from devlint.cli.terminal import complain, emit, is_terminal, wants_colour, warn
 from devlint.configuration import Configuration, load_settings
-from devlint.discovery import Discovery, Target, absolute
+from devlint.discovery import Discovery, absolute
 from devlint.findings import UnreadableSource
 from devlint.fixes.fixing import Repair, is_applicable, repair
 from devlint.patterns import compile_patterns
 from devlint.report import render
-from devlint.report.entries import entries_of, shown_path
+from devlint.report.entries import entries_of, in_cell, shown_path
 from devlint.report.style import Style
-from devlint.report.summary import diff_summary, summary
+from devlint.report.summary import diff_summary, skipped_notebooks, summary
+from devlint.screening import tells_of_a_gap
 from devlint.settings import Settings, UsageError
 from devlint.source.document import document_from
 
@@ -38,21 +39,23 @@ def check(argv: Sequence[str]) -> int:
         configuration, exclude=tuple(options.exclude), force_exclude=options.force_exclude
     )
     if options.reads_stdin:
-        return _check_stdin(options, configuration, discovery)
+        return _check_stdin(options, discovery)
 
     targets = discovery.targets(options.paths or ["."])
     cache = _cache(options)
     if options.write_baseline:
         from devlint.cli.accept import write_baselines
 
-        return write_baselines(targets, configuration, cache, options.jobs)
+        return write_baselines(targets, configuration, cache, options.jobs, options.timeout)
 
     checker = Checker(cache)
     # A bad baseline should stop the run before the wait, not after.
     for target in targets:
         checker.baseline(target.settings)
     fixes = options.fix or options.diff
-    results = check_all(checker, cache, targets, options.jobs, keep_footprints=fixes)
+    results = check_all(
+        checker, cache, targets, options.jobs, keep_footprints=fixes, timeout=options.timeout
+    )
     repairs = _repairs(checker, results, options)
     if options.diff:
         return _show_diff(repairs, options)
@@ -73,12 +76,12 @@ def _cache(options: Options) -> Cache | None:
     return Cache(project_root(Path.cwd() / "any.py") / ".devlint_cache")
 
 
-def _check_stdin(options: Options, configuration: Configuration, discovery: Discovery) -> int:
+def _check_stdin(options: Options, discovery: Discovery) -> int:
     if sys.stdin is None:
         raise UsageError("standard input is closed")
     data = sys.stdin.buffer.read()
     path = absolute(options.stdin_filename or "-")
-    target = Target(path, configuration.for_file(path))
+    target = discovery.target(path)
     checker = Checker()
     results = []
     if not discovery.refuses(path):
@@ -114,11 +117,10 @@ def _without_refused_fixes(outcome: Repair) -> Repair:
     refused = {each.code for each in checked.findings if is_applicable(each, unsafe=unsafe)}
     if not refused:
         return outcome
-    emit(
-        sys.stderr,
-        f"devlint: warning: {shown_path(checked.target.path)}: a fix for "
+    warn(
+        f"{shown_path(checked.target.path)}: a fix for "
         f"{', '.join(sorted(refused))} was not applied: it would break the file or create "
-        "another finding\n",
+        "another finding"
     )
     findings = tuple(
         replace(finding, fix=None) if is_applicable(finding, unsafe=unsafe) else finding
@@ -161,29 +163,40 @@ def _report(repairs: Sequence[Repair], options: Options, stream: TextIO) -> int:
         text = statistics.as_table(entries, style) if is_for_people else statistics.as_json(entries)
     else:
         text = render(options.output_format, entries, style)
+    skipped = _skipped(repairs)
     if is_for_people:
         baselined = sum(each.after.baselined for each in repairs)
-        text += summary(entries, files=len(repairs), fixed=fixed, baselined=baselined) + "\n"
+        files = len(repairs) - skipped
+        sentences = [summary(entries, files=files, fixed=fixed, baselined=baselined)]
+        text += " ".join(sentences + skipped_notebooks(skipped)) + "\n"
+    elif skipped:
+        emit(sys.stderr, "".join(skipped_notebooks(skipped)) + "\n")
     emit(stream, text)
     if options.exit_zero:
         return 0
     return int(bool(entries) or (options.exit_non_zero_on_fix and fixed > 0))
 
 
+def _skipped(repairs: Sequence[Repair]) -> int:
+    return sum(each.after.is_in_another_language for each in repairs)
+
+
 def _show_diff(repairs: Sequence[Repair], options: Options) -> int:
     from devlint.report.diff import unified_diff
 
     style = Style(wants_colour(sys.stdout))
+    is_patch = not (style.colour or is_terminal(sys.stdout))
     changed = 0
     for each in repairs:
         path = shown_path(each.before.target.path)
         if each.fixed is not None and each.before.document is not None:
-            emit(sys.stdout, unified_diff(path, each.before.document.data, each.fixed.data, style))
+            original, fixed_data = each.before.document.data, each.fixed.data
+            emit(sys.stdout, unified_diff(path, original, fixed_data, style, exact=is_patch))
             changed += 1
-        elif not each.before.is_readable:
-            for finding in each.before.findings:
-                complain(f"{path}: {finding.message}")
+        for finding in filter(tells_of_a_gap, each.before.located()):
+            complain(f"{path}: {in_cell(finding)}{finding.message}")
     fixed = sum(len(each.applied) for each in repairs)
     remaining = entries_of(each.after for each in repairs)
-    emit(sys.stderr, diff_summary(remaining, fixed=fixed, files=changed) + "\n")
+    verdict = diff_summary(remaining, fixed=fixed, files=changed)
+    emit(sys.stderr, " ".join([verdict, *skipped_notebooks(_skipped(repairs))]) + "\n")
     return int(changed > 0 and not options.exit_zero)

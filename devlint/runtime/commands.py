@@ -82,7 +82,8 @@ def _execute(parser: argparse.ArgumentParser, argv: list[str], action: Action) -
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         scenario = scenario_from(options, arguments)
-        with Runner(options.backend, options.python) as runner:
+        variables = scenario.startup_variables
+        with Runner(options.backend, options.python, environment=variables) as runner:
             report, result = action(runner, options, scenario)
     except (CannotRun, OSError) as error:
         print(f"{parser.prog}: error: {error}", file=sys.stderr)

@@ -40,7 +40,8 @@ class Runner:
     """A context manager that makes one run at a time.
 
     With `warm`, torch is imported once and each process is forked from there, which makes a
-    short run many times faster. That needs the back end to be named.
+    short run many times faster. That needs the back end to be named. `environment` is for
+    the interpreter that finds torch and the GPUs, as well as for the runs.
     """
 
     def __init__(
@@ -49,12 +50,15 @@ class Runner:
         python: str = sys.executable,
         *,
         warm: bool = False,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         if warm and backend == "auto":
             raise ValueError("a warm runner needs a named back end")
         self.backend = backend
         self._environment = {k: v for k, v in os.environ.items() if k not in _INHERITED_LAUNCH}
         self._environment["PYTHONUNBUFFERED"] = "1"
+        self._environment.update(environment or {})
+        self._warm = warm
         if warm:
             self._environment["OMP_NUM_THREADS"] = "1"
         self._interpreter = Interpreter(python, self._environment)
@@ -121,6 +125,7 @@ class Runner:
                 "run",
                 arguments=[str(script), *scenario.arguments],
                 cwd=str(cwd or Path.cwd()),
+                new_interpreter=not self._warm or bool(scenario.startup_variables),
                 timeout=scenario.timeout,
                 output_limit=OUTPUT_LIMIT,
                 environments=[

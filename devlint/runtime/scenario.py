@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 MOST_GPUS = 64
 MOST_PROCESSES = 64
+_READ_AT_START = re.compile(r"PYTHON|LD_|DYLD_|MALLOC_|LC_|LANG$|TZ$")
 
 
 class CannotRun(Exception):
@@ -56,6 +57,11 @@ class Scenario:
     @property
     def total_gpus(self) -> int:
         return self.gpus * self.nodes
+
+    @property
+    def startup_variables(self) -> dict[str, str]:
+        """Those of `environment` that Python or the C library reads only as a process starts."""
+        return {name: value for name, value in self.environment if _READ_AT_START.match(name)}
 
     @property
     def expected_gpu(self) -> int | None:

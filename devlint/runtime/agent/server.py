@@ -88,7 +88,6 @@ def _run_warm(arguments: list[str]) -> None:
 def main() -> None:
     requests, replies = (int(descriptor) for descriptor in sys.argv[1:3])
     supervisor.adopt_orphans()
-    warm = False
     with open(requests, "rb") as incoming:
         for line in incoming:
             request = json.loads(line)
@@ -101,7 +100,7 @@ def main() -> None:
                 names = request["packages"]
                 reply = {"missing": [n for n in names if importlib.util.find_spec(n) is None]}
             elif request["do"] == "preload":
-                reply, warm = _preload(request["backend"]), True
+                reply = _preload(request["backend"])
             elif request["do"] == "run":
                 result = supervisor.run(request, stop=requests)
                 if result is None:
@@ -118,4 +117,7 @@ def main() -> None:
             os._exit(0)
     # From here on, this is a rank.
     os.close(replies)
-    (_run_warm if warm else startup.run_rank)(request["arguments"])
+    if request["new_interpreter"]:
+        program = os.path.join(startup.BOOT_FOLDER, "sitecustomize.py")
+        os.execv(sys.executable, [sys.executable, program, "rank", *request["arguments"]])
+    _run_warm(request["arguments"])

@@ -1,4 +1,4 @@
-"""Loads the agent into a new interpreter. Run as a program, it is the process supervisor."""
+"""Loads the agent into a new interpreter. Run as a program, it is the supervisor or a rank."""
 
 import importlib
 import importlib.machinery
@@ -32,7 +32,10 @@ if __name__ == "__main__":
     if sys.path[0] == HERE:
         del sys.path[0]
     load_agent()
-    importlib.import_module(AGENT + ".server").main()
+    if sys.argv[1] == "rank":
+        importlib.import_module(AGENT + ".startup").run_rank(sys.argv[2:])
+    else:
+        importlib.import_module(AGENT + ".server").main()
 elif __name__ == "sitecustomize":
     run_shadowed_sitecustomize()
     if "DEVLINT_RUN" in os.environ and sys.version_info >= OLDEST_PYTHON:

@@ -7,12 +7,11 @@ import json
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 
 from devlint.runtime import render, verification
-from devlint.runtime.runner import Runner
+from devlint.runtime.runner import Runner, check_readable
 from devlint.runtime.scenario import (
     CannotRun,
     Scenario,
@@ -20,11 +19,11 @@ from devlint.runtime.scenario import (
     scenario_from,
     split_script_arguments,
 )
-from devlint.runtime.verification import Rewrite
 
 _EXIT_STATUS = {
     **dict.fromkeys(["passed", "fixed", "already fine"], 0),
     **dict.fromkeys(["failed", "not fixed", "broken by the fix"], 1),
+    **dict.fromkeys(["changed by the fix", "inconclusive"], 1),
     **dict.fromkeys(["not-supported", "not supported"], 2),
     "interrupted": 130,
 }
@@ -38,9 +37,24 @@ def run(argv: list[str]) -> int:
 
 
 def verify(argv: list[str]) -> int:
-    description = "Execute a script as it is and as --fix would rewrite it. No file is edited."
+    description = (
+        "Execute a script as it is and as --fix would rewrite it. "
+        "What it writes to its project is thrown away."
+    )
     parser = _parser("verify", description)
-    parser.add_argument("--unsafe-fixes", action="store_true", help="apply unsafe fixes too")
+    parser.add_argument(
+        "--unsafe-fixes",
+        action=argparse.BooleanOptionalAction,
+        help="apply unsafe fixes too, or not, whatever the settings say",
+    )
+    parser.add_argument(
+        "--protect",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="throw away what the script writes to this folder too; may be repeated",
+    )
     return _execute(parser, argv, _verify)
 
 
@@ -106,27 +120,18 @@ def _run(runner: Runner, options: argparse.Namespace, scenario: Scenario) -> tup
     return render.run_text(seen), seen.outcome
 
 
-def _fix(paths: Iterable[Path], *, unsafe: bool) -> dict[Path, Rewrite]:
-    import devlint
-
-    return {
-        file.path.resolve(): Rewrite(file.original, file.fixed)
-        for file in devlint.fix_files(paths, unsafe=unsafe)
-        if file.fixed != file.original
-    }
-
-
 def _verify(runner: Runner, options: argparse.Namespace, scenario: Scenario) -> tuple[str, str]:
-    from devlint.analysis.files import project_root
+    from devlint.runtime.project_fixes import ProjectFixes
 
-    fixer = partial(_fix, unsafe=options.unsafe_fixes)
-    project = project_root(options.script.resolve())
-    result = verification.verify(runner, options.script, scenario, fixer, project)
+    check_readable(options.script)
+    fixes = ProjectFixes(options.script, unsafe=options.unsafe_fixes)
+    result = verification.verify(
+        runner, options.script, scenario, fixes, fixes.root, options.protect
+    )
+    passed_over = fixes.passed_over(result.loaded)
     if options.output_format == "json":
-        return json.dumps(render.verify_json(result), indent=2), result.verdict
+        return json.dumps(render.verify_json(result, passed_over), indent=2), result.verdict
     hint = None
-    if result.verdict == "not fixed" and not options.unsafe_fixes:
-        bolder = _fix((result.after or result.before).modules, unsafe=True)
-        if any(rewrite != result.rewrites.get(path) for path, rewrite in bolder.items()):
-            hint = "There are more fixes to try with --unsafe-fixes."
-    return render.verify_text(result, hint), result.verdict
+    if result.verdict == "not fixed" and fixes.withholds_unsafe_fixes(result.loaded):
+        hint = "There are more fixes to try with --unsafe-fixes."
+    return render.verify_text(result, hint, passed_over), result.verdict

@@ -16,6 +16,7 @@ from devlint.runtime.scenario import Scenario
 
 OUTPUT_LIMIT = 64 << 20
 _STACK_FRAME = re.compile(r'  File "(.*)", line (\d+) in ')
+_ESCAPE = re.compile(r"\\(x[0-9a-f]{2}|u[0-9a-f]{4}|U00[01][0-9a-f]{5})")
 
 
 @dataclass
@@ -28,15 +29,16 @@ class _Log:
         return [event for event in self.events if event["event"] == kind]
 
 
-def _read(path: Path) -> _Log:
+def _read(path: Path, stand_in: str) -> _Log:
     log = _Log()
     for text in path.read_text(encoding="utf-8", errors="replace").splitlines():
         if frame := _STACK_FRAME.match(text):
-            log.stack.append(Line(Path(frame[1]), int(frame[2])))
+            name = _ESCAPE.sub(lambda code: chr(int(code[0][2:], 16)), frame[1])
+            log.stack.append(Line(Path(name.removeprefix(stand_in)), int(frame[2])))
         elif text.startswith(("Thread ", "Current thread ")):
             log.stack.clear()  # The main thread comes last.
         elif text.startswith("{") and text.endswith("}"):
-            log.events.append(json.loads(text))
+            log.events.append(json.loads(text.replace(json.dumps(stand_in)[1:-1], "")))
     return log
 
 
@@ -45,17 +47,21 @@ def _line(event: dict[str, Any]) -> Line | None:
 
 
 class RunLogs:
-    def __init__(self, folder: Path, reply: dict[str, Any], scenario: Scenario) -> None:
+    def __init__(
+        self, folder: Path, reply: dict[str, Any], scenario: Scenario, stand_in: str
+    ) -> None:
+        """`stand_in` is cut from the front of paths, which makes them the user's own."""
         self.scenario = scenario
         self.ending: str = reply["ending"]
-        logs = {int(path.stem): _read(path) for path in folder.glob("*.events")}
+        logs = {int(path.stem): _read(path, stand_in) for path in folder.glob("*.events")}
         self.modules = sorted({Path(e["path"]) for log in logs.values() for e in log.of("module")})
         by_pid: dict[int, Process] = {}
         for rank, result in enumerate(reply["ranks"]):
             node, local_rank = divmod(rank, scenario.ranks_per_node)
             process = by_pid[result["pid"]] = Process("main", node, launched=True)
             process.status = result["status"]
-            process.stdout, process.stderr = result["stdout"], result["stderr"]
+            process.stdout = result["stdout"].replace(stand_in, "")
+            process.stderr = result["stderr"].replace(stand_in, "")
             if scenario.distributed:
                 process.name, process.rank, process.local_rank = f"rank {rank}", rank, local_rank
         started = {pid: log.of("start")[0] for pid, log in logs.items() if log.of("start")}

@@ -73,6 +73,8 @@ class Observation:
     problems: list[Problem]
     modules: list[Path]
     """The project's source files that were loaded."""
+    overlay_refusal: str | None = None
+    """Why a protected run was made in a copy of the files."""
 
     @property
     def categories(self) -> set[str]:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from devlint.runtime.observation import Line, Observation, Problem, Process
 from devlint.runtime.verification import Verification
 
 _SHOWN_LINES = 20
+_SHOWN_PATHS = 5
 _SHOWN_COLUMNS = 300
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
@@ -95,7 +98,8 @@ def _problem(problem: Problem) -> str:
 
 def _result(seen: Observation) -> str:
     if seen.outcome == "not-supported":
-        return f"not supported: the {seen.backend} back end cannot judge this script"
+        where = ", in a copy of its files" if seen.overlay_refusal else ""
+        return f"not supported: the {seen.backend} back end cannot judge this script{where}"
     if seen.outcome == "passed":
         expect = seen.scenario.expect
         return f"passed: ran and met --expect {expect}" if expect else "passed: ran without error"
@@ -119,8 +123,40 @@ def _diff(verification: Verification) -> str:
     )
 
 
-def verify_text(verification: Verification, hint: str | None) -> str:
-    lines = [*_heading(verification.before), ""]
+def _some(paths: Sequence[Path]) -> str:
+    more = len(paths) - _SHOWN_PATHS
+    shown = ", ".join(_clip(_relative(path)) for path in paths[:_SHOWN_PATHS])
+    return f"{shown} and {more} more" if more > 0 else shown
+
+
+def _protection(verification: Verification) -> list[str]:
+    lines = [f"protected: {_some(verification.protection.folders)}"]
+    if refusal := verification.before.overlay_refusal:
+        lines.append(f"fell back to a copy of the files: {refusal}")
+    return lines
+
+
+def _changes(verification: Verification) -> list[str]:
+    if not verification.output_changed:
+        return []
+    if not verification.changes:
+        if verification.devices_changed:
+            return ["The two runs printed different output, on different devices; compare them."]
+        return ["The two runs printed different output, but only in what varies without the fix."]
+    lines = ["The fix changes the output, on the same devices:"]
+    for change in verification.changes[:_SHOWN_LINES]:
+        for sign, text in (("-", change.before), ("+", change.after)):
+            if text is not None:
+                lines.append(f"  {change.process}, {change.stream}: {sign} {_clip(text)}")
+    if (more := len(verification.changes) - _SHOWN_LINES) > 0:
+        lines.append(f"  and {_count(more, 'more line')}")
+    return lines
+
+
+def verify_text(
+    verification: Verification, hint: str | None, passed_over: Sequence[Path] = ()
+) -> str:
+    lines = [*_heading(verification.before), *_protection(verification), ""]
     if verification.rewrites:
         lines.append(_diff(verification))
     lines += ["== before ==", *_body(verification.before), ""]
@@ -128,8 +164,16 @@ def verify_text(verification: Verification, hint: str | None) -> str:
         lines += ["== after ==", *_body(verification.after), ""]
     elif verification.before.outcome in ("passed", "failed"):
         lines.append("No fix applies to the files that the script loaded.")
-    if verification.output_changed:
-        lines.append("The two runs printed different output; compare them above.")
+    if verification.contradiction is not None:
+        lines += ["== repeated ==", *_body(verification.contradiction), ""]
+    if verification.verdict == "inconclusive":
+        lines.append(
+            "The same code ended differently when it was run again. It depends on chance, or on "
+            "something that a run left outside the protected folders; see --protect."
+        )
+    lines += _changes(verification)
+    if passed_over:
+        lines.append(f"Excluded or ignored, and so not fixed: {_some(passed_over)}")
     if hint:
         lines.append(hint)
     return "\n".join([*lines, f"verdict: {verification.verdict}"])
@@ -179,12 +223,20 @@ def run_json(seen: Observation) -> dict[str, object]:
     }
 
 
-def verify_json(verification: Verification) -> dict[str, object]:
+def verify_json(verification: Verification, passed_over: Sequence[Path] = ()) -> dict[str, object]:
     return {
         "verdict": verification.verdict,
         "backend": verification.before.backend,
         "diff": _diff(verification),
         "output_changed": verification.output_changed,
+        "changes": [asdict(change) for change in verification.changes],
+        "passed_over": [_relative(path) for path in passed_over],
+        "protection": {
+            "folders": [str(folder) for folder in verification.protection.folders],
+            "method": "copy" if verification.before.overlay_refusal else "overlay",
+            "fallback": verification.before.overlay_refusal,
+        },
         "before": run_json(verification.before),
         "after": verification.after and run_json(verification.after),
+        "repeated": verification.contradiction and run_json(verification.contradiction),
     }

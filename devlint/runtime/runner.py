@@ -17,7 +17,9 @@ from devlint.runtime import expectation
 from devlint.runtime.events import OUTPUT_LIMIT, RunLogs
 from devlint.runtime.interpreter import Interpreter
 from devlint.runtime.observation import Backend, Observation
+from devlint.runtime.protection import Protection
 from devlint.runtime.scenario import CannotRun, Scenario
+from devlint.runtime.stand_in import StandIn
 
 _LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 _INHERITED_LAUNCH = (
@@ -34,6 +36,16 @@ class Hardware:
     computes: bool = False
     """Whether a kernel gave the right answer, as one under a mock driver does not."""
     problem: str | None = None
+
+
+@dataclass(frozen=True)
+class _Launch:
+    script: Path
+    scenario: Scenario
+    backend: Backend
+    cwd: Path
+    project: Path
+    rewritten: Mapping[Path, bytes]
 
 
 class Runner:
@@ -59,6 +71,7 @@ class Runner:
         self._environment["PYTHONUNBUFFERED"] = "1"
         self._environment.update(environment or {})
         self._warm = warm
+        self._overlay_refusals: dict[Protection, str] = {}
         if warm:
             self._environment["OMP_NUM_THREADS"] = "1"
         self._interpreter = Interpreter(python, self._environment)
@@ -102,40 +115,18 @@ class Runner:
         cwd: Path | None = None,
         project: Path | None = None,
         rewritten: Mapping[Path, bytes] | None = None,
+        protection: Protection | None = None,
     ) -> Observation:
-        """Run `script`, reading the files of `project` that `rewritten` names from there."""
-        _check_readable(script)
+        """Run `script`, reading the files of `project` that `rewritten` names from there.
+
+        What the run changes in the folders of `protection`, only it sees.
+        """
+        check_readable(script)
         script = Path(os.path.abspath(script))
         backend, fallback = self._choose_backend(scenario)
-        with tempfile.TemporaryDirectory(prefix="devlint-run-") as name:
-            folder = Path(name)
-            overlay = {}
-            for number, (path, text) in enumerate((rewritten or {}).items()):
-                (folder / f"{number}.source").write_bytes(text)
-                overlay[str(path.resolve())] = str(folder / f"{number}.source")
-            session = {
-                "folder": name,
-                "backend": backend,
-                "script": str(script),
-                "project": str((project or script.parent).resolve()),
-                "gpus": scenario.gpus,
-                "overlay": overlay,
-            }
-            reply = self._interpreter.ask(
-                "run",
-                arguments=[str(script), *scenario.arguments],
-                cwd=str(cwd or Path.cwd()),
-                new_interpreter=not self._warm or bool(scenario.startup_variables),
-                timeout=scenario.timeout,
-                output_limit=OUTPUT_LIMIT,
-                environments=[
-                    self._environment_of(rank, scenario, session)
-                    for rank in range(scenario.nodes * scenario.ranks_per_node)
-                ],
-            )
-            if "problem" in reply:
-                raise CannotRun(reply["problem"])
-            logs = RunLogs(folder, reply, scenario)
+        project = (project or script.parent).resolve()
+        launch = _Launch(script, scenario, backend, cwd or Path.cwd(), project, rewritten or {})
+        logs = self._launch(launch, protection)
         processes, problems = logs.processes(), logs.failures(backend)
         if not {"not-supported", "interrupted"} & {problem.category for problem in problems}:
             problems += expectation.stray_touches(processes, scenario)
@@ -149,7 +140,78 @@ class Runner:
             processes=processes,
             problems=problems or expectation.idle_gpus(processes, scenario),
             modules=logs.modules,
+            overlay_refusal=self._overlay_refusals.get(protection) if protection else None,
         )
+
+    def _launch(self, launch: _Launch, protection: Protection | None) -> RunLogs:
+        with tempfile.TemporaryDirectory(prefix="devlint-run-") as name:
+            folder = Path(name).resolve()
+            stand_in = None
+            if protection and protection in self._overlay_refusals:
+                needed = (launch.script.resolve().parent, launch.cwd.resolve(), launch.project)
+                stand_in = StandIn(folder, protection, needed)
+            reply = self._interpreter.ask(
+                "run", **self._request(launch, folder, protection, stand_in)
+            )
+            if "problem" in reply:
+                raise CannotRun(reply["problem"])
+            if "refused" not in reply:
+                return RunLogs(folder, reply, launch.scenario, stand_in.root if stand_in else "")
+        assert protection is not None
+        if stand_in:
+            raise CannotRun(
+                f"cannot protect {stand_in.linked_data}: it is too large to copy, and this system "
+                f"allows neither an overlay ({self._overlay_refusals[protection]}) nor a ban on "
+                f"writes ({reply['refused']}); verify a clone that does not hold it"
+            )
+        self._overlay_refusals[protection] = reply["refused"]
+        return self._launch(launch, protection)
+
+    def _request(
+        self,
+        launch: _Launch,
+        folder: Path,
+        protection: Protection | None,
+        stand_in: StandIn | None,
+    ) -> dict[str, object]:
+        script, scenario, cwd = launch.script, launch.scenario, launch.cwd
+        if stand_in:
+            script, cwd = stand_in.twin(script), stand_in.twin(cwd.resolve())
+            scenario = stand_in.redirected(scenario, self._environment)
+        overlay = {}
+        for number, (path, text) in enumerate(launch.rewritten.items()):
+            (folder / f"{number}.source").write_bytes(text)
+            overlay[str(path.resolve())] = str(folder / f"{number}.source")
+        protected = [str(each) for each in protection.folders] if protection else []
+        session = {
+            "folder": str(folder),
+            "backend": launch.backend,
+            "script": str(script),
+            "project": str(launch.project),
+            "gpus": scenario.gpus,
+            "overlay": overlay,
+            "protected": protected,
+            "stand_in": stand_in.root if stand_in else "",
+        }
+        return {
+            "arguments": [str(script), *scenario.arguments],
+            "cwd": str(cwd),
+            "new_interpreter": not self._warm or bool(launch.scenario.startup_variables),
+            "timeout": scenario.timeout,
+            "output_limit": OUTPUT_LIMIT,
+            "environments": [
+                self._environment_of(rank, scenario, session)
+                for rank in range(scenario.nodes * scenario.ranks_per_node)
+            ],
+            "protection": protection
+            and {
+                "method": "copy" if stand_in else "overlay",
+                "folders": protected,
+                "scratch": str(folder),
+                "shared_folder": protection.shared_folder and str(protection.shared_folder),
+                "links_data": bool(stand_in and stand_in.linked_data),
+            },
+        }
 
     def _choose_backend(self, scenario: Scenario) -> tuple[Backend, str | None]:
         if self.backend == "virtual":
@@ -211,7 +273,7 @@ def _torchrun_variables(
     return {name: str(value) for name, value in variables.items()}
 
 
-def _check_readable(script: Path) -> None:
+def check_readable(script: Path) -> None:
     try:
         script.open("rb").close()
     except OSError as error:

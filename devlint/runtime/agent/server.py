@@ -12,10 +12,12 @@ import json
 import os
 import platform
 import sys
+import tempfile
 import threading
 from typing import Any
 
 from . import session, startup, supervisor
+from .private import launch
 
 
 def _describe_python() -> dict[str, Any]:
@@ -69,6 +71,7 @@ def _run_warm(arguments: list[str]) -> None:
     sys.modules["torch"].default_generator.seed()
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
+    tempfile.tempdir = None  # It remembers the supervisor's TMPDIR.
     status = 0
     try:
         startup.run_rank(arguments)
@@ -102,7 +105,8 @@ def main() -> None:
             elif request["do"] == "preload":
                 reply = _preload(request["backend"])
             elif request["do"] == "run":
-                result = supervisor.run(request, stop=requests)
+                run = launch.run if request["protection"] else supervisor.run
+                result = run(request, stop=requests)
                 if result is None:
                     break
                 reply = result

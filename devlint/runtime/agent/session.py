@@ -35,6 +35,10 @@ class Session:
     """On the cuda back end, the `id` and `uuid` of each GPU of this node."""
     overlay: dict[str, str] = field(default_factory=dict)
     """For each rewritten source file, the file that holds its new text."""
+    protected: list[str] = field(default_factory=list)
+    """The folders that the run must not change."""
+    stand_in: str = ""
+    """If the run is made in a copy of those, what is put before a path to give its twin there."""
 
 
 class NotSupported(BaseException):
@@ -72,6 +76,11 @@ def emit(event: str, **details: object) -> None:
         line = json.dumps({"event": event, "time": time.monotonic(), **details})
         with contextlib.suppress(OSError):
             os.write(_log, line.encode() + b"\n")
+
+
+def users_path(path: str) -> str:
+    """The real path by which the user knows a file."""
+    return os.path.realpath(path).removeprefix(current.stand_in)
 
 
 @cache

@@ -18,14 +18,14 @@ from .patching import when_imported, wrap
 
 
 def is_project_file(path: str) -> bool:
-    real = os.path.realpath(path)
+    real = session.users_path(path)
     inside = real.startswith(os.path.join(session.current.project, ""))
     return inside and path.endswith(".py") and session.is_user_file(real)
 
 
 def compile_file(path: str) -> CodeType:
     """Compile without the bytecode cache, which must never hold rewritten code."""
-    real = os.path.realpath(path)
+    real = session.users_path(path)
     session.emit("module", path=real)
     with open(session.current.overlay.get(real, path), "rb") as file:
         source = file.read()

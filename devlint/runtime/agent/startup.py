@@ -30,6 +30,10 @@ def _watch() -> None:
     session.begin()
     sources.install()
     errors.watch_threads_and_children()
+    if session.current.protected:
+        importlib.import_module(".private.moves", __package__).install()
+    if session.current.stand_in:
+        importlib.import_module(".private.writes", __package__).install()
     if session.current.backend == "cuda":
         importlib.import_module(".real", __package__).install()
     when_imported("torch", lambda _torch: prepare_torch(session.current.backend))
@@ -41,8 +45,8 @@ def join_run() -> None:
     _watch()
     errors.watch_subprocess()
     if os.path.isfile(program) and sources.is_project_file(program):
-        session.emit("module", path=os.path.realpath(program))
-        if os.path.realpath(program) in session.current.overlay:
+        session.emit("module", path=session.users_path(program))
+        if session.users_path(program) in session.current.overlay:
             # Python reads its main file from C, out of the overlay's reach.
             options = sys.orig_argv[1 : -len(sys.argv)]
             runner = f"from {__package__}.startup import run_script as r; r()"

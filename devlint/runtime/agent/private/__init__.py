@@ -1,0 +1,1 @@
+"""Keeps what a run writes to the protected folders from reaching them."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,10 +11,12 @@ from devlint.analysis.files import PROJECT_MARKERS, project_root
 from devlint.checker import Checker
 from devlint.cli.batch import check_all
 from devlint.configuration import Configuration
-from devlint.discovery import Discovery
+from devlint.discovery import Discovery, Target
 from devlint.fixes.fixing import Repair, is_applicable, repair
 from devlint.runtime.verification import Rewrite
 from devlint.settings import Settings
+
+MOST_FIXED_TOGETHER = 200
 
 
 class ProjectFixes:
@@ -30,17 +32,21 @@ class ProjectFixes:
         settings_folder = configuration.for_file(script).root
         if settings_folder in self.root.parents and not _holds(self.root, *PROJECT_MARKERS):
             self.root = settings_folder or self.root
-        self._script = script
         self._discovery = Discovery(configuration, force_exclude=True)
         self._repairs: dict[Path, Repair] = {}
         # A loose script may sit in a home folder, of which only what it loads is its project.
         self._is_loose = not _holds(self.root, *PROJECT_MARKERS, "devlint.toml", ".gitignore")
-        # All files together, as one fix may settle another's finding. A bad setting stops us here.
-        self._fix([script] if self._is_loose else [self.root, script])
+        self._targets: dict[Path, Target] = {}
+        self._discover([script] if self._is_loose else [self.root, script])
 
     def __call__(self, loaded: Collection[Path]) -> dict[Path, Rewrite]:
-        if self._is_loose and not self._repairs.keys() >= set(loaded):
-            self._fix([self._script, *filter(os.path.isfile, loaded)])
+        if self._is_loose:
+            self._discover(filter(os.path.isfile, loaded))
+        # All files together where that is quick, as a fix in one may settle a finding in another.
+        paths = self._targets.keys()
+        wanted = paths & loaded if len(paths) > MOST_FIXED_TOGETHER else paths
+        if wanted != self._repairs.keys():
+            self._fix([self._targets[path] for path in sorted(wanted, key=str)])
         return {
             path: Rewrite(each.before.document.data, each.fixed.data)
             for path, each in self._repairs.items()
@@ -49,7 +55,9 @@ class ProjectFixes:
 
     def passed_over(self, loaded: Collection[Path]) -> list[Path]:
         """Those that are excluded or ignored."""
-        return [path for path in loaded if path not in self._repairs and os.path.isfile(path)]
+        if self._is_loose:
+            self._discover(filter(os.path.isfile, loaded))
+        return [path for path in loaded if path not in self._targets and os.path.isfile(path)]
 
     def withholds_unsafe_fixes(self, loaded: Collection[Path]) -> bool:
         return any(
@@ -59,11 +67,14 @@ class ProjectFixes:
             for finding in each.after.findings
         )
 
-    def _fix(self, paths: list[Path]) -> None:
-        targets = self._discovery.targets(paths)
+    def _discover(self, paths: Iterable[Path]) -> None:
         checker = Checker()
-        for target in targets:
-            checker.baseline(target.settings)
+        for target in self._discovery.targets(paths):
+            checker.baseline(target.settings)  # A bad one should stop us before anything runs.
+            self._targets[target.path.resolve()] = target
+
+    def _fix(self, targets: list[Target]) -> None:
+        checker = Checker()
         results = check_all(checker, None, targets, None, keep_footprints=True)
         self._repairs = {
             each.before.target.path.resolve(): each for each in repair(checker, results)

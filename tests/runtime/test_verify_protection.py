@@ -245,6 +245,27 @@ def test_data_is_read_in_place(protected, project, monkeypatch):
     assert printed(protected(source)) == f"435\n{inodes[0]} {inodes[1]}"
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "torch.save(1, 'data/cache.pt')",
+        "os.mkdir('data/processed')",
+        "os.remove('data/0')",
+        "os.replace('notes.txt', 'data/0')",
+        "os.chmod('data/0', 0o400)",
+        "shutil.rmtree('data')",
+    ],
+)
+def test_a_change_to_a_data_set_is_covered_or_stopped(protected, project, monkeypatch, change):
+    monkeypatch.setattr(stand_in, "DATA_SET_ENTRIES", 5)
+    (project / "data").mkdir()
+    for number in range(6):
+        (project / "data" / str(number)).touch()
+    seen = protected(f"os.makedirs('data/.', exist_ok=True); print('began')\n{change}")
+    outcome = "not-supported" if seen.overlay_refusal else "passed"
+    assert (seen.outcome, seen.stdout) == (outcome, "began\n")
+
+
 def test_reports_hold_the_users_paths_and_no_bytecode_is_left(protected, project):
     helper = project / "helper.py"
     helper.write_text("import torch\ntorch.ones(1).cuda()\n1 / 0\n")

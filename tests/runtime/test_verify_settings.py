@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from devlint.runtime import commands
+from devlint.runtime import commands, project_fixes
 from devlint.runtime.project_fixes import ProjectFixes
 
 SETUP = 'import torch\ndevice = torch.device("cuda" if torch.cuda.is_available() else "cpu")\n'
@@ -69,6 +69,15 @@ def test_a_loose_script_costs_only_the_files_that_it_loads(tmp_path):
     fixes = ProjectFixes(script, unsafe=True)
     assert list(fixes([script])) == [script]
     assert list(fixes([script, module, tmp_path / "made_by_the_run.py"])) == [script, module]
+
+
+def test_so_does_a_large_project(tmp_path, monkeypatch):
+    script, module = tmp_path / "train.py", tmp_path / "vendor" / "job.py"
+    assert list(ProjectFixes(script, unsafe=None)([script])) == [script, module]
+    monkeypatch.setattr(project_fixes, "MOST_FIXED_TOGETHER", 2)
+    fixes = ProjectFixes(script, unsafe=None)
+    assert list(fixes([script])) == [script]
+    assert list(fixes([script, module])) == [script, module]
 
 
 def test_settings_above_the_script_mark_its_project(write, tmp_path):

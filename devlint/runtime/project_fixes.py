@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from devlint.analysis.files import PROJECT_MARKERS, project_root
+from devlint.analysis.files import project_root
 from devlint.checker import Checker
-from devlint.cli.batch import check_all
 from devlint.configuration import Configuration
 from devlint.discovery import Discovery, Target
 from devlint.fixes.fixing import Repair, is_applicable, repair
@@ -30,12 +29,14 @@ class ProjectFixes:
         configuration = Configuration(None, override)
         self.root = project_root(script)
         settings_folder = configuration.for_file(script).root
-        if settings_folder in self.root.parents and not _holds(self.root, *PROJECT_MARKERS):
+        if settings_folder in self.root.parents and not _is_marked(self.root):
             self.root = settings_folder or self.root
         self._discovery = Discovery(configuration, force_exclude=True)
         self._repairs: dict[Path, Repair] = {}
         # A loose script may sit in a home folder, of which only what it loads is its project.
-        self._is_loose = not _holds(self.root, *PROJECT_MARKERS, "devlint.toml", ".gitignore")
+        self._is_loose = not _is_marked(self.root) and not any(
+            os.path.exists(self.root / name) for name in ("devlint.toml", ".gitignore")
+        )
         self._targets: dict[Path, Target] = {}
         self._discover([script] if self._is_loose else [self.root, script])
 
@@ -75,11 +76,12 @@ class ProjectFixes:
 
     def _fix(self, targets: list[Target]) -> None:
         checker = Checker()
-        results = check_all(checker, None, targets, None, keep_footprints=True)
+        results = [checker.check(target) for target in targets]
         self._repairs = {
             each.before.target.path.resolve(): each for each in repair(checker, results)
         }
 
 
-def _holds(folder: Path, *names: str) -> bool:
-    return any(os.path.exists(folder / name) for name in names)
+def _is_marked(folder: Path) -> bool:
+    """Only a folder with a project's marker is the root for a loose file further down too."""
+    return project_root(folder / "<folder>" / "<file>") == folder

@@ -12,10 +12,12 @@ import json
 import os
 import platform
 import sys
+import tempfile
 import threading
 from typing import Any
 
 from . import session, startup, supervisor
+from .private import launch
 
 
 def _describe_python() -> dict[str, Any]:
@@ -69,6 +71,7 @@ def _run_warm(arguments: list[str]) -> None:
     sys.modules["torch"].default_generator.seed()
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
+    tempfile.tempdir = None  # It remembers the supervisor's TMPDIR.
     status = 0
     try:
         startup.run_rank(arguments)
@@ -88,7 +91,6 @@ def _run_warm(arguments: list[str]) -> None:
 def main() -> None:
     requests, replies = (int(descriptor) for descriptor in sys.argv[1:3])
     supervisor.adopt_orphans()
-    warm = False
     with open(requests, "rb") as incoming:
         for line in incoming:
             request = json.loads(line)
@@ -101,9 +103,10 @@ def main() -> None:
                 names = request["packages"]
                 reply = {"missing": [n for n in names if importlib.util.find_spec(n) is None]}
             elif request["do"] == "preload":
-                reply, warm = _preload(request["backend"]), True
+                reply = _preload(request["backend"])
             elif request["do"] == "run":
-                result = supervisor.run(request, stop=requests)
+                run = launch.run if request["protection"] else supervisor.run
+                result = run(request, stop=requests)
                 if result is None:
                     break
                 reply = result
@@ -118,4 +121,7 @@ def main() -> None:
             os._exit(0)
     # From here on, this is a rank.
     os.close(replies)
-    (_run_warm if warm else startup.run_rank)(request["arguments"])
+    if request["new_interpreter"]:
+        program = os.path.join(startup.BOOT_FOLDER, "sitecustomize.py")
+        os.execv(sys.executable, [sys.executable, program, "rank", *request["arguments"]])
+    _run_warm(request["arguments"])

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from devlint.analysis.search_area import SearchArea
 from devlint.baseline import Baseline
 from devlint.cache import Analysis, Cache
 from devlint.discovery import Target
-from devlint.findings import Finding, UnreadableSource
+from devlint.findings import Finding, UnreadableSource, internal_error
 from devlint.patterns import Exclusions
 from devlint.screening import screen, tells_of_a_gap, unreadable
 from devlint.settings import Settings
@@ -43,6 +42,8 @@ class Checked:
     is_complete: bool = True
     """False if any of it was not, whether or not the settings let that be reported."""
     is_in_another_language: bool = False
+    hidden_errors: tuple[Finding, ...] = ()
+    """Those that the settings, a comment or the baseline keep from the user."""
 
     def located(self) -> list[Finding]:
         """The findings with the positions that the user sees: in a notebook, by cell."""
@@ -147,6 +148,7 @@ class Checker:
             baselined,
             analysis.footprint,
             is_complete=not any(map(tells_of_a_gap, found)),
+            hidden_errors=_hidden_errors(found, findings),
         )
 
     def _cached(self, target: Target, document: Document) -> Analysis | None:
@@ -212,10 +214,7 @@ class Checker:
         return analyser
 
 
-def internal_error(fault: BaseException) -> UnreadableSource:
-    """Names the type and the place only: printing a libcst node can take minutes."""
-    place = ""
-    for frame, line in traceback.walk_tb(fault.__traceback__):
-        if (module := frame.f_globals.get("__name__", "")).startswith("devlint"):
-            place = f" at {module}:{line}"
-    return UnreadableSource(f"internal error in devlint: {type(fault).__name__}{place}")
+def _hidden_errors(found: Iterable[Finding], shown: Iterable[Finding]) -> tuple[Finding, ...]:
+    places = {(each.code, each.line, each.column) for each in shown}
+    errors = (each for each in found if each.severity == "error")
+    return tuple(each for each in errors if (each.code, each.line, each.column) not in places)

@@ -6,6 +6,7 @@ import gc
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,10 +20,11 @@ from devlint.analysis.search import ProjectSearch
 from devlint.analysis.settled import is_never_taken
 from devlint.analysis.terms import Term
 from devlint.catalogue import Rule, all_rules
-from devlint.findings import Edit, Finding, Fix, Related, UnreadableSource
+from devlint.findings import Edit, Finding, Fix, Related, UnreadableSource, internal_error
 from devlint.fixes.edits import covers_comment, focus
 from devlint.gaps import with_gaps
 from devlint.reports import Repair, Report
+from devlint.screening import unreadable
 from devlint.settings import Settings
 
 if TYPE_CHECKING:
@@ -132,54 +134,64 @@ def _with_deep_stack(work: Callable[[], list[Finding]]) -> list[Finding]:
 def _lint(project: Project, path: Path, text: str) -> list[Finding]:
     module = project.open(path, text)
     module.syntax.check()
-    reports = list(_most_specific(module))
+    findings: list[Finding] = []
+    claimed: dict[object, Rule] = {}
     # Many findings may carry one file-wide repair, and then share one fix.
-    repairs = {
-        id(report.repair): report.repair
-        for _, report in reports
-        if isinstance(report.repair, Repair)
-    }
-    fixes = {key: _fix(repair, module.syntax) for key, repair in repairs.items()}
-    findings = [
-        _finding(rule, report, module, fixes.get(id(report.repair))) for rule, report in reports
-    ]
+    fixes: dict[Repair, Fix] = {}
+    for rule in sorted(all_rules(), key=lambda rule: -rule.precedence):
+        with _faults_reported(findings, path, f"the check for {rule.code} is incomplete"):
+            for report in _most_specific(rule, module, claimed):
+                found = _finding(rule, report, module)
+                with _faults_reported(findings, path, f"{rule.code} has no fix here", found):
+                    repair = report.repair() if callable(report.repair) else report.repair
+                    if repair and repair not in fixes:
+                        fixes[repair] = _fix(repair, module.syntax)
+                    found = replace(found, fix=repair and fixes[repair])
+                findings.append(found)
     findings = with_gaps(findings, module.syntax)
     return sorted(findings, key=lambda finding: (finding.line, finding.column, finding.code))
 
 
-def _most_specific(module: Module) -> Iterator[tuple[Rule, Report]]:
-    claimed: dict[object, Rule] = {}
-    for rule in sorted(all_rules(), key=lambda rule: -rule.precedence):
-        if rule.check is None or not module.may_mention(rule.needs):
+@contextmanager
+def _faults_reported(
+    findings: list[Finding], path: Path, loss: str, at: Finding | None = None
+) -> Iterator[None]:
+    """A fault of ours becomes one more finding, so that the file keeps its others."""
+    try:
+        yield
+    except (UnreadableSource, RecursionError):
+        raise
+    except Exception as fault:
+        place = (at.line, at.column) if at else (1, 1)
+        problem = UnreadableSource(f"{internal_error(fault)}; {loss}", *place)
+        findings.append(unreadable(path, problem))
+
+
+def _most_specific(rule: Rule, module: Module, claimed: dict[object, Rule]) -> Iterator[Report]:
+    """The rule's reports on places that no rule with a higher precedence has claimed."""
+    if rule.check is None or not module.may_mention(rule.needs):
+        return
+    reported = set()
+    for report in rule.check(module):
+        node = report.term.node
+        if report.term.run.module is not module or node in reported or is_switched_off(report.term):
             continue
-        reported = set()
-        for report in rule.check(module):
-            node = report.term.node
-            if (
-                report.term.run.module is not module
-                or node in reported
-                or is_switched_off(report.term)
-            ):
+        reported.add(node)
+        if report.exclusive:
+            if claimed.get(node, rule) is not rule:
                 continue
-            reported.add(node)
-            if report.exclusive:
-                if claimed.get(node, rule) is not rule:
-                    continue
-                for term in (report.term, *report.claims):
-                    claimed.setdefault(term.node, rule)
-            # An error states a scenario, and there is none for code that nothing reaches.
-            if report.severity != "error" or not _is_out_of_use(report.term):
-                yield (
-                    rule,
-                    replace(report, repair=report.repair()) if callable(report.repair) else report,
-                )
+            for term in (report.term, *report.claims):
+                claimed.setdefault(term.node, rule)
+        # An error states a scenario, and there is none for code that nothing reaches.
+        if report.severity != "error" or not _is_out_of_use(report.term):
+            yield report
 
 
 def _is_out_of_use(term: Term) -> bool:
     return is_left_over(term.run) or is_never_taken(term)
 
 
-def _finding(rule: Rule, report: Report, module: Module, fix: Fix | None) -> Finding:
+def _finding(rule: Rule, report: Report, module: Module) -> Finding:
     start, end = focus(report.term)
     function = report.term.run.function
     related = tuple(
@@ -195,7 +207,6 @@ def _finding(rule: Rule, report: Report, module: Module, fix: Fix | None) -> Fin
         severity=report.severity,
         message=report.message,
         related=related,
-        fix=fix,
         scope=function.dotted_name if function else "",
     )
 

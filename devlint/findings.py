@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -69,3 +70,12 @@ class UnreadableSource(Exception):
         super().__init__(cause)
         self.line = line
         self.column = column
+
+
+def internal_error(fault: BaseException) -> UnreadableSource:
+    """Names the type and the place only: printing a libcst node can take minutes."""
+    place = ""
+    for frame, line in traceback.walk_tb(fault.__traceback__):
+        if (module := frame.f_globals.get("__name__", "")).startswith("devlint"):
+            place = f" at {module}:{line}"
+    return UnreadableSource(f"internal error in devlint: {type(fault).__name__}{place}")

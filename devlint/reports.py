@@ -33,7 +33,7 @@ class SafeForm(Enum):
     REFUSED_DEVICE = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Repair:
     title: str
     splices: tuple[Splice, ...]

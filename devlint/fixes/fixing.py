@@ -42,7 +42,7 @@ def repair(
     projects = defaultdict(list)
     for checked in results:
         projects[checker.root(checked.target)].append(
-            Repair(checked, checked, keys=tuple(object() for _ in checked.findings))
+            Repair(checked, checked, keys=tuple(object() for _ in _counted(checked)))
         )
     repairs = [
         each
@@ -141,13 +141,18 @@ def _keys_after(file: Repair, edits: Iterable[Edit], rechecked: Checked) -> tupl
     ends = [(edit.end_line, edit.end_column) for edit in ordered]
     shifts = [0, *accumulate(e.text.count("\n") - (e.end_line - e.line) for e in ordered)]
     known = defaultdict(list)
-    for finding, key in zip(file.after.findings, file.keys, strict=True):
+    for finding, key in zip(_counted(file.after), file.keys, strict=True):
         line = finding.line + shifts[bisect_right(ends, (finding.line, finding.column))]
         known[finding.code, line].append(key)
     return tuple(
         keys.pop() if (keys := known[finding.code, finding.line]) else object()
-        for finding in rechecked.findings
+        for finding in _counted(rechecked)
     )
+
+
+def _counted(checked: Checked) -> tuple[Finding, ...]:
+    """A fix may not create an error that the user would not get to see, either."""
+    return (*checked.findings, *checked.hidden_errors)
 
 
 def _is_broken(fixed: str, original: str) -> bool:

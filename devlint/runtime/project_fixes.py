@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from devlint.analysis.files import project_root
+from devlint.analysis.search_area import is_marked
 from devlint.checker import Checker
 from devlint.configuration import Configuration
 from devlint.discovery import Discovery, Target
@@ -29,12 +30,12 @@ class ProjectFixes:
         configuration = Configuration(None, override)
         self.root = project_root(script)
         settings_folder = configuration.for_file(script).root
-        if settings_folder in self.root.parents and not _is_marked(self.root):
+        if settings_folder in self.root.parents and not is_marked(self.root):
             self.root = settings_folder or self.root
         self._discovery = Discovery(configuration, force_exclude=True)
         self._repairs: dict[Path, Repair] = {}
         # A loose script may sit in a home folder, of which only what it loads is its project.
-        self._is_loose = not _is_marked(self.root) and not any(
+        self._is_loose = not is_marked(self.root) and not any(
             os.path.exists(self.root / name) for name in ("devlint.toml", ".gitignore")
         )
         self._targets: dict[Path, Target] = {}
@@ -80,8 +81,3 @@ class ProjectFixes:
         self._repairs = {
             each.before.target.path.resolve(): each for each in repair(checker, results)
         }
-
-
-def _is_marked(folder: Path) -> bool:
-    """Only a folder with a project's marker is the root for a loose file further down too."""
-    return project_root(folder / "<folder>" / "<file>") == folder

@@ -273,8 +273,9 @@ and logging is not reported. Nor is one in a program that turns its option into 
 `CUDA_VISIBLE_DEVICES` mask. A flag whose help calls it deprecated does not count.
 """,
     fix="""\
-Adds the option to the condition. That is safe when the option is certainly a switch or a count of
-GPUs, and nothing else in the file or its neighbours goes to a GPU regardless.
+Adds the option to each such test in the file, or puts a device option in the place of `"cuda"`.
+That is safe for a count, a device or an opt-out switch, if all work in sight follows the result.
+An opt-in flag such as `--cuda` changes the run without it, so its fix is unsafe.
 """,
     bad="""\
 import torch

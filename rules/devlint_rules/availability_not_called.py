@@ -75,7 +75,8 @@ host, and the CPU fallback never runs. Keeping the function to call it later is 
 only raises is left alone in a class built on CUDA kernels or types, which fails there anyway.
 """,
     fix="""\
-Calls it. This is safe.
+Unsafe: calls it. A branch that never ran comes to life, and the call fixes the set of visible
+GPUs.
 """,
     bad="""\
 import torch

@@ -62,8 +62,9 @@ CPU without meeting another. In an application, or in code that a library does n
 counts as a choice only if the project can put it on another GPU.
 """,
     fix="""\
-Uses the chosen device. That is safe where the value meets one that is on that device, and the
-device cannot be None. There is no fix while a value that it meets would stay behind.
+Uses the chosen device. That is safe where the value meets one that is on that device, and nothing
+stays behind. A legacy tensor type, or a device that has to be read from a layer's weights, makes
+it unsafe. There is no fix while a value that it meets would stay behind.
 """,
     bad="""\
 import torch

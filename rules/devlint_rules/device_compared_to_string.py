@@ -219,9 +219,8 @@ repeats the seed that `torch.manual_seed` gave every GPU is left alone. So is a 
 raises, in a class built on CUDA kernels or types.
 """,
     fix="""\
-Compares `.type`, which is safe if the branch that comes to life only moves, waits or prints, and
-the device is no parameter and never None. For a string with an index, the unsafe fix compares
-`str(device)`.
+Unsafe, since a branch that never ran comes to life: compares `.type`, or `str(device)` for a
+string with an index.
 """,
     bad="""\
 import torch

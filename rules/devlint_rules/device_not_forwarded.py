@@ -487,8 +487,9 @@ A `device` parameter that is never used is reported too, if the function returns
 made on the CPU and no base class or callback imposes the signature.
 """,
     fix="""\
-Passes the device. That is safe where the result meets a tensor on that device, where the callee
-feeds a network that is there, and in a recursive call.
+Passes the device. That is safe for a plain function that only places values with it, if one of
+them always meets a value on that device. For a method it is unsafe, as an override may lack the
+keyword.
 """,
     bad="""\
 import torch

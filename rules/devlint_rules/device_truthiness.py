@@ -219,8 +219,8 @@ A `torch.device` is always true, also the CPU, so it cannot guard a CUDA call or
 precision. Testing a device that may be None, or a GPU number that is text, is fine.
 """,
     fix="""\
-Tests for None where None is the way to leave the option open, or tests the `.type` of a device.
-Both are safe, unless the CPU would then stop using half precision.
+Unsafe, since another branch is taken: tests for None where None is the way to leave the option
+open, or tests the `.type` of a device.
 """,
     bad="""\
 import torch

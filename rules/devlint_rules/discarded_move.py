@@ -355,8 +355,8 @@ since it is usually on that device already. So is a tensor that only goes into a
 code, which may move it itself.
 """,
     fix="""\
-Assigns the result. That is safe where a later operation needs the move, and nothing later needs
-the CPU.
+Assigns the result. That is safe where the tensor then always meets one on that device, and nothing
+later needs the CPU.
 """,
     bad="""\
 import torch

@@ -190,8 +190,10 @@ own ranks, refusing more nodes, fixing the world at one rank or demanding that t
 are not reported. Nor is the `output_device` of `DistributedDataParallel`, which has no effect.
 """,
     fix="""\
-Uses a local rank that is in scope, or else the launcher's variable for it, with the global rank
-as the fallback. Both are safe.
+Uses a local rank that certainly comes from the launcher, or else the launcher's variable for it,
+with the global rank as the fallback. That is safe unless the rank may also name a GPU in an
+imported file. Where a variable such as `local_rank` is given the global rank, the unsafe fix mends
+that assignment.
 """,
     bad="""\
 import torch

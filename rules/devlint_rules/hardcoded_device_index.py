@@ -172,11 +172,11 @@ GPU.
 """,
     fix="""\
 Uses the device that the program chose. That is safe where the value meets one that is on that
-device. There is no fix while a value that it meets would stay behind.
+device, and nothing stays behind. There is no fix while a value that it meets would.
 
-Beside a CPU fallback, an ignored flag takes the literal's place, which is safe if its default is
-the same GPU and no other is named. In a file that chooses no device and names only GPU 0, the
-unsafe fix binds one `device` for the file.
+Beside a CPU fallback, an ignored flag takes the literal's place, which is safe if it certainly
+names a GPU, its default is the same one, and no other is in sight. In a file that chooses no
+device and names only GPU 0, the unsafe fix binds one `device` for the file.
 """,
     bad="""\
 import torch

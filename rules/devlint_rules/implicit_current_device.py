@@ -123,8 +123,8 @@ This is reported when the function, its class or its module puts work on a GPU t
 chooses, and nothing makes that GPU current. A wait that only goes with `empty_cache()` is not.
 """,
     fix="""\
-Passes the device, behind a test of its type if it may be the CPU. That is safe if it is the only
-one in play.
+Passes the device, behind a test of its type if it may be the CPU. For `synchronize()` that is safe
+if no other GPU is in sight. For streams and statistics it is unsafe.
 """,
     bad="""\
 import torch

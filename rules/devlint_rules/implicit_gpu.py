@@ -67,7 +67,9 @@ code whose name says that it is for GPUs.
     fix="""\
 Unsafe: binds one `device` after the imports and sends every literal placement in the file there,
 or to the `device-source` setting. This opens a CPU path, so it is not offered in a per-rank
-worker, or in a file with other code that needs a GPU.
+worker, in a test, or in a file that checks for a GPU or has other code that needs one. A file that
+has a device option or a `self.device` gets no second device: the fix uses `self.device`, or there
+is none.
 """,
     bad="""\
 import torch

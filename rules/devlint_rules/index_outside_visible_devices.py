@@ -290,7 +290,8 @@ This reports a literal index past a literal mask, an option or a rank that is us
 mask and as the index, and an index that counts from 1 and so reaches `device_count()`.
 """,
     fix="""\
-Uses the position in the mask, where that is certain. This is safe. Counting from 1 has no fix.
+Uses the position in the mask, where that is certain. That is safe in a program that always sets
+the mask itself. Counting from 1 has no fix.
 """,
     bad="""\
 import os

@@ -89,6 +89,8 @@ def check(module: Module) -> Iterator[Report]:
         yield Report(
             site, "error", f"torch raises on the device {site.text}", notes, partial(_respell, site)
         )
+    for run in module.runs(r"""\bdevice\(\s*["'](?!\w+(?::\d+)?["'])"""):
+        yield from filter(None, map(_malformed, run.calls))
     for run in module.runs(r"""[=!]= *["']gpu["']"""):
         yield from filter(None, map(_compared_with_gpu, run.terms))
     for run in module.runs(r"Tensor\(", r"device ?="):
@@ -105,6 +107,16 @@ def check(module: Module) -> Iterator[Report]:
             if text and isinstance(prefix, str) and prefix.lower().startswith(("cuda", "[")):
                 message = "CUDA_VISIBLE_DEVICES takes bare numbers, and this value hides every GPU"
                 yield Report(text, "error", message, (), partial(_strip_prefix, text))
+
+
+def _malformed(call: Call) -> Report | None:
+    """A back end can add a kind of device, but not another way to write one."""
+    text = call.argument(0, "device") if api(call) == "torch.device" else None
+    if not isinstance(text, Const) or not isinstance(text.value, str):
+        return None
+    if text not in written_parts(call) or re.fullmatch(r"\w+(:\d+)?", text.value):
+        return None
+    return Report(text, "error", f"torch raises on the device {text.text}")
 
 
 def _compared_with_gpu(test: Term) -> Report | None:
@@ -209,8 +221,8 @@ GPU.
 to other libraries, such as Lightning's `accelerator="gpu"`, are not reported.
 """,
     fix="""\
-Respells a string that names one device. That is safe unless the file has the same text elsewhere.
-Mending a mask or a bool is unsafe.
+Respells a string that names one device. That is safe if it always goes to torch, and so always
+raised. Mending a mask or a bool is unsafe.
 """,
     bad="""\
 import torch

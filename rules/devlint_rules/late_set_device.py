@@ -147,8 +147,9 @@ Creating the process group first is fine, since NCCL connects lazily. So are ava
 counting and seeding.
 """,
     fix="""\
-Moves the pin above the first use. This is safe unless the body also names a GPU by a literal, and
-is offered where both are in one block and the index is already known there.
+Moves the call above the first use, where both are in one block and the index is already known
+there. That is safe in an entry point, for the local rank or an option, if nothing in sight stays
+on GPU 0.
 """,
     bad="""\
 import os

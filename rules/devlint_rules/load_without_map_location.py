@@ -359,9 +359,9 @@ same run has just written, a rank's own file, or any in a project that saves its
 CPU.
 """,
     fix="""\
-Adds `map_location="cpu"`, which is safe where all that is loaded goes into `load_state_dict` or
-is moved, or is a random state. Otherwise the unsafe fix passes on the ignored parameter, or loads
-onto the chosen device unless some entry is needed on the CPU.
+Adds `map_location="cpu"`, which is safe where all that is loaded goes into torch's own
+`load_state_dict` or is read as a plain number. Where tensors may be kept, the unsafe fix passes on
+the ignored parameter, or loads onto the chosen device unless some entry is needed on the CPU.
 """,
     bad="""\
 import torch

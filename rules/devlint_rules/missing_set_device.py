@@ -237,8 +237,9 @@ A pin in a helper, a caller or a known framework counts, and so does a mask. Nam
 the `pin-functions` setting. Groups on the CPU and groups of one rank are not reported.
 """,
     fix="""\
-Inserts `torch.cuda.set_device`. That changes the whole process, so it is safe only in a script's
-own code, where the work is certainly on a GPU and the local index is known.
+Inserts `torch.cuda.set_device`. That changes the whole process, so it is safe only in an entry
+point that certainly runs on CUDA, with an index from the launcher, where nothing in sight mixes
+the current GPU with a literal one. There is no fix where work is on GPU 0 by then.
 """,
     bad="""\
 import os

@@ -124,8 +124,8 @@ A module does not register the copy, so it is neither trained nor saved, and an 
 it as "a non-leaf Tensor". This is reported where the data is certainly made on the CPU.
 """,
     fix="""\
-Moves the data before wrapping it. For an attribute of a module this is unsafe, since checkpoints
-saved on a GPU lack the new key.
+Unsafe: moves the data before wrapping it. The parameter then trains, and a module gets a new key
+in its `state_dict`.
 """,
     bad="""\
 import torch

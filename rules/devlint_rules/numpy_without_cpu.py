@@ -285,8 +285,9 @@ This is reported for a tensor that the program puts on a GPU or on the chosen de
 caller, and for a module's weights and the inputs of its `forward`.
 """,
     fix="""\
-Adds `.cpu()`, which does nothing to a CPU tensor. This is safe unless the array is written to, as
-the tensor would no longer see that.
+Adds `.cpu()`, which does nothing to a CPU tensor, and `.detach()` where the tensor may require a
+gradient. This is safe for what is certainly a tensor, unless the array is written to, as the
+tensor would no longer see that. There is no fix if the value may raise before it gets there.
 """,
     bad="""\
 import torch

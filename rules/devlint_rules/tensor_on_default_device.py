@@ -274,9 +274,13 @@ program that calls `set_default_device`.
 """,
     fix="""\
 Adds `device=`. Random draws are moved afterwards instead, so that seeded results stay the same,
-and so are tensors whose constructor takes no device. Where the tensor is also needed on the CPU,
-or the other operand does not exist yet, it is moved where the two meet. These are safe, but for
-a collective whose back end is not known.
+and so are tensors whose constructor takes no device. Where the tensor is also needed on the CPU, a
+run may skip the operation, or the other operand does not exist yet, it is moved where the two
+meet.
+
+These are safe if the other operand is a tensor at hand, or certainly on a device that is in scope.
+A device that has to be read from `parameters()` or a layer's `weight` makes the fix unsafe, and so
+does a collective whose back end is not known.
 """,
     bad="""\
 import torch

@@ -319,9 +319,13 @@ switch that no caller turns off, or the `--device` flag of a benchmark of GPU me
 mentions the CPU.
 """,
     fix="""\
-Sends a move to the chosen device, which is safe where the value meets one that is there. Puts a
-guard around a call whose result is unused or only printed or logged, or around `pin_memory()`,
-which is safe. Where only a switch chooses, the unsafe fix makes the move obey it.
+Sends a move to the chosen device, which is safe where that is the same GPU wherever there is one,
+or the value meets one that is there. Where only a switch chooses, the unsafe fix makes the move
+obey it.
+
+Puts a guard around a call whose result is unused or only printed or logged, or around
+`pin_memory()`. That is safe if the statement does nothing else. One that calls other code has no
+fix.
 """,
     bad="""\
 import torch

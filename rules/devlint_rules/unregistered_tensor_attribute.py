@@ -153,9 +153,9 @@ Attributes that work from the CPU are not reported: factors without dimensions, 
 bookkeeping. Nor are those that the class moves itself.
 """,
     fix="""\
-Registers a buffer that is not persistent, so that existing checkpoints still load. That is safe
-unless the file casts modules to another dtype, or the class also uses the tensor where only the
-CPU will do.
+Unsafe: registers a buffer that is not persistent, so that existing checkpoints still load. A
+buffer also follows `.half()`, is emptied by `to_empty`, is broadcast by DDP, and is no longer on
+the CPU for code that reads it there.
 """,
     bad="""\
 import torch

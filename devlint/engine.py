@@ -146,7 +146,7 @@ def _lint(project: Project, path: Path, text: str) -> list[Finding]:
                     repair = report.repair() if callable(report.repair) else report.repair
                     if repair and repair not in fixes:
                         fixes[repair] = _fix(repair, module.syntax)
-                    found = replace(found, fix=repair and fixes[repair])
+                    found = replace(found, fix=fixes[repair] if repair else None)
                 findings.append(found)
     findings = with_gaps(findings, module.syntax)
     return sorted(findings, key=lambda finding: (finding.line, finding.column, finding.code))

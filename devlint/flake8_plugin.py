@@ -26,9 +26,8 @@ class Plugin:
         _shared_by_run.cache_clear()
 
     def run(self) -> Iterator[tuple[int, int, str, type]]:
-        from devlint.checker import internal_error
         from devlint.discovery import Discovery, Target, absolute
-        from devlint.findings import UnreadableSource
+        from devlint.findings import UnreadableSource, internal_error
         from devlint.report.style import printable
         from devlint.screening import unreadable
         from devlint.settings import UsageError

@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (UsageError, OSError) as problem:
         complain(str(problem))
     except Exception as fault:
-        from devlint.checker import internal_error
+        from devlint.findings import internal_error
 
         complain(str(internal_error(fault)))
     return 2

@@ -100,7 +100,7 @@ def _repair(call: Call, chosen: list[Choice]) -> Repair | None:
     return Repair(
         f"pass `{device.text}`",
         (*guard, *add_argument(call, text)),
-        safe.waits_for_chosen(call, device),
+        safe.waits_for_chosen(call, device.text) if device.certain else None,
     )
 
 

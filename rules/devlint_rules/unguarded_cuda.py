@@ -23,9 +23,11 @@ from devlint.rulekit import (
     Term,
     Topic,
     Where,
+    add_argument,
     all_placements,
     api,
     beside_a_librarys_input,
+    body_choices,
     constant,
     cpu_choices,
     cuda,
@@ -35,6 +37,7 @@ from devlint.rulekit import (
     is_device_object,
     is_gpu_by_name,
     is_guarded,
+    is_steered,
     is_tested,
     is_triton_launch,
     last_name,
@@ -44,6 +47,7 @@ from devlint.rulekit import (
     only,
     option_at,
     own_effects,
+    program_steers,
     put_under,
     refuses_the_cpu,
     rename_method,
@@ -273,7 +277,7 @@ def _guard(call: Call, choice: Choice | None = None) -> Repair | None:
     whole = next((t for t in local_dependants(call) if isinstance(t, Call) and t.discarded), None)
     if whole is None or not (whole is call or _only_reports(whole, call)):
         return None
-    given = call.argument(0, "device")
+    given, named = call.argument(0, "device"), None
     if given is not None and any(
         device.where in ON_HOST or device.option for device in devices(given)
     ):
@@ -287,17 +291,29 @@ def _guard(call: Call, choice: Choice | None = None) -> Repair | None:
         ):
             return None
         test = f'{source(given)}.type == "cuda"'
-    elif (
-        given is None
-        and whole is call
-        and choice
-        and choice.gpu
-        and (named := _device_object(choice, call))
-    ):
-        test = f'{named}.type == "cuda"'
+    elif given is None and whole is call and choice and choice.gpu:
+        nearest = (
+            each
+            for each in (*body_choices(call.run), choice)
+            if each.gpu and not each.follows_a_value
+        )
+        named = next(filter(None, (_device_object(each, call) for each in nearest)), None)
+        test = f'{named}.type == "cuda"' if named else test
     guard = put_under(call, test)
-    form = safe.guarded_statement(call, whole)
-    return guard and Repair("call it only where there is a GPU", (guard, *available[1]), form)
+    if guard is None:
+        return None
+    splices, form = (guard, *available[1]), safe.guarded_statement(call, whole, named)
+    if named and api(call) in cuda.DEVICE_ARGUMENT and _is_another_gpu(call, choice):
+        # The guard alone would leave a call that is about the wrong GPU.
+        splices += add_argument(call, named.partition("(")[2][:-1] or named)
+        form = form and safe.waits_for_chosen(call, named)
+    return Repair("call it only where there is a GPU", splices, form)
+
+
+def _is_another_gpu(call: Call, choice: Choice | None) -> bool:
+    option = choice.gpu.option if choice and choice.gpu else None
+    is_offered = option is None or option.offers_an_index
+    return is_offered and not (call.arguments or is_steered(call) or program_steers(call.run))
 
 
 RULE = Rule(

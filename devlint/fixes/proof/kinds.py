@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from devlint.analysis.classes import is_module_class, owner_of, self_attribute
+from devlint.analysis.classes import is_module_class, is_self, owner_of, self_attribute
+from devlint.analysis.conditions import beyond
 from devlint.analysis.effects import is_script_only
 from devlint.analysis.names import api, last_name, outer_value, qualified
 from devlint.analysis.operations import operands_of
@@ -15,6 +16,7 @@ from devlint.analysis.terms import (
     Call,
     Collection,
     Const,
+    Item,
     Name,
     Param,
     Run,
@@ -27,7 +29,7 @@ from devlint.analysis.terms import (
 )
 from devlint.analysis.value import Kind
 from devlint.fixes.device_text import describe_spec
-from devlint.fixes.proof.aliases import arguments, origins, sources
+from devlint.fixes.proof.aliases import arguments, identity, origins, sources
 
 
 def is_a_tensor(term: Term) -> bool:
@@ -78,6 +80,8 @@ def is_a_device(written: Term) -> bool:
     """Whether an expression that a fix would write cannot raise, and cannot be None."""
     if not all(_is_in_scope(part) for part in written_parts(written) if isinstance(part, Name)):
         return False
+    if isinstance(written, Call) and api(written) == "torch.device" and len(written.parts) == 2:
+        return is_a_device(written.parts[1])
     if isinstance(written, Attribute) and written.name == "device":
         holder = written.base
         if not (self_attribute(written) or written.value or is_configuration(holder)):
@@ -87,8 +91,22 @@ def is_a_device(written: Term) -> bool:
                 # These fail in replicas, in TorchScript and once a layer is quantized.
                 return False
             return is_a_tensor(holder) or any(_is_read_alike(written, t) for t in written.run.terms)
+    if not all(map(_is_present, written_parts(written))):
+        return False
     may_be_none = describe_spec(written, "").may_be_none
     return not may_be_none and not any(map(_may_be_left_open, origins(written)))
+
+
+def _is_present(field: Term) -> bool:
+    """Whether an attribute or a key of some settings is there, whoever calls and with what."""
+    if not isinstance(field, Attribute | Item) or qualified(field) or sources(field):
+        return True
+    if is_self(field.base) or any(_is_read_alike(field, term) for term in field.run.terms):
+        return True
+    is_declared = "add_subparsers" not in field.run.module.syntax.code
+    return is_declared and not any(
+        isinstance(origin, Param) and not arguments(origin) for origin in origins(field.base)
+    )
 
 
 def _is_operand(holder: Term) -> bool:
@@ -102,15 +120,14 @@ def _is_operand(holder: Term) -> bool:
     )
 
 
-def _is_read_alike(written: Attribute, other: Term) -> bool:
-    """Whether the body has read the same attribute of the same object on the way here."""
+def _is_read_alike(written: Attribute | Item, other: Term) -> bool:
+    """Whether the body reads the same field of the same object whenever it gets here."""
     return (
-        isinstance(other, Attribute)
-        and other.name == written.name
-        and other.order < written.order
-        and other.guards == written.guards[: len(other.guards)]
-        and bool(sources(other.base))
-        and sources(other.base) == sources(written.base)
+        isinstance(other, Attribute | Item)
+        and path_of(other) == path_of(written)
+        and other not in other.run.targets
+        and not beyond(other.guards, written.guards)
+        and identity(other.base) == identity(written.base)
     )
 
 

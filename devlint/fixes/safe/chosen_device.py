@@ -211,13 +211,12 @@ def sent_to_flag(target: Target, flag: Option, device: DeviceText) -> SafeForm |
     return SafeForm.CHOSEN_DEVICE if is_proven else None
 
 
-def waits_for_chosen(call: Call, device: DeviceText) -> SafeForm | None:
+def waits_for_chosen(call: Call, device: str) -> SafeForm | None:
     """`synchronize()` gets the device, where no work in sight is on another GPU."""
-    written = read_beside(call, device.text)
+    written = read_beside(call, device)
     is_proven = (
         api(call) == "torch.cuda.synchronize"
         and call.discarded
-        and device.certain
         and is_a_device(written)
         and is_asked_for(written)
         and _is_alone_in_sight(call, written)

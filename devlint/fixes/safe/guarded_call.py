@@ -11,13 +11,19 @@ from devlint.analysis.flow import users
 from devlint.analysis.names import api, qualified
 from devlint.analysis.tables import cuda
 from devlint.analysis.terms import Call, Name, Term, written_parts
+from devlint.fixes.proof.aliases import read_beside
 from devlint.fixes.proof.control import is_caught
-from devlint.fixes.proof.kinds import is_a_tensor
+from devlint.fixes.proof.kinds import is_a_device, is_a_tensor
 from devlint.reports import SafeForm
 
 
-def guarded_statement(call: Call, statement: Call) -> SafeForm | None:
-    """A wait, a reset or `set_device` by itself, or a line of output about nothing but the GPU."""
+def guarded_statement(call: Call, statement: Call, device: str | None) -> SafeForm | None:
+    """A wait, a reset or `set_device` by itself, or a line of output about nothing but the GPU.
+
+    The test is for the kind of `device`, or else `is_available()`.
+    """
+    if device and not is_a_device(read_beside(call, device)):
+        return None
     if is_caught(call) or call.guards != statement.guards:
         return None
     # `torch.accelerator` also works on hosts that have no CUDA.
@@ -28,7 +34,9 @@ def guarded_statement(call: Call, statement: Call) -> SafeForm | None:
         return SafeForm.GUARDED_CALL if api(call) in cuda.DONE_FOR_THEIR_EFFECT else None
     given = {part for argument in statement.arguments for part in written_parts(argument.value)}
     is_about_the_gpu = all(
-        qualified(name) or _is_a_device(name) or any(_is_a_query(user) for user in users(name))
+        qualified(name)
+        or _names_a_kind_of_device(name)
+        or any(_is_a_query(user) for user in users(name))
         for name in given
         if isinstance(name, Name)
     )
@@ -39,7 +47,7 @@ def _is_a_query(term: Term) -> bool:
     return isinstance(term, Call) and api(term).startswith("torch.cuda.")
 
 
-def _is_a_device(name: Name) -> bool:
+def _names_a_kind_of_device(name: Name) -> bool:
     return all(device.where in (Where.CPU, Where.CURRENT) for device in devices(name))
 
 

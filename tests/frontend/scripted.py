@@ -28,6 +28,7 @@ REWRITES = {
     "BAD_pong": "BAD_ping",
     "BAD_twice": "(BAD_stuck, BAD_stuck)",
     "BAD_growing": "BAD_growing + 1",
+    "BAD_below": "done\nBAD_stuck",
     "BAD_first": "BAD_second",
     "BAD_second": "done",
     "BAD_spreads": "TRIGGER",

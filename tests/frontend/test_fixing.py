@@ -78,6 +78,34 @@ def test_a_fix_that_adds_findings_to_other_files_is_not_made(project):
     assert project.read("b.py") == "BAD_spreads\n"
 
 
+def test_a_fix_that_trades_its_finding_for_one_on_another_line_is_not_made(project):
+    project.write("a.py", "BAD_below\nx.cuda()\n")
+    assert project.found("--fix") == ["a.py:1 GPU102"]
+    assert project.read("a.py") == "BAD_below\nx.to(device)\n"
+
+
+def test_a_finding_is_not_new_because_a_fix_moves_its_line(project):
+    project.write("a.py", '"cuda:0"\nBAD_stuck\n')
+    assert project.found("--fix", "--unsafe-fixes") == ["a.py:3 GPU102"]
+
+
+def test_a_fix_that_creates_an_error_of_an_unselected_rule_is_not_made(real):
+    source = (
+        "import torch\n"
+        "device = 'cuda' if torch.cuda.is_available() else 'cpu'\n"
+        "def shown(device):\n"
+        "    rows = torch.ones(2)\n"
+        "    rows.to(device)\n"
+        "    return rows.numpy()\n"
+        "print(shown(device))\n"
+    )
+    real.write("a.py", source)
+    assert "was not applied" in real.run("--fix", "--unsafe-fixes", "--select", "GPU503").err
+    assert real.read("a.py") == source
+    assert real.found("--fix", "--unsafe-fixes") == []
+    assert "rows.cpu().numpy()" in real.read("a.py")
+
+
 def test_a_fix_that_the_encoding_cannot_hold_is_not_offered(project):
     project.write("a.py", "# coding: latin-1\nBAD_accent\n")
     assert project.json("--fix")[0]["fix"] is None

@@ -9,6 +9,7 @@ import pytest
 
 from devlint import rulekit
 from devlint.catalogue import all_rules
+from devlint.reports import SafeForm
 
 ROOT = Path(__file__).parents[2]
 RULE_FILES = sorted((ROOT / "rules" / "devlint_rules").glob("[!_]*.py"))
@@ -57,3 +58,15 @@ def test_the_engine_names_no_rule_outside_help_text():
         ]
         assert not any(module.startswith("devlint_rules.") for module, _ in imports(path)), path
     assert named == []
+
+
+def test_only_the_proofs_hand_out_a_safe_form():
+    proofs = ROOT / "devlint" / "fixes" / "safe"
+    named = {
+        (path.parent == proofs, path.stem, form)
+        for folder in ("devlint", "rules")
+        for path in (ROOT / folder).rglob("*.py")
+        for form in re.findall(r"SafeForm\.(\w+)", path.read_text("utf-8"))
+    }
+    assert named == {(True, form.name.lower(), form.name) for form in SafeForm}
+    assert "SafeForm" not in rulekit.__all__

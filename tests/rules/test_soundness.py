@@ -5,6 +5,8 @@
 
 import functools
 import os
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -13,6 +15,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from devlint import fix_source, lint_source
 
 from .generated import programs
+from .twisted import twisted_programs
 
 PROGRAMS = int(os.environ.get("DEVLINT_SOUNDNESS_PROGRAMS", "40"))
 
@@ -61,3 +64,43 @@ def test_errors_are_real_and_safe_fixes_are_safe(virtual, tmp_path):
 
     check()
     assert min(checked["errors"], checked["fixes"]) >= PROGRAMS // 8, checked
+
+
+def changed_runs(virtual, folder, program, *, unsafe):
+    """For each scenario that worked, whether the fixed program does something else there."""
+    (folder / "pyproject.toml").touch()
+    path = folder / "program.py"
+    fixed = fix_source(program.source, path=path, unsafe=unsafe).fixed
+
+    def outcome(source, scenario):
+        path.write_text(source)
+        if "torch.jit" in source and not scenario.gpus:  # The virtual back end cannot script.
+            done = subprocess.run([sys.executable, path], cwd=folder, capture_output=True)
+            return done.returncode, done.stdout
+        seen = virtual.run(path, scenario, cwd=folder)
+        return seen.problems, seen.stdout
+
+    for scenario in program.scenarios if fixed != program.source else ():
+        before = outcome(program.source, scenario)
+        if not before[0]:
+            yield outcome(fixed, scenario) != before, f"{scenario}\n{fixed}"
+
+
+def test_safe_fixes_are_safe_beside_a_twist(virtual, tmp_path):
+    if virtual.missing_packages(["numpy"]):
+        pytest.skip("needs numpy")
+    runs = [
+        run
+        for program in twisted_programs(2 * PROGRAMS)
+        for run in changed_runs(virtual, tmp_path, program, unsafe=False)
+    ]
+    assert [account for is_changed, account in runs if is_changed] == []
+    assert len(runs) >= PROGRAMS // 4
+
+
+def test_the_twists_catch_fixes_that_are_not_safe(virtual, tmp_path):
+    assert any(
+        is_changed
+        for program in twisted_programs(PROGRAMS)
+        for is_changed, _ in changed_runs(virtual, tmp_path, program, unsafe=True)
+    )

@@ -10,7 +10,7 @@ from devlint.analysis.devices import MAY_BE_GPU, Where
 from devlint.analysis.effects import is_triton_launch
 from devlint.analysis.layers import builds_weights, feeds_first_input_to_weights
 from devlint.analysis.names import api
-from devlint.analysis.operations import operands_of
+from devlint.analysis.operations import Operands, operands_of
 from devlint.analysis.resolve import class_of, is_reachable, leaves, merge_guards
 from devlint.analysis.tables import tensors
 from devlint.analysis.tables.words import NETWORK_WORDS, words
@@ -46,6 +46,8 @@ def loss_weights(loss: Value) -> list[Term]:
 class Side:
     term: Term
     values: tuple[Value, ...]
+    takes_scalar: bool | None = None
+    """Whether a CPU tensor without dimensions is accepted here. None leaves it to the meeting."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,12 +100,21 @@ class Encounter:
             value.has_dimensions is not False for value in self.others
         ):
             return False
+        if self.value.has_dimensions is False and not in_place and self._takes_scalar:
+            return False
         return (
             meeting.strict
+            or self.side.takes_scalar is False
             or meeting.first_decides
             or bool(self.value.has_dimensions)
             or (in_place and self.value.has_dimensions is False)
         )
+
+    @property
+    def _takes_scalar(self) -> bool:
+        if _name_of(self.meeting.term) in tensors.AMONG_SCALARS:
+            return all(value.has_dimensions is False for value in self.others)
+        return bool(self.side.takes_scalar)
 
 
 def _holds_in_every_round(guard: Guard) -> bool:
@@ -121,11 +132,7 @@ def has_weights(module: Value) -> bool:
 @remembered
 def meeting_at(term: Term) -> Meeting | None:
     if operands := operands_of(term):
-        if len(operands.terms) < 2 and not operands.joins:
-            return None
-        sides = tuple(Side(*pair) for pair in operand_values(operands))
-        sides = tuple(map(_as_tensors, sides)) if operands.joins else sides
-        return Meeting(term, sides, operands.strict)
+        return _operation_meeting(term, operands)
     if isinstance(term, Item):
         return _indexed_read(term)
     if isinstance(term, Store):
@@ -141,6 +148,46 @@ def meeting_at(term: Term) -> Meeting | None:
     )
 
 
+def _name_of(term: Term) -> str:
+    """As the tables spell a function or method."""
+    if not isinstance(term, Call):
+        return ""
+    return (api(term).rpartition(".")[2] or term.method or "").removesuffix("_")
+
+
+def _operation_meeting(term: Term, operands: Operands) -> Meeting | None:
+    if len(operands.terms) < 2 and not operands.joins and _name_of(term) not in tensors.FILL_VALUES:
+        return None
+    sides = [Side(*pair) for pair in operand_values(operands)]
+    sides = list(map(_as_tensors, sides)) if operands.joins else sides
+    if isinstance(term, Call) and not term.has_stars:
+        sides = _by_position(sides, term)
+    return Meeting(term, tuple(sides), operands.strict) if operands.joins or sides[1:] else None
+
+
+def _by_position(sides: list[Side], call: Call) -> list[Side]:
+    """Applies the tables that tell one argument of a call from another."""
+    name = _name_of(call)
+    given = call.positional if api(call) or not call.receiver else [call.receiver, *call.positional]
+    numbers = [term for at, term in enumerate(given) if at in tensors.READ_AS_NUMBERS.get(name, ())]
+    sides = [side for side in sides if side.term not in numbers]
+    at = tensors.FILL_VALUES.get(name, len(given))
+    if at < len(given) and at not in tensors.SCALAR_OPERANDS.get(name, ()):
+        found = tuple(value for value in values(given[at]) if value.is_tensor)
+        sides += [Side(given[at], found)] if found else []
+    return _with_scalar_rules(sides, name, call, given)
+
+
+def _with_scalar_rules(sides: list[Side], name: str, call: Call, given: list[Term]) -> list[Side]:
+    slots = tensors.SCALAR_OPERANDS.get(name)
+    if slots is None or call.has_stars:
+        return sides
+    lenient = [term for position, term in enumerate(given) if position in slots]
+    lenient += [argument.value for argument in call.arguments if argument.keyword in slots]
+    lenient += [item for term in lenient if isinstance(term, Collection) for item in term.items]
+    return [replace(side, takes_scalar=side.term in lenient) for side in sides]
+
+
 def _indexed_read(item: Item) -> Meeting | None:
     # An assignment fetches its indices from any device.
     indices = [] if item.unpacked or item in item.run.targets else _tensor_indices(item)
@@ -154,7 +201,7 @@ def _indexed_write(store: Store) -> Meeting | None:
     target = store.target
     if not isinstance(target, Item) or not any(is_tensor(i.term) for i in _tensor_indices(target)):
         return None
-    if _may_be_one_item(store.value):
+    if _may_be_one_item(store.value) or any(map(_makes_one_item, leaves(store.value))):
         return None
     return Meeting(store, tuple(Side(t, values(t)) for t in (target.base, store.value)), False)
 
@@ -184,6 +231,22 @@ def _may_be_one_item(index: Term) -> bool:
     return not is_whole and not all(value.has_dimensions for value in found)
 
 
+def _makes_one_item(term: Term) -> bool:
+    """As `torch.tensor([1.0])` and `torch.ones(1)` do. An assignment takes that as a scalar."""
+    if not isinstance(term, Call) or not term.positional or term.has_stars:
+        return False
+    first = term.positional[0]
+    items = first.items if isinstance(first, Collection) else term.positional
+    if api(term) in tensors.SHAPED_FACTORIES:
+        return all(isinstance(size, Const) and size.value == 1 for size in items)
+    return (
+        api(term) in tensors.DATA_FACTORIES | tensors.HOST_FACTORIES
+        and isinstance(first, Collection)
+        and len(items) == 1
+        and all(value.kind is Kind.NUMBER for value in values(items[0]))
+    )
+
+
 def _module_meeting(call: Call) -> Meeting | None:
     network = call.receiver if call.method == "generate" and call.receiver else call.function
     called = values(network)
@@ -197,6 +260,9 @@ def _module_meeting(call: Call) -> Meeting | None:
         sides = [part for side in sides for part in _state_sides(side)]
     if builders <= tensors.LOSS_LAYERS:
         weights = loss_weights(called[0]) if len(called) == 1 else []
+        if len(builders) == 1:
+            name = str(*builders).rpartition(".")[2]
+            sides = _with_scalar_rules(sides, name, call, call.positional)
         return Meeting(call, (*sides, *(Side(given, values(given)) for given in weights)), False)
     if not all(map(has_weights, called)):
         return None

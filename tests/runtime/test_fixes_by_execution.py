@@ -24,7 +24,9 @@ BARE_CUDA = fixtures.load(FOLDER / "bare-cuda" / "run_labels_go_to_current_gpu.p
 def test_declared_scenario(virtual, fixture, case):
     if missing := virtual.missing_packages(fixture.needs):
         pytest.skip(f"needs {missing}")
-    assert fixtures.check(virtual, fixture, case, fixture.twin) is None, case.declaration
+    assert fixtures.check(virtual, fixture, case, fixture.twin).contradiction is None, (
+        case.declaration
+    )
 
 
 def test_every_fix_is_shown_to_mend_one_scenario_and_to_keep_another():
@@ -40,6 +42,28 @@ def test_every_fix_is_shown_to_mend_one_scenario_and_to_keep_another():
     assert {(name, kind) for name in fixable for kind in ("fails", "works")} - shown == set()
 
 
+@pytest.mark.parametrize("rule", ["hardcoded-device-index", "bare-cuda", "global-rank-as-device"])
+def test_one_gpu_shows_a_fix_whose_program_then_works_on_it(rule):
+    shown = {
+        (fixture.rule, case.scenario.total_gpus, case.scenario.expect)
+        for fixture in FIXTURES
+        for case in fixture.cases
+        if case.kinds and fixture.twin
+    }
+    assert (rule, 1, "cuda:0") in shown
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "used_gpu"),
+    [("cpu", "cpu", False), ("cuda", "cpu", True), ("cpu", "cuda", True)],
+)
+def test_whether_a_scenario_used_a_gpu(virtual, write, before, after, used_gpu):
+    source = "# works: --gpus 1\nimport torch\nprint(torch.ones(1, device='{}').item())"
+    fixture = fixtures.load(write(source.format(before)))
+    verdict = fixtures.check(virtual, fixture, fixture.cases[0], source.format(after).encode())
+    assert (verdict.contradiction, verdict.used_gpu) == (None, used_gpu)
+
+
 @pytest.mark.parametrize(
     ("replacement", "complaint"),
     [
@@ -52,7 +76,9 @@ def test_every_fix_is_shown_to_mend_one_scenario_and_to_keep_another():
 )
 def test_a_wrong_fix_is_caught(virtual, replacement, complaint):
     wrong = BARE_CUDA.path.read_text().replace(".cuda()", replacement).encode()
-    found = [fixtures.check(virtual, BARE_CUDA, case, wrong) for case in BARE_CUDA.cases]
+    found = [
+        fixtures.check(virtual, BARE_CUDA, case, wrong).contradiction for case in BARE_CUDA.cases
+    ]
     assert any(complaint in (text or "") for text in found)
 
 
@@ -60,7 +86,10 @@ def test_a_fix_that_moves_a_random_draw_to_the_gpu_is_caught(virtual, write):
     source = "# works: --gpus 1\nimport torch\ntorch.manual_seed(0)\nprint(torch.randn(2).cuda())"
     fixture = fixtures.load(write(source))
     wrong = source.replace("2).cuda(", "2, device='cuda'").encode()
-    assert "changed the output" in fixtures.check(virtual, fixture, fixture.cases[0], wrong)
+    assert (
+        "changed the output"
+        in fixtures.check(virtual, fixture, fixture.cases[0], wrong).contradiction
+    )
 
 
 @pytest.mark.parametrize(
@@ -74,7 +103,7 @@ def test_a_fix_that_moves_a_random_draw_to_the_gpu_is_caught(virtual, write):
 )
 def test_a_false_declaration_is_caught(virtual, write, source, complaint):
     fixture = fixtures.load(write(source))
-    assert complaint in fixtures.check(virtual, fixture, fixture.cases[0], None)
+    assert complaint in fixtures.check(virtual, fixture, fixture.cases[0], None).contradiction
 
 
 @pytest.mark.parametrize(

@@ -55,15 +55,47 @@ ELEMENTWISE = word_set(
     "atan2 logical_and logical_or logical_xor where isclose lerp addcmul addcdiv "
     "hypot logaddexp xlogy bitwise_and bitwise_or"
 )
-"""A CPU operand with no dimensions is allowed beside GPU operands."""
+"""A CPU operand with no dimensions is allowed beside GPU operands, but see SCALAR_OPERANDS."""
 STRICT = word_set(
     "matmul mm bmm mv dot outer ger addmm baddbmm einsum cross cdist gather index_select "
     "masked_select masked_fill masked_scatter scatter scatter_add index_add index_copy "
     "take_along_dim equal kron tensordot searchsorted bucketize"
 )
-"""Every tensor operand must be on one device, but for those that FILL_VALUES names."""
+"""Every tensor operand must be on one device, but see SCALAR_OPERANDS and AMONG_SCALARS."""
+SCALAR_OPERANDS: dict[str, tuple[int | str, ...]] = {
+    **dict.fromkeys(
+        word_set(
+            "logaddexp addcdiv meshgrid cosine_similarity mse_loss smooth_l1_loss huber_loss "
+            "MSELoss SmoothL1Loss HuberLoss BCELoss CrossEntropyLoss NLLLoss"
+        ),
+        (),
+    ),
+    **dict.fromkeys(word_set("logical_and logical_or logical_xor"), (1, "other")),
+    "lerp": (2, "weight"),
+    "addcmul": (2, "tensor2"),
+    "masked_fill": (2, "value"),
+    "linear": (2, "bias"),
+    "binary_cross_entropy_with_logits": (0, 2, "input", "weight", "pos_weight"),
+    "BCEWithLogitsLoss": (0, "input"),
+    "grad": (2, "grad_outputs"),
+}
+"""The positions and keywords of the only operands that may be CPU tensors with no dimensions."""
+AMONG_SCALARS = word_set("einsum kron")
+"""These take a CPU operand if no operand has dimensions."""
 MAY_GIVE_A_SCALAR = word_set("dot einsum matmul searchsorted bucketize")
 FILL_VALUES = {"masked_fill": 2, "scatter": 3, "searchsorted": 1, "bucketize": 0}
+"""The position of an operand that may be a plain number."""
+READ_AS_NUMBERS = {
+    **dict.fromkeys(word_set("gather index_select scatter scatter_add index_add index_copy"), (1,)),
+    **dict.fromkeys(
+        word_set("cross cdist tensordot take_along_dim cosine_similarity embedding"), (2, 3, 4)
+    ),
+    **dict.fromkeys(
+        word_set("conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d"),
+        (3, 4, 5, 6, 7),
+    ),
+}
+"""The positions of dimensions, strides and the like. A tensor there may be on any device."""
 NUMBER_FIRST = word_set("pow remainder floor_divide true_divide div")
 """As functions, these take a plain number for their first operand."""
 WINDOWED = names("torch", "stft istft")

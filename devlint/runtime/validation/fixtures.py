@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import hashlib
+import ast
 import re
 import shlex
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -21,6 +20,8 @@ from devlint.runtime.scenario import (
     scenario_from,
     split_script_arguments,
 )
+from devlint.runtime.validation import digests
+from devlint.runtime.validation.trial import Verdict, observe
 
 KINDS = frozenset([*DEVICE_ERRORS, *OTHER_FAILURES, "wrong-device", "wrong-output"])
 _DECLARATION = re.compile(r"# (?:fails \((?P<kinds>[^)]*)\)|works):(?P<options>.*)")
@@ -51,17 +52,25 @@ class Fixture:
         return f"{self.rule}/{self.path.name}"
 
     @property
-    def twin(self) -> bytes | None:
-        path = self.path.with_suffix(".fixed.py")
-        return path.read_bytes() if path.exists() else None
+    def twin_path(self) -> Path:
+        return self.path.with_suffix(".fixed.py")
 
     @property
-    def digest(self) -> str:
-        return digest(self.path.read_bytes() + b"\0" + (self.twin or b""))
+    def twin(self) -> bytes | None:
+        return self.twin_path.read_bytes() if self.twin_path.exists() else None
+
+    def digest(self, case: Case) -> str:
+        programs = [_code(path) for path in (self.path, self.twin_path) if path.exists()]
+        return digests.digest(
+            programs, digests.launch(case.scenario), sorted(case.kinds), case.prints
+        )
 
 
-def digest(text: bytes) -> str:
-    return hashlib.sha256(text.replace(b"\r\n", b"\n")).hexdigest()
+def _code(path: Path) -> object:
+    try:
+        return digests.code(ast.parse(path.read_bytes()))
+    except (SyntaxError, ValueError) as error:
+        raise CannotRun(f"{path}: not valid Python: {error}") from None
 
 
 class _Parser(argparse.ArgumentParser):
@@ -104,15 +113,6 @@ def discover(folder: Path) -> list[Fixture]:
     return [fixture for fixture in map(load, paths) if fixture.cases]
 
 
-def _observe(runner: Runner, path: Path, case: Case, text: bytes | None) -> Observation:
-    with tempfile.TemporaryDirectory(prefix="devlint-fixture-") as scratch:
-        rewritten = None if text is None else {path: text}
-        seen = runner.run(path, case.scenario, cwd=Path(scratch), rewritten=rewritten)
-    if seen.outcome == "interrupted":
-        raise KeyboardInterrupt
-    return seen
-
-
 def _misbehaviour(seen: Observation, case: Case) -> dict[str, str]:
     found = {problem.category: problem.message for problem in seen.problems}
     if not found and case.prints is not None and case.prints not in seen.stdout:
@@ -124,9 +124,7 @@ def _describe(found: dict[str, str]) -> str:
     return "; ".join(f"{kind}: {message}" for kind, message in found.items()) or "nothing wrong"
 
 
-def check(runner: Runner, fixture: Fixture, case: Case, fixed: bytes | None) -> str | None:
-    """What contradicts the declaration, if anything. `fixed` is None where there is no fix."""
-    before = _observe(runner, fixture.path, case, None)
+def _against_original(before: Observation, case: Case) -> str | None:
     found = _misbehaviour(before, case)
     if case.kinds and not case.kinds & found.keys():
         wanted = " or ".join(sorted(case.kinds))
@@ -135,11 +133,22 @@ def check(runner: Runner, fixture: Fixture, case: Case, fixed: bytes | None) -> 
         return f"the original should work, but shows {_describe(found)}"
     if not case.kinds and not before.stdout.strip():
         return "the original prints no result to compare"
-    if fixed is None:
-        return None
-    after = _observe(runner, fixture.path, case, fixed)
+    return None
+
+
+def _against_fix(before: Observation, after: Observation, case: Case) -> str | None:
     if found := _misbehaviour(after, case):
         return f"the fixed program shows {_describe(found)}"
     if not case.kinds and after.stdout != before.stdout:
         return f"the fix changed the output from {before.stdout!r} to {after.stdout!r}"
     return None
+
+
+def check(runner: Runner, fixture: Fixture, case: Case, fixed: bytes | None) -> Verdict:
+    """Holds a fixture to a declaration. `fixed` is None where there is no fix."""
+    before = observe(runner, fixture.path, case.scenario)
+    contradiction = _against_original(before, case)
+    if contradiction is not None or fixed is None:
+        return Verdict(contradiction, bool(before.gpus))
+    after = observe(runner, fixture.path, case.scenario, fixed)
+    return Verdict(_against_fix(before, after, case), bool(before.gpus or after.gpus))

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from devlint.runtime.scenario import CannotRun
 from devlint.runtime.validation import fixtures, records
-from devlint.runtime.validation.records import Job, Record
+from devlint.runtime.validation.jobs import OPERAND_PROBE, PROBE, Job, all_jobs
+from devlint.runtime.validation.records import Record
 
 PAGE = Path("docs/validation.md")
 RECORDS = Path("docs/records")
@@ -16,45 +17,52 @@ _GENERATED = re.compile(r"(?<=<!-- generated -->\n).*?(?=<!-- end -->)", re.DOTA
 
 
 def _cell(jobs: list[Job], sources: list[Record]) -> str:
-    """A result counts only while the program is the one that was run."""
-    outcomes = [
-        {
-            result.outcome
-            for record in sources
-            for result in record.results
-            if (result.name, result.scenario, result.sha256) == (job.name, job.scenario, job.sha256)
-        }
-        for job in jobs
-    ]
-    if failed := sum("failed" in outcome for outcome in outcomes):
-        return f"**{failed} of {len(jobs)} failed**"
-    passed = [job for job, outcome in zip(jobs, outcomes, strict=True) if "passed" in outcome]
-    # That a fix breaks nothing does not show that it mends anything.
-    if all(job.scenario.startswith("works:") for job in passed):
+    """A result counts only while the code and the scenario are those that were run."""
+    results = [result for record in sources for result in record.results]
+
+    def among(digests: set[str]) -> list[Job]:
+        return [job for job in jobs if job.sha256 in digests]
+
+    if failed := among({r.sha256 for r in results if r.outcome == "failed"}):
+        return f"**{len(failed)} of {len(jobs)} failed**"
+    passed = among({r.sha256 for r in results if r.outcome == "passed"})
+    on_gpu = among({r.sha256 for r in results if r.outcome == "passed" and r.used_gpu})
+    # That a fix breaks nothing does not show that it mends anything, and a host's GPUs are no
+    # evidence for a run that left them alone.
+    if not on_gpu or all(job.scenario.startswith("works:") for job in passed):
         return "not yet"
-    return f"validated ({len(passed)} of {len(jobs)})"
+    return f"validated ({len(passed)} of {len(jobs)}, {len(on_gpu)} using a GPU)"
+
+
+def _source(record: Record, jobs: list[Job]) -> str:
+    machine = "Virtual GPUs"
+    if record.real_hardware:
+        machine = f"{record.gpu_count} x {record.gpu_model}, driver {record.driver}"
+    current = {job.sha256 for job in jobs}
+    ran = [result for result in record.results if result.outcome in ("passed", "failed")]
+    return (
+        f"- {machine}: torch {record.torch}, Python {record.python}, {record.date}. "
+        f"{sum(result.sha256 in current for result in ran)} of its {len(ran)} results count."
+    )
 
 
 def render(root: Path) -> str:
     found = [records.read(path) for path in sorted((root / RECORDS).glob("*.json"))]
     virtual = [record for record in found if record.backend == "virtual"]
     real = [record for record in found if record.real_hardware]
-    jobs = records.all_jobs(root / FIXTURES)
+    jobs = all_jobs(root / FIXTURES)
     with_twin = {f.name for f in fixtures.discover(root / FIXTURES) if f.twin is not None}
     rules = sorted({path.parent.name for path in (root / FIXTURES).glob("*/*.fixed.py")})
     rows = {
         f"`{rule}`": [j for j in jobs if j.name in with_twin and j.name.startswith(f"{rule}/")]
         for rule in rules
     }
-    rows["the probes"] = [job for job in jobs if job.name.startswith("probe ")]
+    rows["the probes"] = [job for job in jobs if job.name.startswith(PROBE)]
+    rows["the operand probes"] = [job for job in jobs if job.name.startswith(OPERAND_PROBE)]
     lines = ["| Fix | On virtual GPUs | On real GPUs |", "|---|---|---|"]
     lines += [f"| {name} | {_cell(js, virtual)} | {_cell(js, real)} |" for name, js in rows.items()]
     lines.append("")
-    for record in (*virtual, *real):
-        machine = "Virtual GPUs"
-        if record.real_hardware:
-            machine = f"{record.gpu_count} x {record.gpu_model}, driver {record.driver}"
-        lines.append(f"- {machine}: torch {record.torch}, Python {record.python}, {record.date}.")
+    lines += [_source(record, jobs) for record in (*virtual, *real)]
     if not real:
         lines.append("- No run on real GPUs is recorded.")
     return "\n".join(lines) + "\n"

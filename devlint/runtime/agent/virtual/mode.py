@@ -12,7 +12,7 @@ from torch.overrides import TorchFunctionMode
 
 from ..patching import names
 from ..session import not_supported
-from . import backward, driver, mixing, placement, randomness, tags
+from . import backward, driver, mixing, number_arguments, placement, randomness, tags
 from .placement import Arguments, Function, Keywords
 
 Handler = Callable[[Function, Arguments, Keywords], Any]
@@ -92,6 +92,25 @@ def _packing(function: Function, arguments: Arguments, keywords: Keywords) -> An
     return tags.tag(data, tags.gpu_of(arguments[0])), lengths
 
 
+def _tensor_split(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
+    sections = arguments[1] if len(arguments) > 1 else keywords.get("tensor_indices_or_sections")
+    gpu = tags.gpu_of(sections) if isinstance(sections, Tensor) else None
+    if gpu is not None:
+        raise RuntimeError(
+            f"tensor_split expected tensor_indices_or_sections to be on cpu, but it's on cuda:{gpu}"
+        )
+    return function(*arguments, **keywords)  # The parts are views, and so share the tag.
+
+
+def _gradients(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
+    given = keywords.get("grad_outputs")
+    gradients = given if isinstance(given, (list, tuple)) else [given]
+    for output, gradient in zip(arguments[0], gradients, strict=False):
+        if isinstance(output, Tensor):
+            _check_gradient(output, gradient)
+    return function(*arguments, **keywords)
+
+
 def _foreach(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
     """The lists may span devices, as long as each position agrees."""
     lists = [
@@ -158,10 +177,12 @@ def _operation(name: str, function: Function, arguments: Arguments, keywords: Ke
     elif "out" not in keywords and mixing.follows_first(name):
         gpu = places[0]
     else:
-        gpu = next(place for place in places if place is not None)
+        operands, named = number_arguments.without_numbers(name, function, arguments, keywords)
+        found = map(tags.gpu_of, tags.tensors_in((*operands, *named.values())))
+        gpu = next((place for place in found if place is not None), None)
         # C++ makes some gradients out of no tagged operand, so their place is not certain.
-        if not backward.state.running:
-            mixing.check(name, arguments, keywords, gpu)
+        if gpu is not None and not backward.state.running:
+            mixing.check(name, operands, named, gpu)
     if keywords:
         if keywords.get("generator") is not None:
             randomness.check_generator(keywords["generator"], gpu)
@@ -205,9 +226,11 @@ _HANDLERS: dict[str, Handler] = {
     "is_pinned": placement.is_pinned,
     "_pack_padded_sequence": _packing,
     "_pad_packed_sequence": _packing,
+    "tensor_split": _tensor_split,
+    "grad": _gradients,
     **dict.fromkeys(["tensor", "as_tensor", "asarray", "new_tensor"], placement.from_data),
     **dict.fromkeys(
-        names("""grad set_ size dim numel stride item tolist is_contiguous
+        names("""set_ size dim numel stride item tolist is_contiguous
         is_floating_point is_complex untyped_storage __len__ __reduce_ex__ __setstate__
         atleast_1d atleast_2d atleast_3d broadcast_tensors"""),
         _plain,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -39,6 +39,16 @@ class Repair:
     splices: tuple[Splice, ...]
     form: SafeForm | None = None
     """The safe form that it is proven to have. Without one, it is unsafe."""
+
+
+def best_of(repairs: Iterable[Repair]) -> Repair | None:
+    """The first that is safe, or else the first."""
+    first = None
+    for repair in repairs:
+        if repair.form:
+            return repair
+        first = first or repair
+    return first
 
 
 @dataclass(frozen=True)

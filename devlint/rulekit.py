@@ -274,8 +274,8 @@ from devlint.fixes.proof.failures import may_raise_on_the_way, may_require_grad
 from devlint.fixes.ranks import repair_with_local_rank, repair_with_pin, replace_index
 from devlint.fixes.retarget import repair_with_chosen
 from devlint.fixes.scope import is_bound, means_the_same
-from devlint.fixes.sources import device_texts, from_choice, option_beside
-from devlint.reports import Repair, Report, Splice, shorten
+from devlint.fixes.sources import device_texts, devices_at_hand, from_choice, option_beside
+from devlint.reports import Repair, Report, Splice, best_of, shorten
 
 __all__ = [
     "CHECKPOINT_WORDS",
@@ -350,6 +350,7 @@ __all__ = [
     "backends",
     "before",
     "beside_a_librarys_input",
+    "best_of",
     "beyond",
     "body_choices",
     "builds_no_tensor",
@@ -374,6 +375,7 @@ __all__ = [
     "describe_spec",
     "device_texts",
     "devices",
+    "devices_at_hand",
     "earlier_starts",
     "effects",
     "elements",

@@ -49,12 +49,14 @@ class Option:
         return self.meaning in (Meaning.DEVICE, Meaning.INDEX, Meaning.LIST)
 
     @property
+    def choices(self) -> tuple[Term, ...]:
+        listed = only(self.term.argument(None, "choices")) if isinstance(self.term, Call) else None
+        return listed.items if isinstance(listed, Collection) else ()
+
+    @property
     def offers_an_index(self) -> bool:
         """False for a flag that only takes kinds of device, as with `choices=["cpu", "cuda"]`."""
-        listed = only(self.term.argument(None, "choices")) if isinstance(self.term, Call) else None
-        if not isinstance(listed, Collection):
-            return True
-        return not all(str(constant(item) or "").isalpha() for item in listed.items)
+        return not self.choices or not all(str(constant(c) or "").isalpha() for c in self.choices)
 
     @property
     def help_words(self) -> frozenset[str]:

@@ -22,7 +22,7 @@ from devlint.analysis.placements import Role
 from devlint.analysis.reach import choices
 from devlint.analysis.resolve import alternatives, constant, leaves
 from devlint.analysis.tables import tensors
-from devlint.analysis.tables.words import Meaning
+from devlint.analysis.tables.words import Meaning, meaning_of
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -299,3 +299,18 @@ def option_beside(read: Term | None, option: Option, at: Term) -> str | None:
         ):
             return f"{name}.{option.name}"
     return option_text(option.name, at) if option.is_flag else None
+
+
+def devices_at_hand(at: Term) -> list[str]:
+    """More ways to write a device beside `at`, of use only where a proof shows one to be right."""
+    bound = [path for path, value in at.point.variables() if is_bound(value) and "." not in path]
+    found = [name for name in bound if meaning_of(name) is Meaning.DEVICE]
+    owner = owner_of(at.run)
+    kept = attribute_stores(owner, "device") if owner and "self" in bound else []
+    if (
+        kept
+        and not is_stale_on_module(kept[0].target)
+        and attribute_is_ready("device", kept[0], at)
+    ):
+        found.append("self.device")
+    return found + [f"{name}.device" for name in at.run.params if name in bound and name != "self"]

@@ -13,6 +13,7 @@ from devlint.rulekit import (
     Guard,
     Meaning,
     Module,
+    Name,
     Operation,
     Option,
     Param,
@@ -51,6 +52,7 @@ from devlint.rulekit import (
     safe,
     self_attribute,
     settled_truth,
+    stored_in,
     users,
     visible_options,
     words,
@@ -213,11 +215,14 @@ def _repair(selection: Selection, option: Option) -> Repair | None:
     return Repair(
         edits[selection].title,
         tuple(splice for edit in edits.values() for splice in edit.splices),
-        safe.option_obeyed(option, list(edits)) if is_whole else None,
+        safe.option_obeyed(option, list(edits), [edit.test for edit in edits.values()])
+        if is_whole
+        else None,
     )
 
 
 class _Obedience(NamedTuple):
+    test: Term
     title: str
     splices: tuple[Splice, ...]
     obeys_every_value: bool = True
@@ -233,7 +238,9 @@ def _obey(selection: Selection, read: Term | None, option: Option) -> _Obedience
         return None
     sites = selection.gpu_sites
     if _names_any_device(option) and all(constant(site) == "cuda" for site in sites):
-        return _Obedience(f"use `{text}`", tuple(replace(site, text) for site in sites))
+        return _Obedience(test, f"use `{text}`", tuple(replace(site, text) for site in sites))
+    if (cause := _assigned_test(test)) and option_beside(read, option, cause) == text:
+        test = cause
     condition = quoted_for(test, wanted.format(text))
     is_operand = any(isinstance(user, Operation) and user.operator != "and" for user in users(test))
     splices = (
@@ -244,15 +251,22 @@ def _obey(selection: Selection, read: Term | None, option: Option) -> _Obedience
     if getattr(test, "operator", "") == "or":
         splices = before(test, "(("), after(test, f") and {condition})")
     is_whole = option.meaning is not Meaning.DEVICE or not option.offers_an_index
-    return _Obedience(f"also require `{condition}`", splices, is_whole)
+    return _Obedience(test, f"also require `{condition}`", splices, is_whole)
+
+
+def _assigned_test(test: Term) -> Term | None:
+    """The `is_available()` in `use_cuda = is_available()`, unless a check raises on that."""
+    cause = only(test, 0) if isinstance(test, Name) else None
+    if not isinstance(cause, Call) or cause.run is not test.run or not stored_in(cause):
+        return None
+    checked = (part for guard in cause.run.raising for part in written_parts(guard.test))
+    return None if any(only(part, 0) is cause for part in checked) else cause
 
 
 def _names_any_device(option: Option) -> bool:
-    """Whether it holds a device as torch spells it, which may have an index."""
-    default = str(constant(option.default)).partition(":")[0]
-    return (
-        option.meaning is Meaning.DEVICE and option.offers_an_index and default in ("cuda", "cpu")
-    )
+    """Whether it holds a device as torch spells it, and no word of its own such as "auto"."""
+    kinds = (str(constant(each)).partition(":")[0] for each in (option.default, *option.choices))
+    return option.meaning is Meaning.DEVICE and set(kinds) <= {"cuda", "cpu", "mps"}
 
 
 RULE = Rule(

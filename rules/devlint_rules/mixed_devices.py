@@ -27,12 +27,12 @@ from devlint.rulekit import (
     Repair,
     Report,
     Rule,
-    Splice,
     Store,
     Term,
     Topic,
     Where,
     append,
+    best_of,
     builds_weights,
     choices,
     clash_at,
@@ -49,6 +49,7 @@ from devlint.rulekit import (
     local_dependants,
     may_be_moved_elsewhere,
     may_be_on_gpu,
+    may_raise_on_the_way,
     move_operand,
     only,
     owner_of,
@@ -57,6 +58,7 @@ from devlint.rulekit import (
     placement_at,
     placements,
     proves,
+    safe,
     self_attribute,
     sets_default_device,
     shorten,
@@ -195,21 +197,29 @@ def _explicit_placements(module: Module) -> Iterator[Placement]:
 
 
 def _repair(found: Encounter, operand: str) -> Repair | None:
-    """Unsafe, since it may as well be the other operand that is in the wrong place."""
-    if found.value.kind is Kind.MODULE:
-        moved = _move_module(found)
-    else:
-        moved = next((move.splices for move in move_operand(found)), None)
-    return Repair(f"move `{operand}`", moved) if moved else None
+    move = _move_module if found.value.kind is Kind.MODULE else _move_tensor
+    return best_of(move(found, f"move `{operand}`"))
 
 
-def _move_module(found: Encounter) -> tuple[Splice, ...] | None:
+def _move_tensor(found: Encounter, title: str) -> Iterator[Repair]:
+    # Beside what was sent somewhere on purpose, the other operand may as well be the wrong one.
+    is_forgotten = all(
+        device.where in ON_HOST and getattr(device.source, "method", None) != "cpu"
+        for device in (value.device for value in found.side.values)
+    )
+    for move in () if may_raise_on_the_way(found.side.term) else move_operand(found):
+        form = safe.moved_at_operation(found, move.device) if is_forgotten else None
+        yield Repair(title, move.splices, form)
+
+
+def _move_module(found: Encounter, title: str) -> Iterator[Repair]:
     built = found.value.made_by
     if built is None or built.run is not found.meeting.term.run:
-        return None
-    texts = device_texts(built, [found], choices(built, Reach.MODULE))
-    device = next((text for text, choice in texts if choice is None), None)
-    return append(built, f".to({device.text})") if device else None
+        return
+    for device, choice in device_texts(built, [found], choices(built, Reach.MODULE)):
+        if choice is None:
+            form = safe.made_beside_operand(built, device.text) if device.certain else None
+            yield Repair(title, append(built, f".to({device.text})"), form)
 
 
 def _is_parked_by_the_outer_body(read: Term, move: Term) -> bool:
@@ -275,8 +285,9 @@ counted from the input.
 This is reported at the operation that raises, and only where no other rule explains the cause.
 """,
     fix="""\
-Unsafe: moves the tensor to the device of the other operand, where they meet, or the module where
-it is built.
+Moves the tensor to the device of the other operand, where they meet, or the module where it is
+built. That is safe for one that nothing has placed, if the other operand is a tensor at hand or
+certainly on a device that is in scope.
 """,
     bad="""\
 import torch

@@ -26,10 +26,12 @@ from devlint.rulekit import (
     Where,
     api,
     attribute_stores,
+    best_of,
     choices,
     clashes,
     cuda,
     device_texts,
+    devices_at_hand,
     from_choice,
     gpu_scenario,
     guard_topics,
@@ -210,14 +212,8 @@ def _staging_device(made: Call, collective: Call) -> str | None:
 
 
 def _repair(made: Call, found: list[Clash]) -> Repair | None:
-    """The first of the repairs that is safe, or else the most natural one."""
     met = [clash.encounter for clash in found]
-    natural = None
-    for repair in chain(_where_it_is_made(made, met), _where_they_meet(made, met)):
-        if repair.form:
-            return repair
-        natural = natural or repair
-    return natural
+    return best_of(chain(_where_it_is_made(made, met), _where_they_meet(made, met)))
 
 
 def _where_it_is_made(made: Call, met: list[Encounter]) -> Iterator[Repair]:
@@ -225,9 +221,7 @@ def _where_it_is_made(made: Call, met: list[Encounter]) -> Iterator[Repair]:
         if splices := place_on(made, device.text):
             form = safe.made_beside_operand(made, device.text) if device.certain else None
             yield Repair(f"make it on `{device.text}`", (*splices, *device.imports), form)
-    # What the tensor meets first may be a layer, and only its output an input of the function.
-    for name in made.run.params:
-        text = f"{name}.device"
+    for text in devices_at_hand(made):
         if (form := safe.made_beside_operand(made, text)) and (splices := place_on(made, text)):
             yield Repair(f"make it on `{text}`", splices, form)
 

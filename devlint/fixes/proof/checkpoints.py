@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from devlint.analysis.classes import is_module_class, method_of
 from devlint.analysis.flow import call_of, users
-from devlint.analysis.names import api, definition_of, qualified
+from devlint.analysis.names import api, definition_of, last_name, qualified
+from devlint.analysis.resolve import constant, leaves
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
+from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
     Attribute,
     Call,
+    Collection,
     Const,
     Either,
+    Element,
     Item,
     Name,
     Operation,
@@ -19,6 +23,8 @@ from devlint.analysis.terms import (
     Store,
     Term,
 )
+from devlint.analysis.value import Kind
+from devlint.fixes.proof.aliases import arguments, origins
 from devlint.fixes.proof.networks import builders, built_classes
 from devlint.fixes.proof.uses import other_readers
 
@@ -34,11 +40,44 @@ def is_only_copied(load: Call) -> bool:
             if isinstance(user, Store):
                 if other_readers(user) != []:
                     return False
+            elif _is_saved_as_a_number(user):
+                continue
             elif _is_a_part(user, part):
                 parts += [user] * (user not in parts and user not in run.targets)
             elif not _copies(user, part):
                 return False
     return len(parts) > 1 or bool(users(load))
+
+
+def _is_saved_as_a_number(entry: Term) -> bool:
+    """Whether the file's own checkpoints have this key, and only ever a plain number under it."""
+    key = last_name(entry) if isinstance(entry, Item | Call) else ""
+    saved = [
+        item
+        for call in (entry.run.module.calls(r"save\(") if key else ())
+        if api(call) == "torch.save"
+        for table in leaves(call.argument(0, "obj"))
+        if isinstance(table, Collection) and table.kind == "dict"
+        for name, item in zip(table.keys, table.items, strict=True)
+        if constant(name) == key
+    ]
+    return bool(saved) and all(map(_is_a_number, saved))
+
+
+def _is_a_number(term: Term) -> bool:
+    """A literal, an `item()` or a count of a loop, with literals added to it."""
+    found = list(origins(term))
+    for origin in found:
+        if isinstance(origin, Operation) and isinstance(origin.operands[-1], Const):
+            found += [each for each in origins(origin.operands[0]) if each not in found]
+        elif isinstance(origin, Element):
+            if not (isinstance(origin.source, Call) and api(origin.source) == "range"):
+                return False
+        elif not (isinstance(origin, Param) and arguments(origin)) and any(
+            value.kind is not Kind.NUMBER for value in values(origin)
+        ):
+            return False
+    return True
 
 
 def _is_a_part(user: Term, whole: Term) -> bool:

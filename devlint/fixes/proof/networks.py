@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from enum import Enum
+from typing import NamedTuple
 
 from devlint.analysis.classes import (
     attribute_values,
@@ -143,46 +144,52 @@ def is_a_device_move(call: Call) -> bool:
     return call.method in tensors.MOVES and not is_a_cast
 
 
-def disturbances(network: Term) -> list[Call]:
+class Disturbance(NamedTuple):
+    call: Call
+    move: Call | None
+    """The move that the call is, or leads to. None where it hands the network to unseen code."""
+
+
+def disturbances(network: Term) -> list[Disturbance]:
     """The calls of its file that move a network or a part of it, or hand it to code that may."""
     found = _disturbances(network.run.module)
-    return list(dict.fromkeys(call for key in _objects(network) for call in found.get(key, ())))
+    return list(dict.fromkeys(each for key in _objects(network) for each in found.get(key, ())))
 
 
 @remembered
-def _disturbances(module: Module) -> dict[Hashable, list[Call]]:
+def _disturbances(module: Module) -> dict[Hashable, list[Disturbance]]:
     found = defaultdict(list)
     for run in module.runs():
         for call in run.calls:
-            for key in _disturbed_by(call, module):
-                found[key].append(call)
+            for key, move in _disturbed_by(call, module):
+                found[key].append(Disturbance(call, move))
     return found
 
 
-def _disturbed_by(call: Call, home: Module) -> Iterator[Hashable]:
+def _disturbed_by(call: Call, home: Module) -> Iterator[tuple[Hashable, Call | None]]:
     held = call.receiver
     if held and is_a_device_move(call):
         # Moving a layer's tensor makes a copy, and moving a layer changes its network.
         while isinstance(held, Attribute | Item) and not is_self(held.base):
             if getattr(held, "name", "") in tensors.TENSOR_VIEWS | {"weight", "bias"}:
                 return
-            yield from _objects(held)
+            yield from ((key, call) for key in _objects(held))
             held = held.base
-        yield from _objects(held)
+        yield from ((key, call) for key in _objects(held))
         return
     name, target = api(call), callee(call)
     if ONLY_LOOKS.fullmatch(name):
         return
     body = inlined(call) if target else None
     if target is None or body is None:
-        yield from (key for given in call.arguments for key in _objects(given.value))
+        yield from ((key, None) for given in call.arguments for key in _objects(given.value))
     elif target.function.module is not home or target.instance:
         yield from _disturbed_in(body, home)
 
 
 @remembered
-def _disturbed_in(body: Run, home: Module) -> set[Hashable]:
-    return {key for call in body.calls for key in _disturbed_by(call, home)}
+def _disturbed_in(body: Run, home: Module) -> set[tuple[Hashable, Call | None]]:
+    return {found for call in body.calls for found in _disturbed_by(call, home)}
 
 
 @remembered

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from devlint.analysis.classes import is_self
 from devlint.analysis.conditions import beyond
@@ -32,6 +32,7 @@ from devlint.fixes.proof.aliases import (
     from_last_round,
     identity,
     items_of,
+    origins,
     sources,
 )
 from devlint.fixes.proof.control import runs_when_imported
@@ -117,11 +118,17 @@ def places(tensor: Term) -> Places:
 def network_places(network: Term) -> Places:
     """The places of a network, which any code that gets hold of it can move."""
     found = _network_places(network)
-    for call in disturbances(network) if found - {identity(network)} else ():
+    for call, move in disturbances(network) if found - {identity(network)} else ():
         is_over = call.run is network.run and call.order > network.order
         if not is_over or set(call.point.loop_heads) & set(network.point.loop_heads):
-            found &= destination(call) if is_a_device_move(call) else frozenset()
+            # In a callee that is run for one call, the same move has that call's arguments.
+            as_written = next((m for m in _moves_of(network) if move and m.node is move.node), move)
+            found &= destination(as_written) if as_written else frozenset()
     return found
+
+
+def _moves_of(network: Term) -> Iterator[Call]:
+    return (made for made in origins(network) if isinstance(made, Call) and is_a_device_move(made))
 
 
 @remembered

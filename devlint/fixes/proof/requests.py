@@ -5,10 +5,10 @@ from __future__ import annotations
 from devlint.analysis.conditions import Topic, topics
 from devlint.analysis.devices import PER_RANK, Where, devices
 from devlint.analysis.names import last_name
-from devlint.analysis.options import Option, option_at
+from devlint.analysis.options import Option, holder_of, is_configuration, option_at
 from devlint.analysis.resolve import constant, is_none, leaves
 from devlint.analysis.tables.words import ANY_COUNT_WORDS, Meaning, words
-from devlint.analysis.terms import Call, Const, Param, Term, written_parts
+from devlint.analysis.terms import Call, Const, Name, Param, Term, written_parts
 from devlint.fixes.proof.aliases import arguments
 
 
@@ -40,10 +40,19 @@ def _is_overwritten(option: Option) -> bool:
     """Whether the file works out a value of its own, so that the user's means something else."""
     return any(
         last_name(store.target) == option.name
+        and _is_where_it_is_kept(store.target, option)
         and not all(last_name(leaf) == option.name for leaf in leaves(store.value))
         and store.value is not option.default
         for run in option.term.run.module.runs(option.name)
         for store in run.stores
+    )
+
+
+def _is_where_it_is_kept(target: Term, option: Option) -> bool:
+    if isinstance(target, Name):
+        return isinstance(option.term, Param) and target.run is option.term.run
+    return is_configuration(holder_of(target)) or (
+        not option.is_flag and option.meaning is not Meaning.DEVICE
     )
 
 

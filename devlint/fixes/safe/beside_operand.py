@@ -86,7 +86,7 @@ def assigned_move(move: Call) -> SafeForm | None:
     given = [argument for argument in move.arguments if argument.keyword != "non_blocking"]
     if placement is None or not isinstance(move.receiver, Name) or len(given) > 1:
         return None
-    if (placement.spec and not is_a_device(placement.spec)) or needs_host(move):
+    if placement.spec and not is_a_device(placement.spec):
         return None
     is_sized = not may_have_no_dimensions(move.receiver)
     return _form(always_meets(move, there, from_cpu=not is_sized))

@@ -25,9 +25,9 @@ from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.words import INDEX_WORDS, Meaning, meaning_of
 from devlint.analysis.targets import Target, is_staged_for_collective
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Const, Either, Name, Store, Term, remembered
+from devlint.analysis.terms import Call, Const, Either, Name, Store, Term, remembered, written_parts
 from devlint.fixes.device_text import DeviceText
-from devlint.fixes.proof.aliases import from_last_round, read_beside, sources
+from devlint.fixes.proof.aliases import from_last_round, origins, read_beside, sources
 from devlint.fixes.proof.checkpoints import is_only_copied
 from devlint.fixes.proof.control import is_caught, runs_when_imported
 from devlint.fixes.proof.kinds import is_a_device
@@ -44,7 +44,10 @@ def sent_to_chosen(
 ) -> SafeForm | None:
     call = placement.call
     written = read_beside(call, device.text)
-    if device.imports or not is_a_device(written) or is_caught(call):
+    is_a_literal = any(
+        isinstance(p, Const) and "cuda" in str(p.value) for p in written_parts(written)
+    )
+    if device.imports or is_a_literal or not is_a_device(written) or is_caught(call):
         return None
     if placement.role is Role.NAME:
         used = [each for each, _ in target.uses if each is not placement]
@@ -172,7 +175,8 @@ def _is_alone_in_sight(at: Term, written: Term) -> bool:
     sight, chosen = in_sight(at.run.module), devices(written)
     offered = [flag for flag in flags(at.run.module) if flag.picks_a_gpu]
     defaults = (option.default for option in (*offered, *(d.option for d in chosen)) if option)
-    own = {term.node for term in (at, *(device.source for device in chosen), *defaults) if term}
+    given = (part for origin in origins(written) for part in written_parts(origin))
+    own = {term.node for term in (at, *(d.source for d in chosen), *defaults, *given) if term}
     others = _sources_of(
         device
         for placement in placements(at.run)

@@ -24,11 +24,17 @@ from devlint.fixes.proof.sight import Sight, in_sight
 from devlint.reports import SafeForm
 
 
-def option_obeyed(option: Option, selections: Sequence[Selection]) -> SafeForm | None:
-    """For one fix that makes all of `selections` obey the option."""
+def option_obeyed(
+    option: Option, selections: Sequence[Selection], mended: Sequence[Term]
+) -> SafeForm | None:
+    """For one fix that makes all of `selections` obey the option, by editing the tests `mended`."""
     module = selections[0].test.run.module
     sight = in_sight(module)
-    parts = (part for each in selections for part in written_parts(each.test))
+    parts = (
+        part
+        for test in (*mended, *(each.test for each in selections))
+        for part in written_parts(test)
+    )
     tests: set[object] = {part.node for part in parts}
     is_proven = (
         sight is not None
@@ -47,21 +53,25 @@ def option_obeyed(option: Option, selections: Sequence[Selection]) -> SafeForm |
 
 def _follows(guards: Guards, tests: set[object], option: Option) -> bool:
     """Whether the way there is open only if a mended test, or the option itself, wants a GPU."""
-    return any(
-        fact.test.node in tests
-        or last_name(fact.subject) == option.name
-        or (fact.subject is not None and _is_the_result(fact.subject, tests))
+    return _is_behind(guards, tests) or any(
+        last_name(fact.subject) == option.name or _is_the_result(fact.subject, tests)
         for fact in facts(guards)
-        if fact.proof is Proof.GPU
+        if fact.proof is Proof.GPU and fact.subject is not None
+    )
+
+
+def _is_behind(guards: Guards, tests: set[object]) -> bool:
+    return any(
+        fact.proof is Proof.GPU and not tests.isdisjoint((guard.test.node, fact.test.node))
+        for guard in guards
+        for fact in facts((guard,))
     )
 
 
 def _is_the_result(tested: Term, tests: set[object]) -> bool:
     """Whether a device is a GPU only where a mended test says so."""
     gpus = [device for device in devices(tested) if device.where is not Where.CPU]
-    return bool(gpus) and all(
-        any(fact.test.node in tests for fact in facts(device.guards)) for device in gpus
-    )
+    return bool(gpus) and all(_is_behind(device.guards, tests) for device in gpus)
 
 
 def _is_handed_out(selection: Selection) -> bool:

@@ -10,7 +10,7 @@ def main():
     table = TensorDataset(torch.randn(64, 6))
     for (rows,) in DataLoader(table, batch_size=16):
         sgd.zero_grad()
-        net(rows.to(where)).square().mean().backward()  # expect: GPU502 error unsafe
+        net(rows.to(where)).square().mean().backward()  # expect: GPU502 error safe
         sgd.step()
 
 

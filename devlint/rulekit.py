@@ -270,7 +270,7 @@ from devlint.fixes.edits import (
 )
 from devlint.fixes.moves import move_accumulator, move_operand, place_on
 from devlint.fixes.one_binding import repair_with_one_binding
-from devlint.fixes.proof.failures import may_raise_on_the_way, may_require_grad
+from devlint.fixes.proof.failures import may_be_bfloat16, may_raise_on_the_way, may_require_grad
 from devlint.fixes.ranks import repair_with_local_rank, repair_with_pin, replace_index
 from devlint.fixes.retarget import repair_with_chosen
 from devlint.fixes.scope import is_bound, means_the_same
@@ -453,6 +453,7 @@ __all__ = [
     "libraries_steer",
     "lineage",
     "local_dependants",
+    "may_be_bfloat16",
     "may_be_moved_elsewhere",
     "may_be_on_gpu",
     "may_have_nothing_to_move",

@@ -54,7 +54,7 @@ def from_operand(found: Encounter, at: Term) -> DeviceText | None:
             if (
                 _same_places(held, place)
                 and all(value.is_tensor for value in held)
-                and not _may_be_none(term, at)
+                and not may_be_none(term, at)
             ):
                 return DeviceText(f"{text}.device", certain=True)
     for side, is_tensor in inputs:
@@ -68,7 +68,7 @@ def _from_input(found: Encounter, at: Term) -> DeviceText | None:
     other = found.other.term
     if not isinstance(other, Name) or not isinstance(other.value, Param):
         return None
-    is_usable = means_the_same(other, at) and not _may_be_none(other, at)
+    is_usable = means_the_same(other, at) and not may_be_none(other, at)
     is_data = all(value.kind is Kind.MAYBE for value in found.others) and not found.meeting.strict
     return DeviceText(f"{other.id}.device", certain=False) if is_usable and is_data else None
 
@@ -137,7 +137,7 @@ def _may_be_replaced(layer: Term) -> bool:
     )
 
 
-def _may_be_none(term: Term, at: Term) -> bool:
+def may_be_none(term: Term, at: Term) -> bool:
     """Whether a variable may be None, unless a test on the way to `at` looks at it."""
     optional = [
         leaf

@@ -53,6 +53,7 @@ from devlint.rulekit import (
     is_tested_as_no_tensor,
     last_name,
     leaves,
+    may_be_bfloat16,
     may_raise_on_the_way,
     may_require_grad,
     mentions_devices,
@@ -118,7 +119,7 @@ def _converted(call: Call) -> Report | None:
 
 def _copy_first(call: Call, given: list[Term]) -> Repair | None:
     is_data = call.method == "numpy" or all(is_tensor(held) or is_moved(held) for held in given)
-    if not is_data or any(map(may_raise_on_the_way, given)):
+    if not is_data or any(may_raise_on_the_way(held) or may_be_bfloat16(held) for held in given):
         return None
     splices = tuple(
         splice

@@ -233,7 +233,7 @@ def _use_device_of(call: Call) -> Repair | None:
     if not isinstance(given, Attribute) or call.method is None:
         return None
     splices = rename_method(call, "device_of"), replace(given, source(given.base))
-    form = safe.guarded_expression(call)
+    form = safe.guarded_block(call, given.base)
     return Repair("use `device_of`, which does nothing for a CPU tensor", splices, form)
 
 
@@ -272,8 +272,8 @@ def _guard(call: Call, choice: Choice | None = None) -> Repair | None:
         is_whole = bool(stored_in(call))
         text = f"{source(call)} if {test} else {held}"
         splice = replace(call, text if is_whole else f"({text})")
-        form = safe.guarded_expression(call)
-        return Repair("pin only where there is a GPU", (splice, *available[1]), form)
+        # Unsafe: without a GPU there is no copy, and a buffer that is used again gets overwritten.
+        return Repair("pin only where there is a GPU", (splice, *available[1]))
     whole = next((t for t in local_dependants(call) if isinstance(t, Call) and t.discarded), None)
     if whole is None or not (whole is call or _only_reports(whole, call)):
         return None
@@ -339,9 +339,9 @@ Sends a move to the chosen device, which is safe where that is the same GPU wher
 or the value meets one that is there. Where only a switch chooses, the unsafe fix makes the move
 obey it.
 
-Puts a guard around a call whose result is unused or only printed or logged, or around
-`pin_memory()`. That is safe if the statement does nothing else. One that calls other code has no
-fix.
+Puts a guard around a call whose result is unused or only printed or logged. That is safe if the
+statement does nothing else, and one that calls other code has no fix. A guard around
+`pin_memory()` is unsafe, as the tensor is then not copied.
 """,
     bad="""\
 import torch

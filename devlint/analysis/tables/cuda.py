@@ -93,6 +93,7 @@ LOADERS = {"torch.load": 1, "torch.jit.load": 1, "torch.hub.load_state_dict_from
 """The position of `map_location`."""
 
 JOIN_GROUP = "torch.distributed.init_process_group"
+NEW_GROUP = "torch.distributed.new_group"
 BARRIER = "torch.distributed.barrier"
 MPI_RANK_CALLS = frozenset({"horovod.torch.rank", "mpi4py.MPI.COMM_WORLD.Get_rank"})
 """Their launchers do not set torchrun's variables."""
@@ -121,7 +122,7 @@ PARALLEL_KEYWORDS = {
     **dict.fromkeys(REPLICATORS, ("device_ids", "output_device")),
     BARRIER: ("device_ids",),
     JOIN_GROUP: ("device_id",),
-    "torch.distributed.new_group": ("device_id",),
+    NEW_GROUP: ("device_id",),
     "torch.distributed.fsdp.FullyShardedDataParallel": ("device_id",),
 }
 

@@ -178,3 +178,11 @@ ONLY_LOOKS = re.compile(
     r"|print|len|isinstance|hasattr|type|str|repr|id|zip|enumerate|copy\.deepcopy"
 )
 """Calls that leave a module where it is."""
+ONLY_READS_AN_ARRAY = re.compile(
+    r"print|numpy\.(save\w*|testing\..*)|(matplotlib|logging|pickle|json|soundfile|imageio)\..*"
+    r"|cv2\.im(write|show)|(.*\.)?(append|extend|update|write|save|log|info|debug|add_\w+)"
+    r"|(.*\.)?(plot|imshow|scatter|hist|bar|tofile)"
+)
+"""Calls that are statements of their own, and still leave the arrays that they get as they are."""
+FX_TRACERS = ("symbolic_trace", "prepare_fx", "prepare_qat_fx", "create_feature_extractor")
+"""These keep each constant tensor of a `forward` under a key of its own."""

@@ -214,5 +214,10 @@ RANDOM_DRAWS = word_set(
 TYPE_TESTS = word_set("isinstance type hasattr torch.is_tensor numpy.isscalar")
 WITHOUT_GRAD = names("torch", "no_grad inference_mode")
 GIVE_NO_GRAD = word_set("detach data grad argmax argmin argsort long int bool indices")
-LOADING_HOOKS = word_set("load_state_dict _load_from_state_dict set_extra_state")
+LOADING_HOOKS = re.compile(
+    r"def (load_state_dict|_load_from_state_dict|set_extra_state)\b|load_state_dict_pre_hook"
+)
 """With one of these, a module may keep the very tensors that it is given."""
+GIVE_SEVERAL = SPLITS | word_set("meshgrid unique kthvalue mode var_mean std_mean tensor_split")
+GIVE_SEVERAL_ALONG_A_DIMENSION = word_set("max min median")
+CAST_TO_NUMPY_DTYPES = word_set("float double half long int short bool byte argmax argmin argsort")

@@ -59,7 +59,9 @@ LOCAL_RANK_NAMES = word_set(
 )
 GLOBAL_RANK_NAMES = word_set("global_rank world_rank process_index")
 RANK_NAMES = LOCAL_RANK_NAMES | GLOBAL_RANK_NAMES | {"rank"}
-ANY_COUNT_WORDS = word_set("all every auto automatic automatically detect available unlimited")
+ANY_COUNT_WORDS = word_set(
+    "all every auto automatic automatically detect available limit unlimited"
+)
 """With one of these in its help, a count of 0 GPUs need not mean the CPU."""
 INDEX_WORDS = word_set("id index which ordinal")
 DEVICE_WORDS = word_set("device devices dev gpu gpus cuda rank")

@@ -18,7 +18,7 @@ from devlint.analysis.classes import (
     owner_of,
     self_attribute,
 )
-from devlint.analysis.definitions import Module
+from devlint.analysis.definitions import Function, Module
 from devlint.analysis.expressions import Evaluator
 from devlint.analysis.names import api, definition_of, outer_value
 from devlint.analysis.resolve import callee, inlined, leaves
@@ -227,6 +227,29 @@ def arguments(param: Param) -> list[tuple[Call, Term | None]] | None:
     return found
 
 
+def _inputs_of_forward(param: Term) -> list[Term]:
+    """Some of what it is given: a container calls it too, out of sight."""
+    function = param.run.function
+    if not isinstance(param, Param) or not function or function.name != "forward":
+        return []
+    position = (
+        list(param.run.params).index(param.name) - 1 if param.name in param.run.params else -1
+    )
+    calls = _calls_of_forward(function.module)[function] if position >= 0 else []
+    return [given for call in calls if (given := call.argument(position, param.name))]
+
+
+@remembered
+def _calls_of_forward(module: Module) -> defaultdict[Function, list[Call]]:
+    """Those at the top level and in plain functions, where a program tries its networks."""
+    found = defaultdict(list)
+    for run in (module.run, *(each.run for each in module.functions if not each.owner)):
+        for call in run.calls:
+            if (target := callee(call)) and target.function.name == "forward":
+                found[target.function].append(call)
+    return found
+
+
 def origins(term: Term) -> Iterator[Term]:
     """The terms at which every way back ends. A parameter comes with what the file gives it."""
     pending, seen = [term], {term}
@@ -235,7 +258,7 @@ def origins(term: Term) -> Iterator[Term]:
         if not found or (isinstance(current, Name) and definition_of(current)):
             yield current
             calls = arguments(current) if isinstance(current, Param) else None
-            found = [given for _, given in calls or () if given]
+            found = [given for _, given in calls or () if given] + _inputs_of_forward(current)
         fresh = [each for each in (*found, *from_last_round(current)) if each not in seen]
         seen.update(fresh)
         pending += fresh

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from devlint.analysis.classes import is_module_class, method_of
+from devlint.analysis.classes import is_module_class
+from devlint.analysis.definitions import Class
 from devlint.analysis.flow import call_of, users
-from devlint.analysis.names import api, definition_of, last_name, qualified
+from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.resolve import constant, leaves
 from devlint.analysis.tables import cuda, tensors
 from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
@@ -107,17 +108,16 @@ def _copies(user: Term, part: Term) -> bool:
 
 
 def _loads_like_torch(built: Term) -> bool:
-    if isinstance(built, Param):
-        return qualified(built.annotation) in tensors.MODULE | {"torch.optim.Optimizer"}
+    """A module from out of sight may have a loader of its own, even if it is an `nn.Module`."""
     if not isinstance(built, Call):
         return False
     name, classes = api(built), built_classes(built)
     if name.startswith("torch.optim."):
-        return True
+        # Learning rates are kept as they come.
+        rates = (call.argument(None, "lr") for call in built.run.module.calls("lr"))
+        return not any(value.is_tensor for rate in rates if rate for value in values(rate))
+    defined = definition_of(built.function)
     is_a_module = name.startswith("torch.nn.") or bool(NETWORK_BUILDERS.fullmatch(name))
-    is_a_module |= any(c is definition_of(built.function) and is_module_class(c) for c in classes)
-    return is_a_module and not any(
-        method_of(each, hook) or "load_state_dict_pre_hook" in each.module.syntax.code
-        for each in classes
-        for hook in tensors.LOADING_HOOKS
-    )
+    is_a_module |= isinstance(defined, Class) and is_module_class(defined)
+    texts = {each.module.syntax.code for each in classes}
+    return is_a_module and not any(tensors.LOADING_HOOKS.search(text) for text in texts)

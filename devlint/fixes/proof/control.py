@@ -5,12 +5,12 @@ from __future__ import annotations
 from devlint.analysis.callers import Use, uses_nearby
 from devlint.analysis.classes import method_of
 from devlint.analysis.conditions import beyond
-from devlint.analysis.definitions import Function, Module
+from devlint.analysis.definitions import Class, Function, Module
 from devlint.analysis.effects import is_script_only
-from devlint.analysis.names import api, last_name
+from devlint.analysis.names import api, definition_of, last_name
 from devlint.analysis.resolve import callee, constant, only
 from devlint.analysis.tables.frameworks import CATCHING_CONTEXTS, INERT_DECORATORS
-from devlint.analysis.terms import Call, Collection, Run, Term, remembered
+from devlint.analysis.terms import Call, Collection, Const, Run, Term, remembered
 
 
 def always_follows(start: Term, later: Term) -> bool:
@@ -37,7 +37,19 @@ def _is_on_the_way(later: Term, start: Term | None) -> bool:
             first < jump.order <= later.order and jump.loop_head in (None, *around)
             for jump in later.run.jumps
         )
+        and not any(first < call.order < later.order for call in _may_exit(later.run))
     )
+
+
+@remembered
+def _may_exit(run: Run, depth: int = 3) -> list[Call]:
+    """The calls that may end the program without an error."""
+    return [
+        call
+        for call in run.calls
+        if last_name(call.function) in ("exit", "quit", "_exit")
+        or (depth and (target := callee(call)) and _may_exit(target.function.run, depth - 1))
+    ]
 
 
 def _is_never_empty(iterated: Term) -> bool:
@@ -61,9 +73,25 @@ def is_caught(term: Term) -> bool:
 
 
 def _is_in_a_handled_block(term: Term) -> bool:
+    """The project's own context managers and decorators may hold a `try`."""
+    function = term.run.function
+    around = (*term.point.contexts, *(function.decorators if function else ()))
+    wrappers = [each.function if isinstance(each, Call) else each for each in around]
     return term.point.in_try or any(
-        isinstance(entered, Call) and CATCHING_CONTEXTS.fullmatch(last_name(entered.function))
-        for entered in term.point.contexts
+        CATCHING_CONTEXTS.fullmatch(last_name(wrapper))
+        or ((defined := definition_of(wrapper)) and _may_catch(defined))
+        for wrapper in wrappers
+    )
+
+
+def _may_catch(wrapper: Function | Class | Module) -> bool:
+    if isinstance(wrapper, Function):
+        return any(call.point.in_try for run in wrapper.runs() for call in run.calls) or any(
+            value.point.in_try for value in wrapper.run.yields
+        )
+    leaving = method_of(wrapper, "__exit__") if isinstance(wrapper, Class) else None
+    return leaving is not None and any(
+        not isinstance(result, Const) or result.value for result in leaving.run.returns
     )
 
 

@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from devlint.analysis.devices import MAY_BE_GPU, ON_HOST
 from devlint.analysis.names import api, last_name, qualified
 from devlint.analysis.operations import operands_of
 from devlint.analysis.placements import holds_no_tensor
-from devlint.analysis.resolve import callee, leaves
+from devlint.analysis.resolve import callee, constant, leaves
 from devlint.analysis.tables import tensors
 from devlint.analysis.tensors import values
-from devlint.analysis.terms import Attribute, Call, Changed, Element, Item, Name, Term
+from devlint.analysis.terms import (
+    Attribute,
+    Call,
+    Changed,
+    Element,
+    Item,
+    Name,
+    Run,
+    Term,
+    remembered,
+)
 from devlint.analysis.value import Kind
+from devlint.fixes.proof.aliases import identity
 from devlint.fixes.proof.networks import is_a_device_move
 
 
@@ -43,6 +54,16 @@ def _operands(term: Term) -> list[Term]:
 def may_raise_on_the_way(term: Term) -> bool:
     """Whether a tensor that was left on the CPU comes to a GPU's before it gets here."""
     return any(map(_may_mix_devices, _steps(term)))
+
+
+def may_be_bfloat16(term: Term) -> bool:
+    """NumPy has no such type."""
+    return any(
+        step.method == "bfloat16"
+        or any(qualified(given.value) == "torch.bfloat16" for given in step.arguments)
+        for step in _steps(term, tensors.CAST_TO_NUMPY_DTYPES)
+        if isinstance(step, Call)
+    )
 
 
 def _may_mix_devices(step: Term) -> bool:
@@ -100,7 +121,24 @@ def _is_without_grad(term: Term) -> bool:
     return not tensors.WITHOUT_GRAD.isdisjoint(names)
 
 
+@remembered
+def _set_to_require_grad(run: Run) -> set[Hashable]:
+    held = [call.receiver for call in run.calls if call.method == "requires_grad_"]
+    held += [
+        s.target.parts[0]
+        for s in run.stores
+        if last_name(s.target) == "requires_grad" and isinstance(s.target, Attribute)
+    ]
+    return {identity(each) for each in held if each}
+
+
 def _starts_a_graph(step: Term) -> bool:
+    if identity(step) in _set_to_require_grad(step.run):
+        return True
+    if isinstance(step, Call) and (
+        step.method == "requires_grad_" or step.argument(None, "requires_grad")
+    ):
+        return constant(step.argument(None, "requires_grad")) is not False
     if isinstance(step, Call) and not api(step) and not operands_of(step):
         called = step.function
         is_a_network = any(v.kind is Kind.MODULE for v in values(called)) or _may_be_on_a_gpu(

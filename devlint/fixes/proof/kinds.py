@@ -8,8 +8,8 @@ from devlint.analysis.effects import is_script_only
 from devlint.analysis.names import api, last_name, outer_value, qualified
 from devlint.analysis.operations import operands_of
 from devlint.analysis.options import holder_of, is_configuration, option_at
-from devlint.analysis.resolve import is_none, leaves
-from devlint.analysis.tables.tensors import TYPE_TESTS
+from devlint.analysis.resolve import callee, constant, is_none, leaves
+from devlint.analysis.tables import tensors
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import (
     Attribute,
@@ -29,6 +29,7 @@ from devlint.analysis.terms import (
 )
 from devlint.analysis.value import Kind
 from devlint.fixes.device_text import describe_spec
+from devlint.fixes.operand_device import may_be_none
 from devlint.fixes.proof.aliases import arguments, identity, origins, sources
 
 
@@ -37,6 +38,11 @@ def is_a_tensor(term: Term) -> bool:
     found = [value for value in values(term) if not is_none(value.device.source)]
     is_shown = all(value.is_tensor for value in found) or _is_moved(term)
     return bool(found) and is_shown and not any(map(_may_be_other_data, origins(term)))
+
+
+def is_always_a_tensor(term: Term) -> bool:
+    is_a_gradient = any(last_name(origin) == "grad" for origin in origins(term))
+    return is_a_tensor(term) and not is_a_gradient and not may_be_none(term, term)
 
 
 def _is_moved(term: Term) -> bool:
@@ -51,8 +57,28 @@ def _may_be_other_data(origin: Term) -> bool:
         owner = owner_of(origin.run)
         return owner is None or not is_module_class(owner)
     if isinstance(origin, Call):
-        return api(origin).startswith("numpy.") or origin.method in ("numpy", "item", "tolist")
+        is_plain = api(origin).startswith("numpy.") or origin.method in ("numpy", "item", "tolist")
+        return is_plain or _may_give_several(origin)
+    if isinstance(origin, Item) and isinstance(whole := identity(origin.base), Call):
+        # An LSTM's state is a pair.
+        return _is_recurrent(whole) and constant(origin.key) != 0
     return isinstance(origin, Collection | Const) and not is_none(origin)
+
+
+def _may_give_several(call: Call) -> bool:
+    name = api(call).rpartition(".")[2] or call.method
+    if name in tensors.GIVE_SEVERAL_ALONG_A_DIMENSION:
+        along = call.argument(1 if api(call) else 0, "dim")
+        return along is not None and all(value.kind is Kind.NUMBER for value in values(along))
+    target = callee(call) if not api(call) else None
+    results = target.function.run.returns if target and not target.constructs else []
+    is_packed = any(isinstance(leaf, Collection) for result in results for leaf in leaves(result))
+    return name in tensors.GIVE_SEVERAL or is_packed or _is_recurrent(call)
+
+
+def _is_recurrent(call: Call) -> bool:
+    layers = (value.made_by for value in values(call.function))
+    return any(built and api(built) in tensors.RECURRENT_LAYERS for built in layers)
 
 
 @remembered
@@ -60,7 +86,7 @@ def _asked_for_their_type(run: Run) -> set[Term]:
     asked = (
         call
         for call in run.calls
-        if api(call) in TYPE_TESTS
+        if api(call) in tensors.TYPE_TESTS
         if not any(call in written_parts(guard.test) for guard in run.raising)
     )
     return {leaf for call in asked for leaf in leaves(call.argument(0), 0)}
@@ -68,11 +94,29 @@ def _asked_for_their_type(run: Run) -> set[Term]:
 
 def may_have_no_dimensions(term: Term) -> bool:
     """Whether anything in sight shows a number or a 0-dim tensor, which may stay on the CPU."""
-    return any(
+    found = (term, *(origins(term) if isinstance(term, Name) else ()))
+    return any(map(_is_shaped_like_a_scalar, found)) or any(
         value.has_dimensions is False
         or (value.kind is Kind.NUMBER and not is_none(value.device.source))
-        for each in (term, *(origins(term) if isinstance(term, Name) else ()))
+        for each in found
         for value in values(each)
+    )
+
+
+def _is_shaped_like_a_scalar(made: Term) -> bool:
+    """As `torch.as_tensor(number)` and `torch.ones(scalar.shape)` are, also once they are moved."""
+    while isinstance(made, Call) and made.receiver and made.method in tensors.MOVES:
+        made = made.receiver
+    first = made.argument(0) if isinstance(made, Call) else None
+    if first is None or not isinstance(made, Call):
+        return False
+    if api(made) in tensors.SHAPED_FACTORIES and last_name(first) == "shape" and first.parts:
+        first = first.parts[0]
+    elif api(made) not in tensors.DATA_FACTORIES:
+        return False
+    return any(
+        isinstance(each, Const) or any(value.has_dimensions is False for value in values(each))
+        for each in origins(first)
     )
 
 
@@ -90,11 +134,13 @@ def is_a_device(written: Term) -> bool:
             ):
                 # These fail in replicas, in TorchScript and once a layer is quantized.
                 return False
-            return is_a_tensor(holder) or any(_is_read_alike(written, t) for t in written.run.terms)
+            return is_always_a_tensor(holder) or any(
+                _is_read_alike(written, t) for t in written.run.terms
+            )
     if not all(map(_is_present, written_parts(written))):
         return False
-    may_be_none = describe_spec(written, "").may_be_none
-    return not may_be_none and not any(map(_may_be_left_open, origins(written)))
+    is_optional = describe_spec(written, "").may_be_none
+    return not is_optional and not any(map(_may_be_left_open, origins(written)))
 
 
 def _is_present(field: Term) -> bool:

@@ -8,10 +8,10 @@ from devlint.analysis.devices import PER_RANK, Where, devices, index_inside, is_
 from devlint.analysis.names import api, last_name
 from devlint.analysis.options import environment_key, option_at
 from devlint.analysis.placements import Role, placements
-from devlint.analysis.resolve import constant, only
+from devlint.analysis.resolve import constant, inlined, leaves, only
 from devlint.analysis.tables import cuda
-from devlint.analysis.tables.words import words
-from devlint.analysis.terms import Call, Operation, Param, Term, remembered
+from devlint.analysis.tables.words import meaning_of, words
+from devlint.analysis.terms import Call, Collection, Name, Operation, Param, Term, remembered
 from devlint.analysis.workers import rank_devices
 from devlint.fixes.proof.aliases import arguments, origins
 from devlint.fixes.proof.sight import in_sight
@@ -65,7 +65,10 @@ def rank_stays_a_gpu(module: Module) -> bool | None:
     sight = in_sight(module)
     if sight is None:
         return None
-    unclear = False
+    kept, passed = _device_names_given_the_rank(module)
+    if kept:
+        return True
+    unclear = passed
     for placement in (found for run in sight.runs for found in placements(run)):
         if placement.spec is None or placement.is_ignored:
             continue
@@ -83,3 +86,27 @@ def rank_stays_a_gpu(module: Module) -> bool | None:
 def _is_given_the_global_rank(named_local: Term) -> bool:
     given = arguments_for(named_local) if isinstance(named_local, Param) else []
     return any(d.where is Where.GLOBAL_RANK for term in given for d in rank_devices(term))
+
+
+def _device_names_given_the_rank(module: Module) -> tuple[bool, bool]:
+    """Whether an attribute or a key such as `gpu` gets the global rank, and whether a parameter."""
+
+    def is_given(name: object, value: Term | None) -> bool:
+        is_a_device = isinstance(name, str) and meaning_of(name) is not None
+        # A device that is put together from the rank is reported where that is done.
+        found = (
+            device for leaf in leaves(value) for device in devices(leaf) if device.source is leaf
+        )
+        return is_a_device and any(device.where is Where.GLOBAL_RANK for device in found)
+
+    runs = module.runs(r"(?i:rank|procid)")
+    stores = (store for run in runs for store in run.stores if not isinstance(store.target, Name))
+    tables = (term for run in runs for term in run.terms if isinstance(term, Collection))
+    kept = any(is_given(last_name(store.target), store.value) for store in stores) or any(
+        is_given(constant(key), item)
+        for table in tables
+        for key, item in zip(table.keys, table.items, strict=False)
+    )
+    bodies = (inlined(call) for run in runs for call in run.calls if not api(call))
+    passed = any(is_given(*given) for body in bodies if body for given in body.params.items())
+    return kept, passed

@@ -114,7 +114,7 @@ def built_classes(built: Call) -> list[Class]:
     pending: list[Term] = [built]
     for term in pending:
         defined = definition_of(term.function) if isinstance(term, Call) else None
-        inner = [leaf for part in term.parts for leaf in leaves(part)]
+        inner = [leaf for part in (term, *term.parts) for leaf in leaves(part)]
         if isinstance(defined, Class) and defined not in found:
             found += [each for each in lineage(defined) if each not in found]
             inner += [call for run in method_runs(defined, "__init__") for call in run.calls]

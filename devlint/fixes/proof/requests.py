@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from devlint.analysis.conditions import Topic, topics
 from devlint.analysis.devices import PER_RANK, Where, devices
-from devlint.analysis.names import last_name
+from devlint.analysis.names import api, last_name
 from devlint.analysis.options import Option, holder_of, is_configuration, option_at
 from devlint.analysis.resolve import constant, is_none, leaves
+from devlint.analysis.tables import cuda
 from devlint.analysis.tables.words import ANY_COUNT_WORDS, Meaning, words
 from devlint.analysis.terms import Call, Const, Name, Param, Term, written_parts
 from devlint.fixes.proof.aliases import arguments
@@ -14,12 +15,15 @@ from devlint.fixes.proof.aliases import arguments
 
 def is_a_request(option: Option) -> bool:
     """A device or a count asks, also by its default, and so does an opt-out switch that is set."""
-    if _is_overwritten(option) or not all(map(_passes_a_request, _given_for(option.term))):
+    if _is_overwritten(option) or not all(
+        _passes_a_request(given, option) for given in _given_for(option.term)
+    ):
         return False
     default = constant(option.default)
     if option.meaning is Meaning.COUNT:
         # "0 for all GPUs" turns the polarity round, and a count per worker is not this process's.
         is_plain = not option.help_words & ANY_COUNT_WORDS and "per" not in words(option.name)
+        is_plain = is_plain and not _falls_back_on_every_gpu(option)
         return is_plain and option.type in ("int", "") and not (option.is_flag and not option.type)
     if option.meaning not in (Meaning.USE_GPU, Meaning.USE_CPU):
         return option.meaning in (Meaning.DEVICE, Meaning.INDEX)
@@ -32,8 +36,18 @@ def is_a_request(option: Option) -> bool:
             return False  # `type=bool` takes "False" for true.
         default = constant(action) == "store_false" if option.default is None else default
     elif option.default is None:
-        return isinstance(option.term, Param) or option.type == "bool"
+        return (option.type == "bool" and not option.optional) or bool(_given_for(option.term))
     return option.type == "bool" and default is (option.meaning is Meaning.USE_GPU)
+
+
+def _falls_back_on_every_gpu(count: Option) -> bool:
+    return any(
+        last_name(part) == count.name
+        for call in count.term.run.module.calls("device_count")
+        if api(call) in cuda.DEVICE_COUNT
+        for guard in call.guards
+        for part in written_parts(guard.test)
+    )
 
 
 def _is_overwritten(option: Option) -> bool:
@@ -61,11 +75,12 @@ def _given_for(term: Term) -> list[Term]:
     return [leaf for _, given in calls or () for leaf in leaves(given) if leaf is not term]
 
 
-def _passes_a_request(given: Term) -> bool:
+def _passes_a_request(given: Term, parameter: Option) -> bool:
     """An opt-in flag that is merely absent asks for nothing, also once it is handed on."""
     option = option_at(given)
     if option is None:
-        return not is_none(given)
+        is_a_switch = parameter.meaning in (Meaning.USE_GPU, Meaning.USE_CPU)
+        return isinstance(constant(given), bool) if is_a_switch else not is_none(given)
     return isinstance(option.term, Param) or is_a_request(option)
 
 

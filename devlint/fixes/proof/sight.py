@@ -12,12 +12,14 @@ from devlint.analysis.flow import users
 from devlint.analysis.names import api, imported_paths_of, qualified
 from devlint.analysis.placements import Role, placements_at
 from devlint.analysis.tables import cuda
+from devlint.analysis.tables.frameworks import THREAD_POOLS, THREADS
 from devlint.analysis.terms import (
     Attribute,
     Call,
     Collection,
     Const,
     Guards,
+    Name,
     Operation,
     Run,
     Term,
@@ -29,7 +31,7 @@ from devlint.fixes.proof.checkpoints import is_only_copied
 _MAX_FILES = 60
 _MAY_CONCERN_A_GPU = (
     r"(?i:cuda|gpu|device|rank)|\.to\(|Parallel|load|accelerat|Thread|init_process_group"
-    r"|Trainer|Fabric|deepspeed|ray\."
+    r"|new_group|Trainer|Fabric|deepspeed|ray\."
 )
 _A_GPU = re.compile(r"cuda(:\d+)?|torch\.cuda\.\w+Tensor")
 
@@ -46,6 +48,7 @@ class Tie(NamedTuple):
 
 
 class Sight(NamedTuple):
+    modules: list[Module]
     runs: list[Run]
     """The bodies that may concern a GPU."""
     ties: list[Tie]
@@ -53,6 +56,26 @@ class Sight(NamedTuple):
     @property
     def calls(self) -> Iterator[Call]:
         return (call for run in self.runs for call in run.calls)
+
+    @property
+    def starts_threads(self) -> bool:
+        """Each has its own current GPU: at first GPU 0, and in `DataParallel` its replica's."""
+        names = (
+            qualified(term)
+            for run in self.runs
+            for term in run.terms
+            if isinstance(term, Attribute | Name)
+        )
+        return not (THREADS | THREAD_POOLS | cuda.DATA_PARALLEL).isdisjoint(names)
+
+    def defines(self, *methods: str) -> bool:
+        """Whether some class has a method of one of these names."""
+        return any(
+            run.function and run.function.owner
+            for module in self.modules
+            for name in methods
+            for run in module.runs(named=name)
+        )
 
 
 @remembered
@@ -67,7 +90,7 @@ def in_sight(module: Module) -> Sight | None:
             return None
     runs = [run for each in modules for run in each.runs(_MAY_CONCERN_A_GPU)]
     ties = {tie.term.node: tie for run in runs for term in run.terms for tie in _ties(term)}
-    return Sight(runs, list(ties.values()))
+    return Sight(modules, runs, list(ties.values()))
 
 
 def _ties(term: Term) -> Iterator[Tie]:

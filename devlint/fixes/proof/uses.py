@@ -120,16 +120,23 @@ def _is_on_the_same_device(term: Term, start: Term, same: set[Term]) -> bool:
         is_kept = isinstance(change, Store) and isinstance(change.target, Item)
         return change in same or (is_kept and term.before in same)
     found = sources(term)
+    if isinstance(term, Call) and api(term) == "torch.device":
+        found = tuple(term.positional[-1:])
     if isinstance(term, Either) and term.test:
         sides = (term.yes, Guard(term.test, True)), (term.no, Guard(term.test, False))
         found = tuple(side for side, taken in sides if compatible((taken,), start.guards))
     return same.issuperset(found) if found else not same.isdisjoint(beside(term))
 
 
-def always_meets(start: Term, there: Places, *, from_cpu: bool) -> bool:
-    """Whether every run that passes `start` raises, unless its value is at `there`."""
+def always_meets(start: Term, there: Places, *, from_cpu: bool, in_sight: bool = False) -> bool:
+    """Whether every run that passes `start` raises, unless its value is at `there`.
+
+    With `in_sight`, a network whose code cannot be seen does not count.
+    """
     for term, same in on_its_way(start):
         found = operands_at(term)
+        if in_sight and found.network and treatment_of_input(found.network) is Input.IS_NOT_SEEN:
+            continue
         for mine in same.intersection(found.terms):
             others = [other for other in found.meet_on(mine, there) if other not in same]
             if _refuses(term, found, mine, others, from_cpu) and always_follows(start, term):
@@ -145,7 +152,8 @@ def _refuses(term: Term, found: Operands, mine: Term, others: list[Term], from_c
         return bool(others if found.strict else sized)
     operands = operands_of(term)
     is_written_to = operands is not None and operands.in_place and mine is found.terms[0]
-    return bool(others) and (is_written_to or all(v.has_dimensions for v in values(mine)))
+    is_sized = all(v.has_dimensions for v in values(mine)) and not may_have_no_dimensions(mine)
+    return bool(others) and (is_written_to or is_sized)
 
 
 def only_goes_to(start: Term, there: Places) -> bool:
@@ -159,7 +167,9 @@ def only_goes_to(start: Term, there: Places) -> bool:
             user = (call_of(user) if isinstance(user, Attribute) else None) or user
             found = operands_at(user)
             mine = next((each for each in found.terms if each in carried), None)
-            if (mine and found.meet_on(mine, there)) or _is_fed_to_a_wrapper(user, there):
+            met = found.meet_on(mine, there) if mine else []
+            is_met = any(found.strict or not may_have_no_dimensions(other) for other in met)
+            if is_met or _is_fed_to_a_wrapper(user, there):
                 has_met = True
             elif isinstance(user, Store):
                 readers = [] if _is_a_copy_into_a_tensor(user.target) else other_readers(user)

@@ -15,7 +15,7 @@ from devlint.fixes.safe.beside_operand import (
 )
 from devlint.fixes.safe.chosen_device import sent_to_chosen, sent_to_flag, waits_for_chosen
 from devlint.fixes.safe.cpu_before_numpy import copied_before_numpy
-from devlint.fixes.safe.guarded_call import guarded_expression, guarded_statement
+from devlint.fixes.safe.guarded_call import guarded_block, guarded_statement
 from devlint.fixes.safe.load_onto_cpu import loaded_onto_cpu
 from devlint.fixes.safe.local_rank import rank_made_local
 from devlint.fixes.safe.obeyed_option import option_obeyed
@@ -27,7 +27,7 @@ __all__ = [
     "copied_before_numpy",
     "device_set",
     "forwarded_device",
-    "guarded_expression",
+    "guarded_block",
     "guarded_statement",
     "loaded_onto_cpu",
     "made_beside_operand",

@@ -13,8 +13,9 @@ from devlint.analysis.host import needs_host
 from devlint.analysis.meetings import Encounter
 from devlint.analysis.names import api
 from devlint.analysis.placements import PLACES_DATA, placement_at, placements
-from devlint.analysis.resolve import callee, constant
+from devlint.analysis.resolve import callee, constant, elements
 from devlint.analysis.tables import cuda
+from devlint.analysis.tables.frameworks import FX_TRACERS
 from devlint.analysis.tensors import values
 from devlint.analysis.terms import Call, Name, Operation, Store, Term
 from devlint.fixes.proof.aliases import plain_callee, read_beside, sources
@@ -33,7 +34,8 @@ def _form(is_proven: object) -> SafeForm | None:
 
 def _device_beside(at: Term, text: str) -> Places:
     written = read_beside(at, text)
-    return named_by(written) if is_a_device(written) else frozenset()
+    is_traced = any(name in at.run.module.syntax.code for name in FX_TRACERS)
+    return named_by(written) if is_a_device(written) and not is_traced else frozenset()
 
 
 def made_beside_operand(made: Call, device: str) -> SafeForm | None:
@@ -88,8 +90,9 @@ def assigned_move(move: Call) -> SafeForm | None:
         return None
     if placement.spec and not is_a_device(placement.spec):
         return None
+    # Unseen code may take a batch whose own `to` works in place, or be a `DataParallel`.
     is_sized = not may_have_no_dimensions(move.receiver)
-    return _form(always_meets(move, there, from_cpu=not is_sized))
+    return _form(always_meets(move, there, from_cpu=not is_sized, in_sight=True))
 
 
 def forwarded_device(call: Call, parameter: str, device: str) -> SafeForm | None:
@@ -101,7 +104,11 @@ def forwarded_device(call: Call, parameter: str, device: str) -> SafeForm | None
     param = body.params[parameter]
     default = constant(getattr(param, "default", None))
     # The callee must not tell a string from a `torch.device`.
-    specs = {p.spec for p in placements(body) if p.role in PLACES_DATA}
+    specs = {
+        p.spec
+        for p in placements(body)
+        if p.role in PLACES_DATA and not p.call.argument(None, "generator")
+    }
     is_only_placed_with = not body.nested and all(
         read in specs for read in users(param) if read not in body.targets
     )
@@ -126,8 +133,13 @@ def staged_for_nccl(made: Call, collective: Call, device: str) -> SafeForm | Non
         term is collective and not same.isdisjoint(collective.positional[:2])
         for term, same in on_its_way(made)
     )
+    has_other_groups = sight is None or any(api(call) == cuda.NEW_GROUP for call in sight.calls)
+    listed = (item.term for given in collective.positional for item in elements(given) or ())
+    others_stay = any(v.device.where in ON_HOST for item in listed for v in values(item))
     return _form(
         is_nccl
+        and not has_other_groups
+        and not others_stay
         and api(collective) in cuda.TENSOR_COLLECTIVES
         and is_sent
         and always_follows(made, collective)

@@ -30,7 +30,7 @@ from devlint.fixes.device_text import DeviceText
 from devlint.fixes.proof.aliases import from_last_round, origins, read_beside, sources
 from devlint.fixes.proof.checkpoints import is_only_copied
 from devlint.fixes.proof.control import is_caught, runs_when_imported
-from devlint.fixes.proof.kinds import is_a_device
+from devlint.fixes.proof.kinds import is_a_device, is_a_tensor
 from devlint.fixes.proof.networks import Input, is_a_device_move, treatment_of_input
 from devlint.fixes.proof.places import CURRENT_GPU, Places, named_by, network_places, places
 from devlint.fixes.proof.requests import is_asked_for
@@ -80,6 +80,8 @@ def _may_go(
         return (
             False  # A legacy tensor type also casts, and leaves a tensor on the GPU that it is on.
         )
+    if call.receiver and call.method == "cuda" and _may_have_its_own_cuda(call.receiver):
+        return False
     if device.may_be_cpu and is_staged_for_collective(call):
         return False
     if _is_the_same_gpu(target, written):
@@ -94,6 +96,14 @@ def _may_go(
     return (
         is_asked and _works_there(call, written, met) and _is_alone_in_sight(target.site, written)
     )
+
+
+def _may_have_its_own_cuda(receiver: Term) -> bool:
+    """`.to()` does not call an overridden `cuda()`."""
+    if is_a_tensor(receiver):
+        return False
+    sight = in_sight(receiver.run.module)
+    return sight is None or sight.defines("cuda")
 
 
 def _is_told_where_its_network_is(placement: Placement, there: Places) -> bool:
@@ -135,6 +145,7 @@ def _stays_on_gpu_0(site: Term) -> bool:
         sight is not None
         and is_private
         and not (owner and is_module_class(owner))
+        and not sight.starts_threads
         and not any(own_effects(run, Does.PIN) for run in sight.runs)
         and not any(api(call) in cuda.PIN_BLOCKS for call in sight.calls)
     )
@@ -200,6 +211,7 @@ def sent_to_flag(target: Target, flag: Option, device: DeviceText) -> SafeForm |
         # A bare `--gpu` may as well be a switch or a count.
         (meaning_of(flag.name) is not Meaning.UNCLEAR or flag.help_words & INDEX_WORDS)
         and flag.default is not None
+        and (flag.meaning is Meaning.DEVICE or flag.help_words.isdisjoint(("cpu", "1")))
         and constant(flag.default) in (index, f"cuda:{index}")
         and is_a_device(read_beside(site, device.text))
         and _is_alone_in_sight(site, read_beside(site, device.text))

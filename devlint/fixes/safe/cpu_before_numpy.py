@@ -6,28 +6,74 @@ On the CPU it gives the tensor itself, and on a GPU the conversion raised. The s
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from devlint.analysis.flow import local_dependants
-from devlint.analysis.resolve import leaves
-from devlint.analysis.terms import Call, Changed, Item, Operation, Term
+from devlint.analysis.flow import call_of, users
+from devlint.analysis.names import api, last_name
+from devlint.analysis.operations import operands_of
+from devlint.analysis.tables.frameworks import ONLY_READS_AN_ARRAY
+from devlint.analysis.terms import Attribute, Call, Changed, Item, Name, Operation, Term
+from devlint.fixes.proof.aliases import identity, sources
 from devlint.fixes.proof.control import is_caught
-from devlint.fixes.proof.kinds import is_a_tensor
+from devlint.fixes.proof.kinds import is_a_tensor, is_always_a_tensor
 from devlint.reports import SafeForm
 
 
-def copied_before_numpy(conversion: Call, held: Iterable[Term]) -> SafeForm | None:
+def copied_before_numpy(conversion: Call, held: Sequence[Term]) -> SafeForm | None:
+    # `np.array` also takes None, and `.numpy()` raised on it.
+    is_data = is_a_tensor if conversion.method == "numpy" else is_always_a_tensor
     is_proven = (
-        all(map(is_a_tensor, held)) and not is_caught(conversion) and not _is_written_to(conversion)
+        all(map(is_data, held))
+        and not is_caught(conversion)
+        and not any(_may_share_writes(conversion, tensor) for tensor in held)
     )
     return SafeForm.CPU_BEFORE_NUMPY if is_proven else None
 
 
-def _is_written_to(array: Call) -> bool:
-    """On the CPU the array shares the tensor's memory, and a copy would lose the write."""
-    return any(
-        (isinstance(term, Changed) and array in leaves(term.before))
-        or (isinstance(term, Operation) and term.in_place and array in leaves(term.operands[0]))
-        or (isinstance(term, Item) and term.base is array and term in term.run.targets)
-        for term in local_dependants(array)
+def _may_share_writes(conversion: Call, tensor: Term) -> bool:
+    """On the CPU the array and the tensor share their memory, and a copy would lose a write."""
+    if conversion.method != "numpy" and api(conversion) not in (
+        "numpy.asarray",
+        "numpy.asanyarray",
+    ):
+        return False
+    while isinstance(tensor, Call) and tensor.receiver and tensor.method == "detach":
+        tensor = tensor.receiver
+    if isinstance(tensor, Operation) or (isinstance(tensor, Call) and not operands_of(tensor)):
+        return False  # Nothing else has this tensor.
+    arrays = _aliases(conversion)
+    last_read = max(array.order for array in arrays)
+    return any(map(_is_written_to, arrays)) or any(
+        conversion.order < read.order < last_read and _is_written_to(read)
+        for read in conversion.run.terms
+        if isinstance(read, Name) and identity(read) == identity(tensor)
     )
+
+
+def _aliases(array: Term) -> list[Term]:
+    found = [array]
+    for term in found:
+        found += [
+            user
+            for user in users(term)
+            if (term in sources(user) or isinstance(user, Changed)) and user not in found
+        ]
+    return found
+
+
+def _is_written_to(term: Term) -> bool:
+    """By an assignment, or by a call that is a statement and is not known only to read."""
+    for user in users(term):
+        call = call_of(user) if isinstance(user, Attribute) else user
+        if isinstance(user, Item) and user.base is term and user in term.run.targets:
+            return True
+        if isinstance(user, Operation) and user.in_place and user.operands[0] is term:
+            return True
+        if isinstance(call, Call) and (call.argument(None, "out") is term or _may_write(call)):
+            return True
+    return False
+
+
+def _may_write(call: Call) -> bool:
+    name = api(call) or last_name(call.function)
+    return call.discarded and not ONLY_READS_AN_ARRAY.fullmatch(name)

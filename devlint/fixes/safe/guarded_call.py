@@ -51,7 +51,6 @@ def _names_a_kind_of_device(name: Name) -> bool:
     return all(device.where in (Where.CPU, Where.CURRENT) for device in devices(name))
 
 
-def guarded_expression(call: Call) -> SafeForm | None:
-    """`pin_memory()` or a device block, which leave a tensor's values as they are."""
-    is_on_a_tensor = call.method == "pin_memory" or is_a_tensor(call.positional[0].parts[0])
-    return SafeForm.GUARDED_CALL if is_on_a_tensor and not is_caught(call) else None
+def guarded_block(call: Call, tensor: Term) -> SafeForm | None:
+    """`device_of(x)` for `torch.cuda.device(x.device)`, which raised on the CPU."""
+    return SafeForm.GUARDED_CALL if is_a_tensor(tensor) and not is_caught(call) else None

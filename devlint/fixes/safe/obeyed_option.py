@@ -11,14 +11,14 @@ from collections.abc import Sequence
 from devlint.analysis.conditions import Proof, facts
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import Where, devices
-from devlint.analysis.effects import Does, own_effects
+from devlint.analysis.effects import Does, is_script_only, own_effects
 from devlint.analysis.names import api, last_name
 from devlint.analysis.options import Option
 from devlint.analysis.placements import PLACES_DATA, Role, placements
 from devlint.analysis.selections import Selection
 from devlint.analysis.tables import cuda
 from devlint.analysis.terms import Guards, Term, written_parts
-from devlint.fixes.proof.control import callers_in_file
+from devlint.fixes.proof.control import callers_in_file, runs_when_imported
 from devlint.fixes.proof.requests import is_a_request
 from devlint.fixes.proof.sight import Sight, in_sight
 from devlint.reports import SafeForm
@@ -77,13 +77,11 @@ def _is_the_result(tested: Term, tests: set[object]) -> bool:
 def _is_handed_out(selection: Selection) -> bool:
     """Whether the choice is made for callers in other files, whose placements are out of sight."""
     run = selection.test.run
-    function = run.function
-    return (
-        function is not None
-        and not callers_in_file(run)
-        and not any(placement.role in PLACES_DATA for placement in placements(run))
-        and function.owner is None
-    )
+    if run.function is None:
+        is_a_script = runs_when_imported(run.module) or any(map(is_script_only, run.calls))
+        return not is_a_script
+    is_used_here = callers_in_file(run) or any(p.role in PLACES_DATA for p in placements(run))
+    return not (is_used_here or run.function.owner)
 
 
 def _places_data(sight: Sight, module: Module) -> bool:
@@ -102,7 +100,10 @@ def _refuses_the_cpu(sight: Sight, tests: set[object], option: Option) -> bool:
         ):
             return True  # A group, or a framework, picks its own device.
         unguarded = [call for call in run.calls if not _follows(call.guards, tests, option)]
-        if any(api(call) in cuda.MIXED_PRECISION or call.method == "half" for call in unguarded):
+        if any(
+            api(call) in cuda.MIXED_PRECISION or call.method in ("half", "get_device")
+            for call in unguarded
+        ):
             return True
         if any(
             placement.call in unguarded

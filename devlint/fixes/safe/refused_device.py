@@ -9,7 +9,14 @@ from devlint.analysis.conditions import beyond
 from devlint.analysis.effects import Effect, is_script_only
 from devlint.analysis.names import api
 from devlint.analysis.options import option_at
-from devlint.analysis.placements import Placement, Role, holds_no_tensor, placement_at
+from devlint.analysis.placements import (
+    PLACES_DATA,
+    Placement,
+    Role,
+    holds_no_tensor,
+    placement_at,
+    placements,
+)
 from devlint.analysis.resolve import class_of, constant, only
 from devlint.analysis.tables.frameworks import OTHER_TENSOR_LIBRARIES
 from devlint.analysis.tensors import values
@@ -67,11 +74,26 @@ def renumbered(index: Term, placement: Placement, mask: Effect) -> SafeForm | No
         and not is_caught(call)
     )
     if isinstance(index, Const):
-        is_refused = not holds_no_tensor(placement.subject) and bool(_certain_placements(index))
+        is_refused = not holds_no_tensor(placement.subject) and any(
+            each.role is not Role.NAME for each in _certain_placements(index)
+        )
     else:
         # `set_device(-1)` does nothing, where 0 needs a GPU.
         leaf = only(index)
         option = option_at(leaf) if leaf else None
         default = constant(option.default) if option else 0
-        is_refused = option is None or (not option.optional and default != -1)
+        is_refused = option is None or (
+            not option.optional and default != -1 and _needs_a_gpu(placement)
+        )
     return SafeForm.REFUSED_DEVICE if is_masked and is_refused else None
+
+
+def _needs_a_gpu(placement: Placement) -> bool:
+    """Whether a run in which the mask hides every GPU never got past this body."""
+    call = placement.call
+    return placement.role is not Role.PIN or any(
+        other.role in PLACES_DATA
+        and all(device.is_gpu for device in other.devices)
+        and always_follows(call, other.call)
+        for other in placements(call.run)
+    )

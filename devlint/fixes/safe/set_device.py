@@ -6,14 +6,18 @@ So nothing may stay behind on GPU 0: not what was placed earlier, nor a literal,
 
 from __future__ import annotations
 
-from devlint.analysis.devices import Where
+from devlint.analysis.devices import Where, devices
 from devlint.analysis.effects import Does, effects, own_effects
 from devlint.analysis.names import api
+from devlint.analysis.placements import PLACES_DATA, placement_at, placements
 from devlint.analysis.tables import cuda
-from devlint.analysis.tables.frameworks import THREAD_POOLS, THREADS
-from devlint.analysis.terms import Call, Run, Term
+from devlint.analysis.tensors import is_tensor
+from devlint.analysis.terms import Attribute, Call, Item, Param, Run, Term, written_parts
+from devlint.analysis.workers import rank_devices
+from devlint.fixes.proof.aliases import arguments, identity, origins
 from devlint.fixes.proof.control import callers_in_file, is_entry_point
 from devlint.fixes.proof.launcher import is_from_the_launcher
+from devlint.fixes.proof.networks import is_a_device_move
 from devlint.fixes.proof.requests import is_asked_for
 from devlint.fixes.proof.sight import Sight, in_sight
 from devlint.reports import SafeForm
@@ -30,7 +34,8 @@ def device_set(place: Term, index: Term, moved: Call | None = None) -> SafeForm 
         and is_entry_point(place.run)
         and (is_from_the_launcher(index) or (moved is not None and is_asked_for(index)))
         and not _is_steered_otherwise(sight, moved)
-        and not _mixes_gpus(sight)
+        and not (moved and _may_change_on_the_way(index, place))
+        and not _mixes_gpus(sight, index)
         and not _was_used_earlier(place, sight)
         and not any(map(_seeds_only_the_current_gpu, sight.runs))
     )
@@ -42,11 +47,48 @@ def _is_steered_otherwise(sight: Sight, moved: Call | None) -> bool:
     return any(effect.site is not moved for effect in found)
 
 
-def _mixes_gpus(sight: Sight) -> bool:
+def _mixes_gpus(sight: Sight, index: Term) -> bool:
+    """Whether a value on the current GPU may meet one that stays on GPU 0."""
     named = {tie.where for tie in sight.ties}
-    # A new thread starts on GPU 0.
-    has_threads = any(api(call) in THREADS | THREAD_POOLS for call in sight.calls)
-    return Where.CURRENT in named and (Where.INDEX in named or has_threads)
+    specs = [p.spec for run in sight.runs for p in placements(run) if p.role in PLACES_DATA]
+    specs += [
+        call.argument(0)
+        for call in sight.calls
+        if call.method == "to" and is_a_device_move(call) and not placement_at(call)
+        if not any(is_tensor(given) for given in call.positional)
+    ]
+    return Where.CURRENT in named and (
+        Where.INDEX in named
+        or sight.starts_threads
+        or any(spec and _may_name_any_gpu(spec, index) for spec in specs)
+    )
+
+
+def _may_name_any_gpu(spec: Term, index: Term) -> bool:
+    """As a setting can, other than the one that is made current."""
+    own = {device.option.name for device in devices(index) if device.option}
+    return any(
+        device.where in (Where.OPTION, Where.UNKNOWN)
+        and not (device.option and device.option.name in own)
+        for origin in origins(spec)
+        if not (isinstance(origin, Param) and arguments(origin))
+        if not is_from_the_launcher(origin)
+        for device in rank_devices(origin)
+    )
+
+
+def _may_change_on_the_way(index: Term, place: Term) -> bool:
+    """Whether the settings that hold the index are handed to a call between the two places."""
+    holders = {
+        identity(part.parts[0])
+        for part in written_parts(index)
+        if isinstance(part, Attribute | Item)
+    }
+    return any(
+        place.order <= call.order < index.order and identity(given.value) in holders
+        for call in place.run.calls
+        for given in call.arguments
+    )
 
 
 def _was_used_earlier(place: Term, sight: Sight) -> bool:

@@ -1,0 +1,9 @@
+import torch
+from torch import nn
+
+def train(cpu):
+    torch.set_num_threads(cpu)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    net = nn.Linear(2, 1).to(device)
+    print(net(torch.ones(1, 2).to(device)).device)
+train(2)

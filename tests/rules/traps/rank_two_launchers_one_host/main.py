@@ -1,0 +1,9 @@
+import torch
+import torch.distributed as dist
+
+from engine import build
+dist.init_process_group("nccl")
+rank = dist.get_rank()
+torch.cuda.set_device(rank)
+net = build({"gpu": rank})
+print(net(torch.ones(1, 2).cuda()).shape)

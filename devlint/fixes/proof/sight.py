@@ -9,10 +9,12 @@ from typing import NamedTuple
 from devlint.analysis.definitions import Module
 from devlint.analysis.devices import Where, index_inside
 from devlint.analysis.flow import users
-from devlint.analysis.names import api, imported_paths_of, qualified
+from devlint.analysis.names import api, imported_paths_of, last_name, qualified
 from devlint.analysis.placements import Role, placements_at
 from devlint.analysis.tables import cuda
 from devlint.analysis.tables.frameworks import THREAD_POOLS, THREADS
+from devlint.analysis.tables.words import DTYPE_WORDS, words
+from devlint.analysis.tensors import is_tensor
 from devlint.analysis.terms import (
     Attribute,
     Call,
@@ -26,6 +28,7 @@ from devlint.analysis.terms import (
     remembered,
 )
 from devlint.fixes.proof.checkpoints import is_only_copied
+from devlint.fixes.proof.networks import is_a_device_move
 
 # Behind more files than this lies a whole library, and then nothing is claimed.
 _MAX_FILES = 60
@@ -39,7 +42,7 @@ _A_GPU = re.compile(r"cuda(:\d+)?|torch\.cuda\.\w+Tensor")
 class Tie(NamedTuple):
     term: Term
     where: Where
-    """CURRENT or INDEX."""
+    """CURRENT, INDEX, or UNKNOWN for a move whose device cannot be told."""
     conditions: Guards = ()
 
     @property
@@ -108,6 +111,9 @@ def _ties(term: Term) -> Iterator[Tie]:
         yield from [Tie(term, Where.INDEX)] * (not is_only_copied(term))
     if name in cuda.CURRENT_INDEX or term.argument(None, "device_map"):
         yield Tie(term, Where.CURRENT if name in cuda.CURRENT_INDEX else Where.INDEX)
+    is_unclear = term.method == "to" and is_a_device_move(term) and not placements_at(term)
+    if is_unclear and not any(_is_a_tensor_or_dtype(given) for given in term.positional):
+        yield Tie(term, Where.UNKNOWN)
     for placement in placements_at(term):
         if placement.role is Role.QUERY:
             continue
@@ -116,6 +122,10 @@ def _ties(term: Term) -> Iterator[Tie]:
         for device in placement.devices:
             if device.where is Where.INDEX and isinstance(device.source, Const):
                 yield Tie(device.source, Where.INDEX)
+
+
+def _is_a_tensor_or_dtype(given: Term) -> bool:
+    return is_tensor(given) or bool(words(last_name(given)) & DTYPE_WORDS)
 
 
 def _may_place(text: Const) -> bool:

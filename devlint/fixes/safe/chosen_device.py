@@ -35,7 +35,7 @@ from devlint.fixes.proof.networks import Input, is_a_device_move, treatment_of_i
 from devlint.fixes.proof.places import CURRENT_GPU, Places, named_by, network_places, places
 from devlint.fixes.proof.requests import is_asked_for
 from devlint.fixes.proof.sight import in_sight
-from devlint.fixes.proof.uses import always_meets, on_its_way, only_goes_to, other_readers
+from devlint.fixes.proof.uses import always_meets, only_goes_to, other_readers
 from devlint.reports import SafeForm
 
 
@@ -159,13 +159,27 @@ def _works_there(call: Call, written: Term, met: list[Encounter]) -> bool:
         placed = _sources_of(value.device for value in values(other))
         return bool(there & (places(other) | network_places(other))) or placed == chosen
 
+    unmoved = _made_without_a_move(call)
     return any(is_there(found.other.term) for found in met) or any(
         is_there(other)
-        for user, same in on_its_way(call)
-        if isinstance(user, Call) and not api(user) and not is_a_device_move(user)
+        for user in unmoved
+        if isinstance(user, Call) and user is not call and not api(user)
         for other in _taking_part(user)
-        if other not in same
     )
+
+
+def _made_without_a_move(start: Call) -> list[Term]:
+    found: set[Term] = {start}
+    pending: list[Term] = [start]
+    for term in pending:
+        fresh = [
+            user
+            for user in users(term)
+            if user not in found and not (isinstance(user, Call) and is_a_device_move(user))
+        ]
+        found.update(fresh)
+        pending += fresh
+    return pending
 
 
 def _taking_part(call: Call) -> list[Term]:

@@ -9,15 +9,13 @@ from __future__ import annotations
 from devlint.analysis.devices import Where, devices
 from devlint.analysis.effects import Does, effects, own_effects
 from devlint.analysis.names import api
-from devlint.analysis.placements import PLACES_DATA, placement_at, placements
+from devlint.analysis.placements import PLACES_DATA, placements
 from devlint.analysis.tables import cuda
-from devlint.analysis.tensors import is_tensor
 from devlint.analysis.terms import Attribute, Call, Item, Param, Run, Term, written_parts
 from devlint.analysis.workers import rank_devices
 from devlint.fixes.proof.aliases import arguments, identity, origins
 from devlint.fixes.proof.control import callers_in_file, is_entry_point
 from devlint.fixes.proof.launcher import is_from_the_launcher
-from devlint.fixes.proof.networks import is_a_device_move
 from devlint.fixes.proof.requests import is_asked_for
 from devlint.fixes.proof.sight import Sight, in_sight
 from devlint.reports import SafeForm
@@ -51,14 +49,8 @@ def _mixes_gpus(sight: Sight, index: Term) -> bool:
     """Whether a value on the current GPU may meet one that stays on GPU 0."""
     named = {tie.where for tie in sight.ties}
     specs = [p.spec for run in sight.runs for p in placements(run) if p.role in PLACES_DATA]
-    specs += [
-        call.argument(0)
-        for call in sight.calls
-        if call.method == "to" and is_a_device_move(call) and not placement_at(call)
-        if not any(is_tensor(given) for given in call.positional)
-    ]
     return Where.CURRENT in named and (
-        Where.INDEX in named
+        len(named) > 1
         or sight.starts_threads
         or any(spec and _may_name_any_gpu(spec, index) for spec in specs)
     )

@@ -68,6 +68,19 @@ def run_function(function: Function, call: Call | None, instance: Term | None) -
     return interpreter.run
 
 
+def evaluate_beside(at: Term, text: str) -> Term:
+    run = at.run
+    terms, calls, tests = len(run.terms), len(run.calls), len(run.tests)
+    evaluator = Evaluator(run)
+    evaluator.resume(at.point)
+    term = evaluator.evaluate(cst.parse_expression(text))
+    for made in run.terms[terms:]:
+        made.order = at.order
+    # The body did not evaluate this, and must not look different for having been asked.
+    del run.terms[terms:], run.calls[calls:], run.tests[tests:]
+    return term
+
+
 class _Interpreter(Evaluator):
     """Each statement's handler returns whether execution can go on after it."""
 

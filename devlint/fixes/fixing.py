@@ -136,18 +136,35 @@ def _refreshed(checker: Checker, file: Repair) -> Repair:
 
 
 def _keys_after(file: Repair, edits: Iterable[Edit], rechecked: Checked) -> tuple[Hashable, ...]:
-    """A finding keeps its key if its rule still reports the line, wherever the edits put that."""
+    """A finding keeps its key if its rule still reports the line, wherever the edits put that.
+
+    A warning in the place of a mended error gets the error's key: a place is reported only once,
+    so the error had hidden it.
+    """
     ordered = sorted(edits, key=lambda edit: (edit.end_line, edit.end_column))
     ends = [(edit.end_line, edit.end_column) for edit in ordered]
     shifts = [0, *accumulate(e.text.count("\n") - (e.end_line - e.line) for e in ordered)]
-    known = defaultdict(list)
+    known: dict[int, list[tuple[Finding, Hashable]]] = defaultdict(list)
     for finding, key in zip(_counted(file.after), file.keys, strict=True):
         line = finding.line + shifts[bisect_right(ends, (finding.line, finding.column))]
-        known[finding.code, line].append(key)
+        known[line].append((finding, key))
+
+    def inherit(finding: Finding, fits: Callable[[Finding, Finding], bool]) -> Hashable:
+        pair = next((pair for pair in known[finding.line] if fits(pair[0], finding)), None)
+        if pair is not None:
+            known[finding.line].remove(pair)
+        return pair and pair[1]
+
+    found = _counted(rechecked)
+    kept = [inherit(finding, lambda old, new: old.code == new.code) for finding in found]
     return tuple(
-        keys.pop() if (keys := known[finding.code, finding.line]) else object()
-        for finding in _counted(rechecked)
+        key or inherit(finding, _is_lesser) or object()
+        for finding, key in zip(found, kept, strict=True)
     )
+
+
+def _is_lesser(old: Finding, new: Finding) -> bool:
+    return (old.severity, new.severity, old.column) == ("error", "warning", new.column)
 
 
 def _counted(checked: Checked) -> tuple[Finding, ...]:

@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-import libcst as cst
-
 from devlint.analysis.callers import uses_nearby
 from devlint.analysis.classes import (
     attribute_stores,
@@ -19,7 +17,6 @@ from devlint.analysis.classes import (
     self_attribute,
 )
 from devlint.analysis.definitions import Function, Module
-from devlint.analysis.expressions import Evaluator
 from devlint.analysis.names import api, definition_of, outer_value
 from devlint.analysis.resolve import callee, inlined, leaves
 from devlint.analysis.terms import (
@@ -46,16 +43,9 @@ from devlint.fixes.proof.control import callers_in_file, is_undecorated, runs_wh
 
 def read_beside(at: Term, text: str) -> Term:
     """What the expression `text` would be, if it were written beside `at`."""
-    run = at.run
-    terms, calls, tests = len(run.terms), len(run.calls), len(run.tests)
-    evaluator = Evaluator(run)
-    evaluator.resume(at.point)
-    term = evaluator.evaluate(cst.parse_expression(text))
-    for made in run.terms[terms:]:
-        made.order = at.order
-    # The body did not evaluate this, and must not look different for having been asked.
-    del run.terms[terms:], run.calls[calls:], run.tests[tests:]
-    return term
+    from devlint.analysis.interpreter import evaluate_beside  # A cached run needs no libcst.
+
+    return evaluate_beside(at, text)
 
 
 @remembered

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from devlint.checker import Checked, Checker
-from devlint.configuration import Configuration
-from devlint.discovery import Discovery, Target, absolute
+from devlint.driver.checker import Checked, Checker
+from devlint.driver.configuration import Configuration
+from devlint.driver.discovery import Discovery, Target, absolute
+from devlint.driver.fixing import repair
 from devlint.findings import Finding, UnreadableSource
-from devlint.fixes.fixing import repair
 from devlint.settings import Settings
 from devlint.source.document import document_from_text
 

@@ -10,7 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from devlint.analysis.definitions import Module
+    from devlint.ir.definitions import Module
     from devlint.reports import Report
 
 Duty = Literal["unreadable-source", "unused-suppression"]

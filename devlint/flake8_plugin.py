@@ -9,8 +9,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from devlint.checker import Checker
-    from devlint.configuration import Configuration
+    from devlint.driver.checker import Checker
+    from devlint.driver.configuration import Configuration
 
 
 class Plugin:
@@ -26,10 +26,10 @@ class Plugin:
         _shared_by_run.cache_clear()
 
     def run(self) -> Iterator[tuple[int, int, str, type]]:
-        from devlint.discovery import Discovery, Target, absolute
+        from devlint.driver.discovery import Discovery, Target, absolute
+        from devlint.driver.screening import unreadable
         from devlint.findings import UnreadableSource, internal_error
-        from devlint.report.style import printable
-        from devlint.screening import unreadable
+        from devlint.output.style import printable
         from devlint.settings import UsageError
         from devlint.source.document import document_from_text
 
@@ -55,8 +55,8 @@ class Plugin:
 
 @cache
 def _shared_by_run() -> tuple[Configuration, Checker]:
-    from devlint.checker import Checker
-    from devlint.configuration import Configuration
+    from devlint.driver.checker import Checker
+    from devlint.driver.configuration import Configuration
 
     # flake8 applies `noqa` itself, so that its `--disable-noqa` works.
     return Configuration(), Checker(obey_noqa=False)

@@ -1,29 +1,10 @@
 """Everything a rule may use. Rules import this module and nothing else of devlint."""
 
-from devlint.analysis.callers import (
-    ancestry,
-    arguments_for,
-    entries,
-    is_imposed,
-    is_set_from_outside,
-)
-from devlint.analysis.checkpoints import saves_from_host
-from devlint.analysis.checks import only_spares_a_worse_error
-from devlint.analysis.choices import NO_GPU, Choice, Reach, body_choices, cpu_scenario
-from devlint.analysis.classes import (
-    attribute_reads,
-    attribute_stores,
-    class_member,
-    is_constructor,
-    is_module_class,
-    is_self,
-    lineage,
-    method_of,
-    owner_of,
-    self_attribute,
-    self_class,
-)
-from devlint.analysis.conditions import (
+from devlint.catalogue import Rule
+from devlint.devices.checkpoints import saves_from_host
+from devlint.devices.checks import only_spares_a_worse_error
+from devlint.devices.choices import NO_GPU, Choice, Reach, body_choices, cpu_scenario
+from devlint.devices.conditions import (
     Proof,
     Topic,
     beyond,
@@ -35,14 +16,14 @@ from devlint.analysis.conditions import (
     proves,
     topics,
 )
-from devlint.analysis.contradictions import (
+from devlint.devices.contradictions import (
     is_cuda_method,
     meets_an_input,
     only_under,
     splits_a_network,
     with_other_gpu,
 )
-from devlint.analysis.cpu_paths import (
+from devlint.devices.cpu_paths import (
     beside_a_librarys_input,
     cpu_choices,
     cpu_path_remark,
@@ -50,11 +31,10 @@ from devlint.analysis.cpu_paths import (
     offers_the_cpu,
     with_cpu_path,
 )
-from devlint.analysis.cpu_programs import is_cpu_script
-from devlint.analysis.definitions import Class, Function, Module
-from devlint.analysis.demands import refuses_the_cpu
-from devlint.analysis.device_objects import is_device_object
-from devlint.analysis.devices import (
+from devlint.devices.cpu_programs import is_cpu_script
+from devlint.devices.demands import refuses_the_cpu
+from devlint.devices.device_objects import is_device_object
+from devlint.devices.devices import (
     CHOSEN,
     MAY_BE_GPU,
     ON_HOST,
@@ -66,7 +46,7 @@ from devlint.analysis.devices import (
     index_inside,
     written_indices,
 )
-from devlint.analysis.effects import (
+from devlint.devices.effects import (
     Does,
     Effect,
     effects,
@@ -77,7 +57,7 @@ from devlint.analysis.effects import (
     own_effects,
     uses_current_gpu,
 )
-from devlint.analysis.flow import (
+from devlint.devices.flow import (
     dependants,
     is_never_read,
     leaves_before_change,
@@ -85,9 +65,9 @@ from devlint.analysis.flow import (
     stored_in,
     users,
 )
-from devlint.analysis.foreign_files import is_foreign_file
-from devlint.analysis.forks import forks
-from devlint.analysis.host import (
+from devlint.devices.foreign_files import is_foreign_file
+from devlint.devices.forks import forks
+from devlint.devices.host import (
     Clash,
     clash_at,
     clashes,
@@ -98,8 +78,8 @@ from devlint.analysis.host import (
     may_be_moved_elsewhere,
     needs_host,
 )
-from devlint.analysis.inputs import is_network_step, is_tested_as_no_tensor
-from devlint.analysis.layers import (
+from devlint.devices.inputs import is_network_step, is_tested_as_no_tensor
+from devlint.devices.layers import (
     builds_no_tensor,
     builds_weights,
     holds_weights,
@@ -109,20 +89,11 @@ from devlint.analysis.layers import (
     moves_its_own_tensors,
     registered_names,
 )
-from devlint.analysis.libraries import serves_any_device, serves_the_cpu
-from devlint.analysis.masks import earlier_starts
-from devlint.analysis.meetings import Encounter, encounters_at, meeting_at
-from devlint.analysis.names import (
-    always_loads,
-    api,
-    definition_of,
-    imported_paths,
-    last_name,
-    qualified,
-)
-from devlint.analysis.narrowing import tested_callee
-from devlint.analysis.operations import operands_of
-from devlint.analysis.options import (
+from devlint.devices.libraries import serves_any_device, serves_the_cpu
+from devlint.devices.masks import earlier_starts
+from devlint.devices.meetings import Encounter, encounters_at, meeting_at
+from devlint.devices.operations import operands_of
+from devlint.devices.options import (
     Option,
     environment_key,
     flags,
@@ -131,15 +102,15 @@ from devlint.analysis.options import (
     option_reads,
     parser_modules,
 )
-from devlint.analysis.origins import (
+from devlint.devices.origins import (
     is_open_to_any_device,
     may_be_on_gpu,
     numpy_inputs,
     packed_lengths,
 )
-from devlint.analysis.other_gpus import is_never_varied, sees_one_gpu
-from devlint.analysis.passed import is_from_a_later_method, is_only_ever, is_out_of_reach
-from devlint.analysis.placements import (
+from devlint.devices.other_gpus import is_never_varied, sees_one_gpu
+from devlint.devices.passed import is_from_a_later_method, is_only_ever, is_out_of_reach
+from devlint.devices.placements import (
     PLACES_DATA,
     Placement,
     Role,
@@ -148,7 +119,7 @@ from devlint.analysis.placements import (
     placement_at,
     placements,
 )
-from devlint.analysis.provenance import (
+from devlint.devices.provenance import (
     is_downloaded,
     is_from_a_model_zoo,
     is_just_saved,
@@ -156,52 +127,25 @@ from devlint.analysis.provenance import (
     is_released_with_the_code,
     is_the_ranks_own,
 )
-from devlint.analysis.purpose import (
+from devlint.devices.purpose import (
     is_for_tracing,
     is_gpu_by_name,
     is_host_code,
     is_masked_by_its_launcher,
     is_set_up,
 )
-from devlint.analysis.reach import choices, is_guarded, visible_options
-from devlint.analysis.resolve import (
-    callee,
-    class_of,
-    constant,
-    contents,
-    elements,
-    inlined,
-    is_none,
-    is_reachable,
-    leaves,
-    only,
-)
-from devlint.analysis.selections import Selection, hardware_selections
-from devlint.analysis.settled import settled_truth
-from devlint.analysis.steering import (
+from devlint.devices.reach import choices, is_guarded, visible_options
+from devlint.devices.selections import Selection, hardware_selections
+from devlint.devices.settled import settled_truth
+from devlint.devices.steering import (
     is_steered,
     libraries_steer,
     program_steers,
     sets_default_device,
     steering,
 )
-from devlint.analysis.switches import is_counted_from_hardware
-from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.tables.frameworks import (
-    DATA_LOADERS,
-    IN_PLACE_BATCH_LIBRARIES,
-    OTHER_TENSOR_LIBRARIES,
-)
-from devlint.analysis.tables.tensors import FACTORY_CALLS
-from devlint.analysis.tables.words import (
-    CHECKPOINT_WORDS,
-    CONFIG_PARAMETERS,
-    DEVICE_WORDS,
-    NETWORK_WORDS,
-    Meaning,
-    words,
-)
-from devlint.analysis.targets import (
+from devlint.devices.switches import is_counted_from_hardware
+from devlint.devices.targets import (
     PLACING,
     Target,
     all_placements,
@@ -210,30 +154,9 @@ from devlint.analysis.targets import (
     targets,
     uses_torch,
 )
-from devlint.analysis.tensors import is_tensor, values
-from devlint.analysis.terms import (
-    Attribute,
-    Call,
-    Changed,
-    Collection,
-    Const,
-    Either,
-    Element,
-    Format,
-    Guard,
-    Guards,
-    Item,
-    Name,
-    Operation,
-    Param,
-    Run,
-    Store,
-    Term,
-    path_of,
-    written_parts,
-)
-from devlint.analysis.value import Kind, Value
-from devlint.analysis.workers import (
+from devlint.devices.tensors import is_tensor, values
+from devlint.devices.value import Kind, Value
+from devlint.devices.workers import (
     accelerator_of,
     backends,
     current_gpu_users,
@@ -246,7 +169,6 @@ from devlint.analysis.workers import (
     spawns_its_ranks,
     worker_bodies,
 )
-from devlint.catalogue import Rule
 from devlint.fixes import safe
 from devlint.fixes.device_text import describe_spec
 from devlint.fixes.edits import (
@@ -272,10 +194,89 @@ from devlint.fixes.moves import move_accumulator, move_operand, place_on
 from devlint.fixes.one_binding import repair_with_one_binding
 from devlint.fixes.proof.failures import may_be_bfloat16, may_raise_on_the_way, may_require_grad
 from devlint.fixes.ranks import repair_with_local_rank, repair_with_pin, replace_index
+from devlint.fixes.repairs import Repair, Splice, best_of
 from devlint.fixes.retarget import repair_with_chosen
 from devlint.fixes.scope import is_bound, means_the_same
 from devlint.fixes.sources import device_texts, devices_at_hand, from_choice, option_beside
-from devlint.reports import Repair, Report, Splice, best_of, shorten
+from devlint.ir.definitions import Class, Function, Module
+from devlint.ir.terms import (
+    Attribute,
+    Call,
+    Changed,
+    Collection,
+    Const,
+    Either,
+    Element,
+    Format,
+    Guard,
+    Guards,
+    Item,
+    Name,
+    Operation,
+    Param,
+    Run,
+    Store,
+    Term,
+    path_of,
+    written_parts,
+)
+from devlint.project.callers import (
+    ancestry,
+    arguments_for,
+    entries,
+    is_imposed,
+    is_set_from_outside,
+)
+from devlint.project.classes import (
+    attribute_reads,
+    attribute_stores,
+    class_member,
+    is_constructor,
+    is_module_class,
+    is_self,
+    lineage,
+    method_of,
+    owner_of,
+    self_attribute,
+    self_class,
+)
+from devlint.project.names import (
+    always_loads,
+    api,
+    definition_of,
+    imported_paths,
+    last_name,
+    qualified,
+)
+from devlint.project.narrowing import tested_callee
+from devlint.project.resolve import (
+    callee,
+    class_of,
+    constant,
+    contents,
+    elements,
+    inlined,
+    is_none,
+    is_reachable,
+    leaves,
+    only,
+)
+from devlint.reports import Report, shorten
+from devlint.torch_api import cuda, tensors
+from devlint.torch_api.frameworks import (
+    DATA_LOADERS,
+    IN_PLACE_BATCH_LIBRARIES,
+    OTHER_TENSOR_LIBRARIES,
+)
+from devlint.torch_api.tensors import FACTORY_CALLS
+from devlint.torch_api.words import (
+    CHECKPOINT_WORDS,
+    CONFIG_PARAMETERS,
+    DEVICE_WORDS,
+    NETWORK_WORDS,
+    Meaning,
+    words,
+)
 
 __all__ = [
     "CHECKPOINT_WORDS",

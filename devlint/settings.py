@@ -1,4 +1,4 @@
-"""The settings that apply to one file. `devlint.configuration` reads them from TOML."""
+"""The settings that apply to one file. `devlint.driver.configuration` reads them from TOML."""
 
 from __future__ import annotations
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from devlint.catalogue import all_rules
-from devlint.report.rule_page import rule_page
+from devlint.output.rule_page import rule_page
 
 FOLDER = Path(__file__).parent / "rules"
 _NOTICE = "<!-- Generated from rules/devlint_rules/ by docs/generate_rule_pages.py. -->\n\n"

@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from devlint.baseline import Baseline, identities
-from devlint.cache import Cache
 from devlint.catalogue import rule_with_duty
-from devlint.checker import Checker
 from devlint.cli.batch import check_all
 from devlint.cli.terminal import emit
-from devlint.configuration import Configuration
-from devlint.discovery import Target
-from devlint.fixes.writing import NotWritten, replace_content
-from devlint.report.entries import shown_path
-from devlint.report.style import printable
-from devlint.report.summary import counted
-from devlint.selection import enabled_codes
+from devlint.driver.baseline import Baseline, identities
+from devlint.driver.cache import Cache
+from devlint.driver.checker import Checker
+from devlint.driver.configuration import Configuration
+from devlint.driver.discovery import Target
+from devlint.driver.selection import enabled_codes
+from devlint.driver.writing import NotWritten, replace_content
+from devlint.output.entries import shown_path
+from devlint.output.style import printable
+from devlint.output.summary import counted
 from devlint.settings import UsageError
 
 

@@ -10,9 +10,9 @@ from typing import get_args
 
 from devlint import __version__
 from devlint.cli.batch import DEFAULT_TIMEOUT
-from devlint.discovery import absolute
+from devlint.driver.discovery import absolute
 from devlint.findings import Severity
-from devlint.report import FORMATS
+from devlint.output import FORMATS
 from devlint.settings import Settings, suggestion
 
 _COMMANDS = """\

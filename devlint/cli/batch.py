@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from devlint.cache import Cache
-from devlint.checker import Checked, Checker
 from devlint.cli.progress import Progress
-from devlint.discovery import Target
+from devlint.driver.cache import Cache
+from devlint.driver.checker import Checked, Checker
+from devlint.driver.discovery import Target
 
 DEFAULT_TIMEOUT = 300
 _FILES_WORTH_A_WORKER = 12

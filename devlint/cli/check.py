@@ -9,25 +9,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-from devlint.analysis.files import project_root
-from devlint.cache import Cache
-from devlint.checker import Checked, Checker
 from devlint.cli.arguments import Options, parse
 from devlint.cli.batch import check_all
 from devlint.cli.progress import Progress
 from devlint.cli.terminal import complain, emit, is_terminal, wants_colour, warn
-from devlint.configuration import Configuration, load_settings
-from devlint.discovery import Discovery, absolute
+from devlint.driver.cache import Cache
+from devlint.driver.checker import Checked, Checker
+from devlint.driver.configuration import Configuration, load_settings
+from devlint.driver.discovery import Discovery, absolute
+from devlint.driver.fixing import Repair, is_applicable, repair
+from devlint.driver.screening import tells_of_a_gap
 from devlint.findings import UnreadableSource
-from devlint.fixes.fixing import Repair, is_applicable, repair
-from devlint.patterns import compile_patterns
-from devlint.report import render
-from devlint.report.entries import entries_of, in_cell, shown_path
-from devlint.report.style import Style
-from devlint.report.summary import diff_summary, skipped_notebooks, summary
-from devlint.screening import tells_of_a_gap
+from devlint.output import render
+from devlint.output.entries import entries_of, in_cell, shown_path
+from devlint.output.style import Style
+from devlint.output.summary import diff_summary, skipped_notebooks, summary
+from devlint.project.files import project_root
 from devlint.settings import Settings, UsageError
 from devlint.source.document import document_from
+from devlint.source.patterns import compile_patterns
 
 
 def check(argv: Sequence[str]) -> int:
@@ -139,7 +139,7 @@ def _write(repairs: Sequence[Repair]) -> list[Repair]:
     outcomes = []
     for each in repairs:
         if each.fixed is not None and each.before.document is not None:
-            from devlint.fixes.writing import NotWritten, replace_content
+            from devlint.driver.writing import NotWritten, replace_content
 
             path = each.before.target.path
             try:
@@ -158,7 +158,7 @@ def _report(repairs: Sequence[Repair], options: Options, stream: TextIO) -> int:
     style = Style(wants_colour(stream))
     is_for_people = options.output_format in ("full", "concise")
     if options.statistics:
-        from devlint.report import statistics
+        from devlint.output import statistics
 
         text = statistics.as_table(entries, style) if is_for_people else statistics.as_json(entries)
     else:
@@ -182,7 +182,7 @@ def _skipped(repairs: Sequence[Repair]) -> int:
 
 
 def _show_diff(repairs: Sequence[Repair], options: Options) -> int:
-    from devlint.report.diff import unified_diff
+    from devlint.output.diff import unified_diff
 
     style = Style(wants_colour(sys.stdout))
     is_patch = not (style.colour or is_terminal(sys.stdout))

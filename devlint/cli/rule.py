@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from devlint.catalogue import all_rules
 from devlint.cli.terminal import emit
-from devlint.report.rule_page import rule_page
-from devlint.selection import unknown_rule
+from devlint.driver.selection import unknown_rule
+from devlint.output.rule_page import rule_page
 from devlint.settings import UsageError
 
 

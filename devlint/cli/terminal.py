@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TextIO
 
-from devlint.report.style import printable
+from devlint.output.style import printable
 
 
 def wants_colour(stream: TextIO) -> bool:

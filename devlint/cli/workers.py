@@ -16,9 +16,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 
-from devlint.cache import Cache
-from devlint.checker import Checked, Checker
-from devlint.discovery import Target
+from devlint.driver.cache import Cache
+from devlint.driver.checker import Checked, Checker
+from devlint.driver.discovery import Target
 from devlint.findings import UnreadableSource
 from devlint.settings import UsageError
 

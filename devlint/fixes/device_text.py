@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from devlint.analysis.classes import attribute_stores, is_module_class, owner_of, self_attribute
-from devlint.analysis.devices import Device, Where, devices, index_inside
-from devlint.analysis.names import api, last_name
-from devlint.analysis.options import option_at
-from devlint.analysis.resolve import is_none, leaves
-from devlint.analysis.tables.words import Meaning
-from devlint.analysis.terms import Call, Term, written_parts
-from devlint.reports import Splice
+from devlint.devices.devices import Device, Where, devices, index_inside
+from devlint.devices.options import option_at
+from devlint.fixes.repairs import Splice
+from devlint.ir.terms import Call, Term, written_parts
+from devlint.project.classes import attribute_stores, is_module_class, owner_of, self_attribute
+from devlint.project.names import api, last_name
+from devlint.project.resolve import is_none, leaves
+from devlint.torch_api.words import Meaning
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from devlint.analysis.definitions import Module
-from devlint.analysis.names import outer_value, qualified
-from devlint.analysis.terms import (
+from devlint.fixes.repairs import Splice
+from devlint.ir.definitions import Module
+from devlint.ir.terms import (
     Attribute,
     Call,
     Either,
@@ -21,7 +21,7 @@ from devlint.analysis.terms import (
     Term,
     written_parts,
 )
-from devlint.reports import Splice
+from devlint.project.names import outer_value, qualified
 
 if TYPE_CHECKING:
     import libcst as cst

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from devlint.analysis.choices import Reach
-from devlint.analysis.factories import is_encoding
-from devlint.analysis.flow import local_dependants
-from devlint.analysis.meetings import Encounter
-from devlint.analysis.names import api
-from devlint.analysis.reach import choices
-from devlint.analysis.resolve import leaves
-from devlint.analysis.tables import tensors
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Name, Store, written_parts
+from devlint.devices.choices import Reach
+from devlint.devices.factories import is_encoding
+from devlint.devices.flow import local_dependants
+from devlint.devices.meetings import Encounter
+from devlint.devices.reach import choices
+from devlint.devices.tensors import values
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import add_argument, append, insert_before
+from devlint.fixes.repairs import Splice
 from devlint.fixes.sources import device_texts
-from devlint.reports import Splice
+from devlint.ir.terms import Call, Name, Store, written_parts
+from devlint.project.names import api
+from devlint.project.resolve import leaves
+from devlint.torch_api import tensors
 
 
 def place_on(made: Call, device: str) -> tuple[Splice, ...] | None:

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from devlint.analysis.choices import Reach
-from devlint.analysis.classes import (
-    attribute_stores,
-    is_module_class,
-    method_runs,
-    owner_of,
-    self_attribute,
-)
-from devlint.analysis.conditions import Topic, guard_topics, topics
-from devlint.analysis.definitions import Module
-from devlint.analysis.devices import Where
-from devlint.analysis.effects import Does, own_effects
-from devlint.analysis.flow import users
-from devlint.analysis.names import api, last_name, qualified
-from devlint.analysis.options import flags, option_reads
-from devlint.analysis.placements import Placement, Role, placements
-from devlint.analysis.reach import choices
-from devlint.analysis.steering import is_steered
-from devlint.analysis.tables import cuda
-from devlint.analysis.tables.words import meaning_of
-from devlint.analysis.targets import Target, targets
-from devlint.analysis.terms import (
+from devlint.devices.choices import Reach
+from devlint.devices.conditions import Topic, guard_topics, topics
+from devlint.devices.devices import Where
+from devlint.devices.effects import Does, own_effects
+from devlint.devices.flow import users
+from devlint.devices.options import flags, option_reads
+from devlint.devices.placements import Placement, Role, placements
+from devlint.devices.reach import choices
+from devlint.devices.steering import is_steered
+from devlint.devices.targets import Target, targets
+from devlint.fixes.device_text import DeviceText, describe_spec
+from devlint.fixes.edits import free_name, import_block, replace, source, span, spell, visible_value
+from devlint.fixes.repairs import Repair, Splice
+from devlint.fixes.retarget import send
+from devlint.fixes.scope import attribute_is_ready
+from devlint.fixes.sources import from_settings
+from devlint.ir.definitions import Module
+from devlint.ir.terms import (
     Attribute,
     Call,
     Const,
@@ -33,12 +29,16 @@ from devlint.analysis.terms import (
     Term,
     written_parts,
 )
-from devlint.fixes.device_text import DeviceText, describe_spec
-from devlint.fixes.edits import free_name, import_block, replace, source, span, spell, visible_value
-from devlint.fixes.retarget import send
-from devlint.fixes.scope import attribute_is_ready
-from devlint.fixes.sources import from_settings
-from devlint.reports import Repair, Splice
+from devlint.project.classes import (
+    attribute_stores,
+    is_module_class,
+    method_runs,
+    owner_of,
+    self_attribute,
+)
+from devlint.project.names import api, last_name, qualified
+from devlint.torch_api import cuda
+from devlint.torch_api.words import meaning_of
 
 _DISTRIBUTED = (cuda.TENSOR_COLLECTIVES | cuda.REPLICATORS) - cuda.DATA_PARALLEL
 

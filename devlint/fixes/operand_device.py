@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from devlint.analysis.callers import is_set_from_outside, modules_naming
-from devlint.analysis.classes import lineage, owner_of, self_attribute
-from devlint.analysis.conditions import beyond
-from devlint.analysis.devices import Where
-from devlint.analysis.meetings import Encounter, Side, has_weights, meeting_at
-from devlint.analysis.names import api, last_name
-from devlint.analysis.resolve import alternatives, is_none, leaves
-from devlint.analysis.tables import tensors
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import Attribute, Guard, Name, Param, Term, path_of, written_parts
-from devlint.analysis.value import Kind, Value
+from devlint.devices.conditions import beyond
+from devlint.devices.devices import Where
+from devlint.devices.meetings import Encounter, Side, has_weights, meeting_at
+from devlint.devices.tensors import values
+from devlint.devices.value import Kind, Value
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import source, visible_value
 from devlint.fixes.scope import is_bound, means_the_same
+from devlint.ir.terms import Attribute, Guard, Name, Param, Term, path_of, written_parts
+from devlint.project.callers import is_set_from_outside, modules_naming
+from devlint.project.classes import lineage, owner_of, self_attribute
+from devlint.project.names import api, last_name
+from devlint.project.resolve import alternatives, is_none, leaves
+from devlint.torch_api import tensors
 
 
 def _same_place(first: Value, second: Value) -> bool:

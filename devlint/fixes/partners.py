@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devlint.analysis.callers import arguments_for
-from devlint.analysis.devices import Device, Where
-from devlint.analysis.flow import encounters, local_dependants
-from devlint.analysis.resolve import leaves
-from devlint.analysis.targets import Target, targets
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Name, Param, Term
+from devlint.devices.devices import Device, Where
+from devlint.devices.flow import encounters, local_dependants
+from devlint.devices.targets import Target, targets
+from devlint.devices.tensors import values
+from devlint.ir.terms import Call, Name, Param, Term
+from devlint.project.callers import arguments_for
+from devlint.project.resolve import leaves
 
 _NAMED = (Where.INDEX, Where.CURRENT)
 

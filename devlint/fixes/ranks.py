@@ -5,28 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devlint.analysis.callers import ancestry
-from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
-from devlint.analysis.definitions import Module
-from devlint.analysis.devices import Device, Where, devices, index_inside, place_on_node
-from devlint.analysis.effects import Does, effects
-from devlint.analysis.flow import users
-from devlint.analysis.names import api, last_name
-from devlint.analysis.options import environment_key
-from devlint.analysis.placements import Placement, Role, placements
-from devlint.analysis.resolve import leaves, only
-from devlint.analysis.tables import cuda
-from devlint.analysis.tables.words import LOCAL_RANK_NAMES, snake
-from devlint.analysis.terms import (
-    Call,
-    Const,
-    Format,
-    Name,
-    Operation,
-    Store,
-    Term,
-)
-from devlint.analysis.workers import backends, rank_devices, spawns_its_ranks, worker_bodies
+from devlint.devices.conditions import Proof, Topic, beyond, guard_topics, proves
+from devlint.devices.devices import Device, Where, devices, index_inside, place_on_node
+from devlint.devices.effects import Does, effects
+from devlint.devices.flow import users
+from devlint.devices.options import environment_key
+from devlint.devices.placements import Placement, Role, placements
+from devlint.devices.workers import backends, rank_devices, spawns_its_ranks, worker_bodies
 from devlint.fixes import safe
 from devlint.fixes.edits import (
     free_name,
@@ -39,8 +24,23 @@ from devlint.fixes.edits import (
 )
 from devlint.fixes.proof.aliases import read_beside
 from devlint.fixes.proof.launcher import is_from_the_launcher, rank_stays_a_gpu
+from devlint.fixes.repairs import Repair, Splice
 from devlint.fixes.scope import is_bound, means_the_same
-from devlint.reports import Repair, Splice
+from devlint.ir.definitions import Module
+from devlint.ir.terms import (
+    Call,
+    Const,
+    Format,
+    Name,
+    Operation,
+    Store,
+    Term,
+)
+from devlint.project.callers import ancestry
+from devlint.project.names import api, last_name
+from devlint.project.resolve import leaves, only
+from devlint.torch_api import cuda
+from devlint.torch_api.words import LOCAL_RANK_NAMES, snake
 
 
 def local_rank_variable(at: Term) -> str | None:

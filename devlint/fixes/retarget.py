@@ -4,32 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from devlint.analysis.choices import Choice
-from devlint.analysis.classes import is_module_class, method_of, outside_bases
-from devlint.analysis.conditions import Proof, proves
-from devlint.analysis.contradictions import with_other_gpu
-from devlint.analysis.cpu_paths import with_cpu_path
-from devlint.analysis.definitions import Class, Module
-from devlint.analysis.devices import CHOSEN, PER_RANK, Where
-from devlint.analysis.flow import local_dependants
-from devlint.analysis.meetings import Encounter
-from devlint.analysis.names import api, qualified
-from devlint.analysis.options import is_tested
-from devlint.analysis.placements import Placement, Role, placements
-from devlint.analysis.resolve import class_of, leaves
-from devlint.analysis.tables import cuda
-from devlint.analysis.tables.words import Meaning
-from devlint.analysis.targets import Target, is_staged_for_collective
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import (
-    Collection,
-    Const,
-    Term,
-    path_of,
-    remembered,
-    written_parts,
-)
-from devlint.analysis.value import Kind
+from devlint.devices.choices import Choice
+from devlint.devices.conditions import Proof, proves
+from devlint.devices.contradictions import with_other_gpu
+from devlint.devices.cpu_paths import with_cpu_path
+from devlint.devices.devices import CHOSEN, PER_RANK, Where
+from devlint.devices.flow import local_dependants
+from devlint.devices.meetings import Encounter
+from devlint.devices.options import is_tested
+from devlint.devices.placements import Placement, Role, placements
+from devlint.devices.targets import Target, is_staged_for_collective
+from devlint.devices.tensors import values
+from devlint.devices.value import Kind
 from devlint.fixes import safe
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import (
@@ -46,8 +32,22 @@ from devlint.fixes.edits import (
 )
 from devlint.fixes.partners import partners
 from devlint.fixes.ranks import local_rank_variable
+from devlint.fixes.repairs import Repair, Splice
 from devlint.fixes.sources import device_texts, from_choice, from_switches
-from devlint.reports import Repair, Splice
+from devlint.ir.definitions import Class, Module
+from devlint.ir.terms import (
+    Collection,
+    Const,
+    Term,
+    path_of,
+    remembered,
+    written_parts,
+)
+from devlint.project.classes import is_module_class, method_of, outside_bases
+from devlint.project.names import api, qualified
+from devlint.project.resolve import class_of, leaves
+from devlint.torch_api import cuda
+from devlint.torch_api.words import Meaning
 
 
 def send(placement: Placement, device: DeviceText) -> tuple[Splice, ...] | None:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from devlint.analysis.callers import ancestry, uses
-from devlint.analysis.classes import attribute_stores, class_member, owner_of, self_attribute
-from devlint.analysis.conditions import beyond
-from devlint.analysis.names import api, definition_of
-from devlint.analysis.terms import (
+from devlint.devices.conditions import beyond
+from devlint.fixes.edits import source, visible_value
+from devlint.ir.terms import (
     Call,
     Changed,
     Either,
@@ -20,7 +18,9 @@ from devlint.analysis.terms import (
     remembered,
     written_parts,
 )
-from devlint.fixes.edits import source, visible_value
+from devlint.project.callers import ancestry, uses
+from devlint.project.classes import attribute_stores, class_member, owner_of, self_attribute
+from devlint.project.names import api, definition_of
 
 _PURE = frozenset({"torch.device", "int", "str", "next", "os.environ.get", "os.getenv"})
 

@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from devlint.analysis.callers import arguments_for
-from devlint.analysis.choices import Choice, Reach
-from devlint.analysis.classes import (
-    attribute_stores,
-    method_runs,
-    owner_of,
-    self_attribute,
+from devlint.devices.choices import Choice, Reach
+from devlint.devices.conditions import Proof, Topic, beyond, guard_topics, proves
+from devlint.devices.meetings import Encounter
+from devlint.devices.options import Option, fields, holder_of, option_at, option_reads
+from devlint.devices.placements import Role
+from devlint.devices.reach import choices
+from devlint.fixes.device_text import DeviceText, describe_spec, is_stale_on_module
+from devlint.fixes.edits import add_import, quoted_for, source, visible_value
+from devlint.fixes.operand_device import from_operand
+from devlint.fixes.scope import (
+    attribute_is_ready,
+    bound_before_any_call,
+    held_beside,
+    is_bound,
+    means_the_same,
+    unchanged,
 )
-from devlint.analysis.conditions import Proof, Topic, beyond, guard_topics, proves
-from devlint.analysis.definitions import Class
-from devlint.analysis.meetings import Encounter
-from devlint.analysis.names import definition_of, last_name
-from devlint.analysis.options import Option, fields, holder_of, option_at, option_reads
-from devlint.analysis.placements import Role
-from devlint.analysis.reach import choices
-from devlint.analysis.resolve import alternatives, constant, leaves
-from devlint.analysis.tables import tensors
-from devlint.analysis.tables.words import Meaning, meaning_of
-from devlint.analysis.terms import (
+from devlint.ir.definitions import Class
+from devlint.ir.terms import (
     Attribute,
     Call,
     Collection,
@@ -38,17 +38,17 @@ from devlint.analysis.terms import (
     path_of,
     written_parts,
 )
-from devlint.fixes.device_text import DeviceText, describe_spec, is_stale_on_module
-from devlint.fixes.edits import add_import, quoted_for, source, visible_value
-from devlint.fixes.operand_device import from_operand
-from devlint.fixes.scope import (
-    attribute_is_ready,
-    bound_before_any_call,
-    held_beside,
-    is_bound,
-    means_the_same,
-    unchanged,
+from devlint.project.callers import arguments_for
+from devlint.project.classes import (
+    attribute_stores,
+    method_runs,
+    owner_of,
+    self_attribute,
 )
+from devlint.project.names import definition_of, last_name
+from devlint.project.resolve import alternatives, constant, leaves
+from devlint.torch_api import tensors
+from devlint.torch_api.words import Meaning, meaning_of
 
 
 def from_choice(choice: Choice, at: Term) -> DeviceText | None:

@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from devlint.analysis.files import project_root
-from devlint.analysis.search_area import is_marked
-from devlint.checker import Checker
-from devlint.configuration import Configuration
-from devlint.discovery import Discovery, Target
-from devlint.fixes.fixing import Repair, is_applicable, repair
+from devlint.driver.checker import Checker
+from devlint.driver.configuration import Configuration
+from devlint.driver.discovery import Discovery, Target
+from devlint.driver.fixing import Repair, is_applicable, repair
+from devlint.project.files import project_root
+from devlint.project.search_area import is_marked
 from devlint.runtime.verification import Rewrite
 from devlint.settings import Settings
 

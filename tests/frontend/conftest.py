@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from devlint.cli.main import main
+from devlint.main import main
 
 from . import scripted
 
@@ -69,6 +69,6 @@ def real(tmp_path, capsysbinary, monkeypatch):
 @pytest.fixture
 def project(real, monkeypatch):
     """A workspace that is checked by the stand-in of `scripted`."""
-    monkeypatch.setattr("devlint.checker.new_analyser", scripted.ScriptedAnalyser)
+    monkeypatch.setattr("devlint.driver.checker.new_analyser", scripted.ScriptedAnalyser)
     scripted.analysed.clear()
     return real

@@ -16,9 +16,9 @@ import signal
 import sys
 from pathlib import Path
 
-import devlint.checker
-from devlint.cli.main import main
+import devlint.driver.checker
 from devlint.findings import Edit, Finding, Fix, Related, UnreadableSource
+from devlint.main import main
 from devlint.source.text import Lines
 
 REWRITES = {
@@ -91,6 +91,6 @@ def _misbehave(path, text):
 
 
 if __name__ in ("__main__", "__mp_main__"):
-    devlint.checker.new_analyser = ScriptedAnalyser
+    devlint.driver.checker.new_analyser = ScriptedAnalyser
 if __name__ == "__main__":
     sys.exit(main())

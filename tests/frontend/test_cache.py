@@ -46,7 +46,7 @@ def test_notices_settings_that_the_engine_reads(warm):
 
 
 def test_notices_another_build_of_devlint(warm, monkeypatch):
-    monkeypatch.setattr("devlint.cache._installed_code", lambda: "newer")
+    monkeypatch.setattr("devlint.driver.cache._installed_code", lambda: "newer")
     warm.run("b.py")
     assert analysed == ["b.py"]
 
@@ -88,7 +88,7 @@ def test_a_fault_outside_the_engine_costs_one_file_too(warm, monkeypatch):
             raise IndexError
         return []
 
-    monkeypatch.setattr("devlint.screening.find_suppressions", fail)
+    monkeypatch.setattr("devlint.driver.screening.find_suppressions", fail)
     assert warm.found("a.py", "b.py") == ["a.py:1 GPU901", "b.py:1 GPU102"]
 
 

@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from devlint import DeviceSource, Settings
-from devlint.configuration import load_settings
+from devlint.driver.configuration import load_settings
 
 BOTH = 'x.cuda()\n"cuda:0"\n'
 

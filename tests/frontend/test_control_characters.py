@@ -5,7 +5,7 @@ import re
 import pytest
 
 from devlint.flake8_plugin import Plugin
-from devlint.report import FORMATS
+from devlint.output import FORMATS
 
 CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
 PROGRAM = "x = 1  # devlint: ignore[gpu\x1b[2J\x07\x9b\u202eu]\n"

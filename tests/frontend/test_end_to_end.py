@@ -79,7 +79,7 @@ def test_a_cached_run_does_not_import_libcst(real):
         [sys.executable, "-X", "importtime", *COMMAND[1:]], capture_output=True, encoding="utf-8"
     )
     assert warm.stdout == cold
-    assert "devlint.cache" in warm.stderr
+    assert "devlint.driver.cache" in warm.stderr
     assert "libcst" not in warm.stderr
 
 

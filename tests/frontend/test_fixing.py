@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from devlint.driver.writing import NotWritten, replace_content
 from devlint.findings import Edit, Finding, Fix
 from devlint.fixes.merging import merge_fixes
-from devlint.fixes.writing import NotWritten, replace_content
 
 
 def with_fix(*edits):

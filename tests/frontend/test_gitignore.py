@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from devlint.configuration import Configuration
-from devlint.discovery import Discovery
+from devlint.driver.configuration import Configuration
+from devlint.driver.discovery import Discovery
 
 from .notebooks import notebook
 from .programs import SETUP_THAT_FORGETS, SETUP_THAT_PINS, WORKER

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from devlint import fix_files
-from devlint.reports import Repair
+from devlint.fixes.repairs import Repair
 from devlint.runtime.validation import fixtures
 
 from .programs import FOLDERS, Program

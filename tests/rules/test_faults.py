@@ -24,7 +24,7 @@ def fail(*_):
 
 def with_check(monkeypatch, code, wrap):
     rules = [replace(r, check=wrap(r.check)) if r.code == code else r for r in all_rules()]
-    monkeypatch.setattr("devlint.engine.all_rules", lambda: rules)
+    monkeypatch.setattr("devlint.driver.engine.all_rules", lambda: rules)
 
 
 def summary(findings):

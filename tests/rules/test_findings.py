@@ -5,9 +5,9 @@ import re
 import pytest
 
 from devlint import Settings, lint_paths, lint_source
-from devlint.analysis.files import ProjectFiles
 from devlint.catalogue import all_rules
-from devlint.engine import Analyser
+from devlint.driver.engine import Analyser
+from devlint.project.files import ProjectFiles
 
 from .programs import MARKER, PROGRAMS, labels, unlabelled
 

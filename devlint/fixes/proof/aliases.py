@@ -6,20 +6,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from devlint.analysis.callers import uses_nearby
-from devlint.analysis.classes import (
-    attribute_stores,
-    class_member,
-    is_constructor,
-    is_module_class,
-    is_self,
-    owner_of,
-    self_attribute,
-)
-from devlint.analysis.definitions import Function, Module
-from devlint.analysis.names import api, definition_of, outer_value
-from devlint.analysis.resolve import callee, inlined, leaves
-from devlint.analysis.terms import (
+from devlint.fixes.proof.control import callers_in_file, is_undecorated, runs_when_imported
+from devlint.ir.definitions import Function, Module
+from devlint.ir.terms import (
     Attribute,
     Call,
     Changed,
@@ -38,12 +27,23 @@ from devlint.analysis.terms import (
     path_of,
     remembered,
 )
-from devlint.fixes.proof.control import callers_in_file, is_undecorated, runs_when_imported
+from devlint.project.callers import uses_nearby
+from devlint.project.classes import (
+    attribute_stores,
+    class_member,
+    is_constructor,
+    is_module_class,
+    is_self,
+    owner_of,
+    self_attribute,
+)
+from devlint.project.names import api, definition_of, outer_value
+from devlint.project.resolve import callee, inlined, leaves
 
 
 def read_beside(at: Term, text: str) -> Term:
     """What the expression `text` would be, if it were written beside `at`."""
-    from devlint.analysis.interpreter import evaluate_beside  # A cached run needs no libcst.
+    from devlint.ir.interpreter import evaluate_beside  # A cached run needs no libcst.
 
     return evaluate_beside(at, text)
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from devlint.analysis.classes import is_module_class
-from devlint.analysis.definitions import Class
-from devlint.analysis.flow import call_of, users
-from devlint.analysis.names import api, definition_of, last_name
-from devlint.analysis.resolve import constant, leaves
-from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.tables.frameworks import NETWORK_BUILDERS
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import (
+from devlint.devices.flow import call_of, users
+from devlint.devices.tensors import values
+from devlint.devices.value import Kind
+from devlint.fixes.proof.aliases import arguments, origins
+from devlint.fixes.proof.networks import builders, built_classes
+from devlint.fixes.proof.uses import other_readers
+from devlint.ir.definitions import Class
+from devlint.ir.terms import (
     Attribute,
     Call,
     Collection,
@@ -24,10 +23,11 @@ from devlint.analysis.terms import (
     Store,
     Term,
 )
-from devlint.analysis.value import Kind
-from devlint.fixes.proof.aliases import arguments, origins
-from devlint.fixes.proof.networks import builders, built_classes
-from devlint.fixes.proof.uses import other_readers
+from devlint.project.classes import is_module_class
+from devlint.project.names import api, definition_of, last_name
+from devlint.project.resolve import constant, leaves
+from devlint.torch_api import cuda, tensors
+from devlint.torch_api.frameworks import NETWORK_BUILDERS
 
 
 def is_only_copied(load: Call) -> bool:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from devlint.analysis.callers import Use, uses_nearby
-from devlint.analysis.classes import method_of
-from devlint.analysis.conditions import beyond
-from devlint.analysis.definitions import Class, Function, Module
-from devlint.analysis.effects import is_script_only
-from devlint.analysis.names import api, definition_of, last_name
-from devlint.analysis.resolve import callee, constant, only
-from devlint.analysis.tables.frameworks import CATCHING_CONTEXTS, INERT_DECORATORS
-from devlint.analysis.terms import Call, Collection, Const, Run, Term, remembered
+from devlint.devices.conditions import beyond
+from devlint.devices.effects import is_script_only
+from devlint.ir.definitions import Class, Function, Module
+from devlint.ir.terms import Call, Collection, Const, Run, Term, remembered
+from devlint.project.callers import Use, uses_nearby
+from devlint.project.classes import method_of
+from devlint.project.names import api, definition_of, last_name
+from devlint.project.resolve import callee, constant, only
+from devlint.torch_api.frameworks import CATCHING_CONTEXTS, INERT_DECORATORS
 
 
 def always_follows(start: Term, later: Term) -> bool:

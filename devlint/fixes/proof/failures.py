@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 
-from devlint.analysis.devices import MAY_BE_GPU, ON_HOST
-from devlint.analysis.names import api, last_name, qualified
-from devlint.analysis.operations import operands_of
-from devlint.analysis.placements import holds_no_tensor
-from devlint.analysis.resolve import callee, constant, leaves
-from devlint.analysis.tables import tensors
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import (
+from devlint.devices.devices import MAY_BE_GPU, ON_HOST
+from devlint.devices.operations import operands_of
+from devlint.devices.placements import holds_no_tensor
+from devlint.devices.tensors import values
+from devlint.devices.value import Kind
+from devlint.fixes.proof.aliases import identity
+from devlint.fixes.proof.networks import is_a_device_move
+from devlint.ir.terms import (
     Attribute,
     Call,
     Changed,
@@ -22,9 +22,9 @@ from devlint.analysis.terms import (
     Term,
     remembered,
 )
-from devlint.analysis.value import Kind
-from devlint.fixes.proof.aliases import identity
-from devlint.fixes.proof.networks import is_a_device_move
+from devlint.project.names import api, last_name, qualified
+from devlint.project.resolve import callee, constant, leaves
+from devlint.torch_api import tensors
 
 
 def _steps(term: Term, stop: frozenset[str] = frozenset()) -> Iterator[Term]:

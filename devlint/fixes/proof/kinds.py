@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from devlint.analysis.classes import is_module_class, is_self, owner_of, self_attribute
-from devlint.analysis.conditions import beyond
-from devlint.analysis.effects import is_script_only
-from devlint.analysis.names import api, last_name, outer_value, qualified
-from devlint.analysis.operations import operands_of
-from devlint.analysis.options import holder_of, is_configuration, option_at
-from devlint.analysis.resolve import callee, constant, is_none, leaves
-from devlint.analysis.tables import tensors
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import (
+from devlint.devices.conditions import beyond
+from devlint.devices.effects import is_script_only
+from devlint.devices.operations import operands_of
+from devlint.devices.options import holder_of, is_configuration, option_at
+from devlint.devices.tensors import values
+from devlint.devices.value import Kind
+from devlint.fixes.device_text import describe_spec
+from devlint.fixes.operand_device import may_be_none
+from devlint.fixes.proof.aliases import arguments, identity, origins, sources
+from devlint.ir.terms import (
     Attribute,
     Call,
     Collection,
@@ -27,10 +27,10 @@ from devlint.analysis.terms import (
     remembered,
     written_parts,
 )
-from devlint.analysis.value import Kind
-from devlint.fixes.device_text import describe_spec
-from devlint.fixes.operand_device import may_be_none
-from devlint.fixes.proof.aliases import arguments, identity, origins, sources
+from devlint.project.classes import is_module_class, is_self, owner_of, self_attribute
+from devlint.project.names import api, last_name, outer_value, qualified
+from devlint.project.resolve import callee, constant, is_none, leaves
+from devlint.torch_api import tensors
 
 
 def is_a_tensor(term: Term) -> bool:

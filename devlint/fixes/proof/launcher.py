@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from devlint.analysis.callers import arguments_for
-from devlint.analysis.definitions import Module
-from devlint.analysis.devices import PER_RANK, Where, devices, index_inside, is_spawn_index
-from devlint.analysis.names import api, last_name
-from devlint.analysis.options import environment_key, option_at
-from devlint.analysis.placements import Role, placements
-from devlint.analysis.resolve import constant, inlined, leaves, only
-from devlint.analysis.tables import cuda
-from devlint.analysis.tables.words import meaning_of, words
-from devlint.analysis.terms import Call, Collection, Name, Operation, Param, Term, remembered
-from devlint.analysis.workers import rank_devices
+from devlint.devices.devices import PER_RANK, Where, devices, index_inside, is_spawn_index
+from devlint.devices.options import environment_key, option_at
+from devlint.devices.placements import Role, placements
+from devlint.devices.workers import rank_devices
 from devlint.fixes.proof.aliases import arguments, origins
 from devlint.fixes.proof.sight import in_sight
+from devlint.ir.definitions import Module
+from devlint.ir.terms import Call, Collection, Name, Operation, Param, Term, remembered
+from devlint.project.callers import arguments_for
+from devlint.project.names import api, last_name
+from devlint.project.resolve import constant, inlined, leaves, only
+from devlint.torch_api import cuda
+from devlint.torch_api.words import meaning_of, words
 
 
 def is_from_the_launcher(index: Term, *, always: bool = False) -> bool:

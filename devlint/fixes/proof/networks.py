@@ -7,23 +7,11 @@ from collections.abc import Hashable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from devlint.analysis.classes import (
-    attribute_values,
-    is_module_class,
-    is_self,
-    lineage,
-    method_runs,
-    owner_of,
-    self_attribute,
-)
-from devlint.analysis.definitions import Class, Module
-from devlint.analysis.layers import builds_weights, feeds_first_input_to_weights
-from devlint.analysis.names import api, definition_of
-from devlint.analysis.placements import is_dtype_only
-from devlint.analysis.resolve import callee, inlined, leaves
-from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.tables.frameworks import NETWORK_BUILDERS, ONLY_LOOKS
-from devlint.analysis.terms import (
+from devlint.devices.layers import builds_weights, feeds_first_input_to_weights
+from devlint.devices.placements import is_dtype_only
+from devlint.fixes.proof.aliases import origins, sources
+from devlint.ir.definitions import Class, Module
+from devlint.ir.terms import (
     Attribute,
     Call,
     Changed,
@@ -36,7 +24,19 @@ from devlint.analysis.terms import (
     Term,
     remembered,
 )
-from devlint.fixes.proof.aliases import origins, sources
+from devlint.project.classes import (
+    attribute_values,
+    is_module_class,
+    is_self,
+    lineage,
+    method_runs,
+    owner_of,
+    self_attribute,
+)
+from devlint.project.names import api, definition_of
+from devlint.project.resolve import callee, inlined, leaves
+from devlint.torch_api import cuda, tensors
+from devlint.torch_api.frameworks import NETWORK_BUILDERS, ONLY_LOOKS
 
 
 class Input(Enum):

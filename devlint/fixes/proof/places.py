@@ -4,28 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from devlint.analysis.classes import is_self
-from devlint.analysis.conditions import beyond
-from devlint.analysis.devices import PER_RANK, devices, index_inside
-from devlint.analysis.effects import Does, own_effects
-from devlint.analysis.names import api
-from devlint.analysis.operations import operands_of
-from devlint.analysis.options import is_configuration
-from devlint.analysis.placements import Role, placement_at
-from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.tensors import is_tensor
-from devlint.analysis.terms import (
-    Attribute,
-    Call,
-    Changed,
-    Const,
-    Element,
-    Item,
-    Param,
-    Store,
-    Term,
-    remembered,
-)
+from devlint.devices.conditions import beyond
+from devlint.devices.devices import PER_RANK, devices, index_inside
+from devlint.devices.effects import Does, own_effects
+from devlint.devices.operations import operands_of
+from devlint.devices.options import is_configuration
+from devlint.devices.placements import Role, placement_at
+from devlint.devices.tensors import is_tensor
 from devlint.fixes.proof.aliases import (
     Field,
     arguments,
@@ -44,6 +29,21 @@ from devlint.fixes.proof.networks import (
     is_a_device_move,
     treatment_of_input,
 )
+from devlint.ir.terms import (
+    Attribute,
+    Call,
+    Changed,
+    Const,
+    Element,
+    Item,
+    Param,
+    Store,
+    Term,
+    remembered,
+)
+from devlint.project.classes import is_self
+from devlint.project.names import api
+from devlint.torch_api import cuda, tensors
 
 Places = frozenset[Hashable]
 CURRENT_GPU = "cuda"

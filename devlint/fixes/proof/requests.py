@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from devlint.analysis.conditions import Topic, topics
-from devlint.analysis.devices import PER_RANK, Where, devices
-from devlint.analysis.names import api, last_name
-from devlint.analysis.options import Option, holder_of, is_configuration, option_at
-from devlint.analysis.resolve import constant, is_none, leaves
-from devlint.analysis.tables import cuda
-from devlint.analysis.tables.words import ANY_COUNT_WORDS, Meaning, words
-from devlint.analysis.terms import Call, Const, Name, Param, Term, written_parts
+from devlint.devices.conditions import Topic, topics
+from devlint.devices.devices import PER_RANK, Where, devices
+from devlint.devices.options import Option, holder_of, is_configuration, option_at
 from devlint.fixes.proof.aliases import arguments
+from devlint.ir.terms import Call, Const, Name, Param, Term, written_parts
+from devlint.project.names import api, last_name
+from devlint.project.resolve import constant, is_none, leaves
+from devlint.torch_api import cuda
+from devlint.torch_api.words import ANY_COUNT_WORDS, Meaning, words
 
 
 def is_a_request(option: Option) -> bool:

@@ -6,16 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from devlint.analysis.definitions import Module
-from devlint.analysis.devices import Where, index_inside
-from devlint.analysis.flow import users
-from devlint.analysis.names import api, imported_paths_of, last_name, qualified
-from devlint.analysis.placements import Role, placements_at
-from devlint.analysis.tables import cuda
-from devlint.analysis.tables.frameworks import THREAD_POOLS, THREADS
-from devlint.analysis.tables.words import DTYPE_WORDS, words
-from devlint.analysis.tensors import is_tensor
-from devlint.analysis.terms import (
+from devlint.devices.devices import Where, index_inside
+from devlint.devices.flow import users
+from devlint.devices.placements import Role, placements_at
+from devlint.devices.tensors import is_tensor
+from devlint.fixes.proof.checkpoints import is_only_copied
+from devlint.fixes.proof.networks import is_a_device_move
+from devlint.ir.definitions import Module
+from devlint.ir.terms import (
     Attribute,
     Call,
     Collection,
@@ -27,8 +25,10 @@ from devlint.analysis.terms import (
     Term,
     remembered,
 )
-from devlint.fixes.proof.checkpoints import is_only_copied
-from devlint.fixes.proof.networks import is_a_device_move
+from devlint.project.names import api, imported_paths_of, last_name, qualified
+from devlint.torch_api import cuda
+from devlint.torch_api.frameworks import THREAD_POOLS, THREADS
+from devlint.torch_api.words import DTYPE_WORDS, words
 
 # Behind more files than this lies a whole library, and then nothing is claimed.
 _MAX_FILES = 60

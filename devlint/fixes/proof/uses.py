@@ -5,15 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from devlint.analysis.conditions import compatible
-from devlint.analysis.effects import is_script_only
-from devlint.analysis.flow import call_of, local_dependants, users
-from devlint.analysis.meetings import meeting_at
-from devlint.analysis.names import api
-from devlint.analysis.operations import operands_of
-from devlint.analysis.tables import tensors
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import (
+from devlint.devices.conditions import compatible
+from devlint.devices.effects import is_script_only
+from devlint.devices.flow import call_of, local_dependants, users
+from devlint.devices.meetings import meeting_at
+from devlint.devices.operations import operands_of
+from devlint.devices.tensors import values
+from devlint.devices.value import Kind
+from devlint.fixes.proof.aliases import from_last_round, items_of, plain_callee, sources
+from devlint.fixes.proof.control import always_follows, runs_when_imported
+from devlint.fixes.proof.kinds import may_have_no_dimensions
+from devlint.fixes.proof.networks import (
+    Input,
+    builders,
+    called_network,
+    is_a_device_move,
+    treatment_of_input,
+)
+from devlint.fixes.proof.places import Places, beside, network_places, places
+from devlint.ir.terms import (
     Attribute,
     Call,
     Changed,
@@ -28,18 +38,8 @@ from devlint.analysis.terms import (
     Term,
     path_of,
 )
-from devlint.analysis.value import Kind
-from devlint.fixes.proof.aliases import from_last_round, items_of, plain_callee, sources
-from devlint.fixes.proof.control import always_follows, runs_when_imported
-from devlint.fixes.proof.kinds import may_have_no_dimensions
-from devlint.fixes.proof.networks import (
-    Input,
-    builders,
-    called_network,
-    is_a_device_move,
-    treatment_of_input,
-)
-from devlint.fixes.proof.places import Places, beside, network_places, places
+from devlint.project.names import api
+from devlint.torch_api import tensors
 
 
 class Operands(NamedTuple):

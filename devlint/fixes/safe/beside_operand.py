@@ -7,17 +7,12 @@ tensor: each proof rules that out, or makes the edit at the operation itself.
 
 from __future__ import annotations
 
-from devlint.analysis.devices import ON_HOST
-from devlint.analysis.flow import users
-from devlint.analysis.host import needs_host
-from devlint.analysis.meetings import Encounter
-from devlint.analysis.names import api
-from devlint.analysis.placements import PLACES_DATA, placement_at, placements
-from devlint.analysis.resolve import callee, constant, elements
-from devlint.analysis.tables import cuda
-from devlint.analysis.tables.frameworks import FX_TRACERS
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Name, Operation, Store, Term
+from devlint.devices.devices import ON_HOST
+from devlint.devices.flow import users
+from devlint.devices.host import needs_host
+from devlint.devices.meetings import Encounter
+from devlint.devices.placements import PLACES_DATA, placement_at, placements
+from devlint.devices.tensors import values
 from devlint.fixes.proof.aliases import plain_callee, read_beside, sources
 from devlint.fixes.proof.control import always_follows, is_caught
 from devlint.fixes.proof.failures import may_raise_on_the_way
@@ -25,7 +20,12 @@ from devlint.fixes.proof.kinds import is_a_device, is_a_tensor, may_have_no_dime
 from devlint.fixes.proof.places import Places, destination, named_by, places
 from devlint.fixes.proof.sight import in_sight
 from devlint.fixes.proof.uses import always_meets, on_its_way, only_goes_to, operands_at
-from devlint.reports import SafeForm
+from devlint.fixes.repairs import SafeForm
+from devlint.ir.terms import Call, Name, Operation, Store, Term
+from devlint.project.names import api
+from devlint.project.resolve import callee, constant, elements
+from devlint.torch_api import cuda
+from devlint.torch_api.frameworks import FX_TRACERS
 
 
 def _form(is_proven: object) -> SafeForm | None:

@@ -12,20 +12,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from devlint.analysis.classes import is_module_class, owner_of
-from devlint.analysis.devices import CHOSEN, Device, Where, devices
-from devlint.analysis.effects import Does, own_effects
-from devlint.analysis.flow import users
-from devlint.analysis.meetings import Encounter
-from devlint.analysis.names import api, last_name
-from devlint.analysis.options import Option, flags, option_reads
-from devlint.analysis.placements import PLACES_DATA, Placement, Role, holds_no_tensor, placements
-from devlint.analysis.resolve import constant, only
-from devlint.analysis.tables import cuda, tensors
-from devlint.analysis.tables.words import INDEX_WORDS, Meaning, meaning_of
-from devlint.analysis.targets import Target, is_staged_for_collective
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Const, Either, Name, Store, Term, remembered, written_parts
+from devlint.devices.devices import CHOSEN, Device, Where, devices
+from devlint.devices.effects import Does, own_effects
+from devlint.devices.flow import users
+from devlint.devices.meetings import Encounter
+from devlint.devices.options import Option, flags, option_reads
+from devlint.devices.placements import PLACES_DATA, Placement, Role, holds_no_tensor, placements
+from devlint.devices.targets import Target, is_staged_for_collective
+from devlint.devices.tensors import values
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.proof.aliases import from_last_round, origins, read_beside, sources
 from devlint.fixes.proof.checkpoints import is_only_copied
@@ -36,7 +30,13 @@ from devlint.fixes.proof.places import CURRENT_GPU, Places, named_by, network_pl
 from devlint.fixes.proof.requests import is_asked_for
 from devlint.fixes.proof.sight import in_sight
 from devlint.fixes.proof.uses import always_meets, only_goes_to, other_readers
-from devlint.reports import SafeForm
+from devlint.fixes.repairs import SafeForm
+from devlint.ir.terms import Call, Const, Either, Name, Store, Term, remembered, written_parts
+from devlint.project.classes import is_module_class, owner_of
+from devlint.project.names import api, last_name
+from devlint.project.resolve import constant, only
+from devlint.torch_api import cuda, tensors
+from devlint.torch_api.words import INDEX_WORDS, Meaning, meaning_of
 
 
 def sent_to_chosen(

@@ -8,15 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from devlint.analysis.flow import call_of, users
-from devlint.analysis.names import api, last_name
-from devlint.analysis.operations import operands_of
-from devlint.analysis.tables.frameworks import ONLY_READS_AN_ARRAY
-from devlint.analysis.terms import Attribute, Call, Changed, Item, Name, Operation, Term
+from devlint.devices.flow import call_of, users
+from devlint.devices.operations import operands_of
 from devlint.fixes.proof.aliases import identity, sources
 from devlint.fixes.proof.control import is_caught
 from devlint.fixes.proof.kinds import is_a_tensor, is_always_a_tensor
-from devlint.reports import SafeForm
+from devlint.fixes.repairs import SafeForm
+from devlint.ir.terms import Attribute, Call, Changed, Item, Name, Operation, Term
+from devlint.project.names import api, last_name
+from devlint.torch_api.frameworks import ONLY_READS_AN_ARRAY
 
 
 def copied_before_numpy(conversion: Call, held: Sequence[Term]) -> SafeForm | None:

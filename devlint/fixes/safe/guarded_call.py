@@ -6,15 +6,15 @@ statement must do nothing else, since a run without a GPU would lose that in sil
 
 from __future__ import annotations
 
-from devlint.analysis.devices import Where, devices
-from devlint.analysis.flow import users
-from devlint.analysis.names import api, qualified
-from devlint.analysis.tables import cuda
-from devlint.analysis.terms import Call, Name, Term, written_parts
+from devlint.devices.devices import Where, devices
+from devlint.devices.flow import users
 from devlint.fixes.proof.aliases import read_beside
 from devlint.fixes.proof.control import is_caught
 from devlint.fixes.proof.kinds import is_a_device, is_a_tensor
-from devlint.reports import SafeForm
+from devlint.fixes.repairs import SafeForm
+from devlint.ir.terms import Call, Name, Term, written_parts
+from devlint.project.names import api, qualified
+from devlint.torch_api import cuda
 
 
 def guarded_statement(call: Call, statement: Call, device: str | None) -> SafeForm | None:

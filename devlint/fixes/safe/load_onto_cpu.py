@@ -6,11 +6,11 @@ If nothing else gets hold of a loaded tensor, no run can tell where it was in be
 
 from __future__ import annotations
 
-from devlint.analysis.names import api
-from devlint.analysis.terms import Call
 from devlint.fixes.proof.checkpoints import is_only_copied
 from devlint.fixes.proof.control import is_caught
-from devlint.reports import SafeForm
+from devlint.fixes.repairs import SafeForm
+from devlint.ir.terms import Call
+from devlint.project.names import api
 
 
 def loaded_onto_cpu(load: Call) -> SafeForm | None:

@@ -7,10 +7,10 @@ may stay behind.
 
 from __future__ import annotations
 
-from devlint.analysis.terms import Term
 from devlint.fixes.proof.control import is_caught
 from devlint.fixes.proof.launcher import rank_stays_a_gpu
-from devlint.reports import SafeForm
+from devlint.fixes.repairs import SafeForm
+from devlint.ir.terms import Term
 
 
 def rank_made_local(index: Term) -> SafeForm | None:

@@ -8,20 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from devlint.analysis.conditions import Proof, facts
-from devlint.analysis.definitions import Module
-from devlint.analysis.devices import Where, devices
-from devlint.analysis.effects import Does, is_script_only, own_effects
-from devlint.analysis.names import api, last_name
-from devlint.analysis.options import Option
-from devlint.analysis.placements import PLACES_DATA, Role, placements
-from devlint.analysis.selections import Selection
-from devlint.analysis.tables import cuda
-from devlint.analysis.terms import Guards, Term, written_parts
+from devlint.devices.conditions import Proof, facts
+from devlint.devices.devices import Where, devices
+from devlint.devices.effects import Does, is_script_only, own_effects
+from devlint.devices.options import Option
+from devlint.devices.placements import PLACES_DATA, Role, placements
+from devlint.devices.selections import Selection
 from devlint.fixes.proof.control import callers_in_file, runs_when_imported
 from devlint.fixes.proof.requests import is_a_request
 from devlint.fixes.proof.sight import Sight, in_sight
-from devlint.reports import SafeForm
+from devlint.fixes.repairs import SafeForm
+from devlint.ir.definitions import Module
+from devlint.ir.terms import Guards, Term, written_parts
+from devlint.project.names import api, last_name
+from devlint.torch_api import cuda
 
 
 def option_obeyed(

@@ -5,11 +5,10 @@ Every run that got this far raised, so none that worked can change.
 
 from __future__ import annotations
 
-from devlint.analysis.conditions import beyond
-from devlint.analysis.effects import Effect, is_script_only
-from devlint.analysis.names import api
-from devlint.analysis.options import option_at
-from devlint.analysis.placements import (
+from devlint.devices.conditions import beyond
+from devlint.devices.effects import Effect, is_script_only
+from devlint.devices.options import option_at
+from devlint.devices.placements import (
     PLACES_DATA,
     Placement,
     Role,
@@ -17,11 +16,8 @@ from devlint.analysis.placements import (
     placement_at,
     placements,
 )
-from devlint.analysis.resolve import class_of, constant, only
-from devlint.analysis.tables.frameworks import OTHER_TENSOR_LIBRARIES
-from devlint.analysis.tensors import values
-from devlint.analysis.terms import Call, Const, Term
-from devlint.analysis.value import Kind
+from devlint.devices.tensors import values
+from devlint.devices.value import Kind
 from devlint.fixes.proof.control import (
     always_follows,
     is_caught,
@@ -29,7 +25,11 @@ from devlint.fixes.proof.control import (
     runs_when_imported,
 )
 from devlint.fixes.proof.uses import on_its_way
-from devlint.reports import SafeForm
+from devlint.fixes.repairs import SafeForm
+from devlint.ir.terms import Call, Const, Term
+from devlint.project.names import api
+from devlint.project.resolve import class_of, constant, only
+from devlint.torch_api.frameworks import OTHER_TENSOR_LIBRARIES
 
 
 def respelt(text: Const) -> SafeForm | None:

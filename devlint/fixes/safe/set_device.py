@@ -6,19 +6,19 @@ So nothing may stay behind on GPU 0: not what was placed earlier, nor a literal,
 
 from __future__ import annotations
 
-from devlint.analysis.devices import Where, devices
-from devlint.analysis.effects import Does, effects, own_effects
-from devlint.analysis.names import api
-from devlint.analysis.placements import PLACES_DATA, placements
-from devlint.analysis.tables import cuda
-from devlint.analysis.terms import Attribute, Call, Item, Param, Run, Term, written_parts
-from devlint.analysis.workers import rank_devices
+from devlint.devices.devices import Where, devices
+from devlint.devices.effects import Does, effects, own_effects
+from devlint.devices.placements import PLACES_DATA, placements
+from devlint.devices.workers import rank_devices
 from devlint.fixes.proof.aliases import arguments, identity, origins
 from devlint.fixes.proof.control import callers_in_file, is_entry_point
 from devlint.fixes.proof.launcher import is_from_the_launcher
 from devlint.fixes.proof.requests import is_asked_for
 from devlint.fixes.proof.sight import Sight, in_sight
-from devlint.reports import SafeForm
+from devlint.fixes.repairs import SafeForm
+from devlint.ir.terms import Attribute, Call, Item, Param, Run, Term, written_parts
+from devlint.project.names import api
+from devlint.torch_api import cuda
 
 
 def device_set(place: Term, index: Term, moved: Call | None = None) -> SafeForm | None:

@@ -1,1 +1,0 @@
-"""What code means: names, terms, devices, flow and the project."""

@@ -1,0 +1,1 @@
+"""Where values are, which devices a program offers, and which GPU is current."""

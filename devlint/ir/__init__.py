@@ -1,0 +1,1 @@
+"""Turns libcst's nodes into terms with guards, one body at a time."""

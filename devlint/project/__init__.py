@@ -1,0 +1,1 @@
+"""Imports, names, classes and callees."""

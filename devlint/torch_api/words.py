@@ -1,0 +1,141 @@
+"""What the names that people choose say about a value."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum
+from functools import cache
+
+from devlint.torch_api import word_set
+
+
+class Meaning(Enum):
+    """What a device option holds."""
+
+    DEVICE = "a device"
+    INDEX = "the number of a GPU"
+    LIST = "several GPUs"
+    COUNT = "how many GPUs"
+    USE_GPU = "true for the GPU"
+    USE_CPU = "true for the CPU"
+    UNCLEAR = "a choice of device"
+
+
+# In `CUDAPrefetcher` a word starts at the last capital, but not in `numGPUs`.
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_MEANINGS = {
+    Meaning.DEVICE: r"((torch|target|compute|train|training|run|model|execution|inference)_)?device"
+    r"|device_(name|str|string)",
+    Meaning.INDEX: r"(gpu|cuda|device|gpu_device|cuda_device)_?(id|idx|index|no|number|ordinal)"
+    r"|(cuda|gpu)_device|which_gpu|gpu_to_use",
+    Meaning.LIST: r"(gpu|device|cuda)_?(ids|list|ranks|indices)|(cuda|gpu)_devices",
+    Meaning.COUNT: r"(n|num|nb|number_of)_?gpus?(_per_\w+)?|gpu_count",
+    Meaning.USE_GPU: r"(use|using|enable|with|on|allow|run_on|train_on)_?"
+    r"(cuda|gpus?|accel|accelerator)|cuda|(gpu|cuda)_(mode|enabled)",
+    Meaning.USE_CPU: r"(no|disable|without)_?(cuda|gpus?|accel|accelerator)"
+    r"|((use|force|only|on|run_on)_?)?cpu|cpu_(only|mode)",
+    Meaning.UNCLEAR: r"gpus?|gpu_num",
+}
+
+
+@cache
+def snake(name: str) -> str:
+    return _WORD_START.sub("_", name.strip("-_")).replace("-", "_").lower()
+
+
+@cache
+def words(name: str) -> frozenset[str]:
+    return frozenset(re.split(r"[^a-z0-9]+", snake(name)))
+
+
+@cache
+def meaning_of(name: str) -> Meaning | None:
+    plain = snake(name)
+    return next((m for m, pattern in _MEANINGS.items() if re.fullmatch(pattern, plain)), None)
+
+
+LOCAL_RANK_NAMES = word_set(
+    "local_rank localrank local_process_index local_gpu local_id node_local_rank"
+)
+GLOBAL_RANK_NAMES = word_set("global_rank world_rank process_index")
+RANK_NAMES = LOCAL_RANK_NAMES | GLOBAL_RANK_NAMES | {"rank"}
+ANY_COUNT_WORDS = word_set(
+    "all every auto automatic automatically detect available limit unlimited"
+)
+"""With one of these in its help, a count of 0 GPUs need not mean the CPU."""
+INDEX_WORDS = word_set("id index which ordinal")
+DEVICE_WORDS = word_set("device devices dev gpu gpus cuda rank")
+LOSS_WORDS = word_set("criterion loss")
+OBJECTIVE_WORDS = word_set("regularizer regulariser regularization regularisation penalty")
+DTYPE_WORDS = word_set("dtype dtypes type precision")
+CONFIG_WORDS = word_set(
+    "args arg opt opts option options cfg conf config configs configuration settings hparams "
+    "hps flags params defaults"
+)
+CONFIG_PARAMETERS = word_set("config cfg conf configuration settings")
+
+GPU_WORDS = word_set("cuda gpu gpus ngpu ngpus nccl cudnn cublas nvidia rocm hip accelerator accel")
+GPU_FEATURE_WORDS = GPU_WORDS | word_set(
+    "fp16 half amp apex fused triton flash xformers deepspeed fsdp megatron bnb bitsandbytes "
+    "tensorrt trt tpu xla xpu mps npu offload pin pinned stream graph graphs nvtx"
+)
+DISTRIBUTED_WORDS = word_set("distributed dist ddp world backend parallel multiprocessing launcher")
+RANK_WORDS = word_set("rank master leader primary")
+
+HOST_WORDS = word_set(
+    "dataset datasets data dataio datamodule "
+    "dataloader loader collate collator collater sampler tokenizer "
+    "tokenization tokenize processor processors processing preprocess preprocessing preprocessor "
+    "transform transforms augment augmentation augmentations augmenter mapper vocab dictionary "
+    "convert conversion converter extraction featurizer plot plotting visualize visualizer "
+    "visualization vis viz draw test tests testing conftest"
+)
+"""Code named with one of these works on the CPU by design."""
+LEFTOVER_WORDS = word_set(
+    "old copy backup backups bak draft drafts deprecated obsolete archive archived unused trash "
+    "stash"
+)
+"""A file that nothing imports, with one of these in its path, has been set aside."""
+SETUP_WORDS = word_set("init initialize initialise reset load build setup weights register")
+"""A module's method named with one of these runs before the module is moved."""
+CHECKPOINT_WORDS = word_set(
+    "checkpoint checkpoints ckpt snapshot weights weight model models resume pretrained state pth"
+)
+TRAINING_STATE_WORDS = word_set("optimizer optimizers optim scheduler schedulers scaler")
+PRETRAINED_WORDS = word_set("pretrain pretrained")
+PUBLISHED_NETWORK = re.compile(
+    r"(res|dense|mobile|shuffle|efficient|alex|image)net\w*|resnext\w*|vgg\d*|inception\w*"
+)
+"""A file with such a word in its name comes from a model zoo, which saves from the CPU."""
+NETWORK_WORDS = word_set("model models net network module encoder decoder generator policy self")
+CRITERION_WORDS = word_set("criterion criterions criteria crit")
+SIZE_WORDS = word_set("sz size shape")
+"""A tensor named with one of these is kept on the CPU."""
+SCALAR_WORDS = word_set(
+    "t n time step steps timestep epoch len length size scale alpha sigma lr dim axis"
+)
+BESIDE_A_LIBRARY = word_set(
+    "doc docs example examples tutorial tutorials demo demos benchmark benchmarks setup"
+)
+"""A script with one of these in its path does not make its project an application."""
+NO_LIBRARY_NAMES = word_set("src code lib libs tools scripts utils model models")
+"""No library would take one of these for its top package."""
+COMMON_FOLDERS = NO_LIBRARY_NAMES | word_set(
+    "data datasets transforms layers modules nn ops optim losses metrics core common"
+)
+OWN_MODULE_WORDS = word_set(
+    "my data dataset datasets load loader dataloader train val valid eval model models net nets "
+    "network networks unet loss losses util utils helper helpers options opts"
+)
+PLAINLY_NAMED_PACKAGES = word_set("datasets")
+"""Installed packages whose names are made of those words."""
+NODE_RANK_NAMES = word_set("node_rank machine_rank")
+BUILDING_WORDS = word_set("build make create")
+
+OTHER_BUILTINS = word_set(
+    "xrange unicode long raw_input reload reduce execfile display get_ipython _"
+)
+"""What Python 2, IPython or gettext provides without an import."""
+# What a build writes or compiles, and a checkout therefore lacks.
+GENERATED_MODULE = re.compile(r"_\w*|version|\w+_(pb2\w*|cuda|cpu|ext|cpp|c|cy|cython)")
+DISTRIBUTED_SWITCH = re.compile(r"_?((is|use)_)?(distributed|ddp)")

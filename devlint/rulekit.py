@@ -80,7 +80,6 @@ from devlint.devices.host import (
 )
 from devlint.devices.inputs import is_network_step, is_tested_as_no_tensor
 from devlint.devices.layers import (
-    builds_no_tensor,
     builds_weights,
     holds_weights,
     may_have_nothing_to_move,
@@ -109,7 +108,7 @@ from devlint.devices.origins import (
     packed_lengths,
 )
 from devlint.devices.other_gpus import is_never_varied, sees_one_gpu
-from devlint.devices.passed import is_from_a_later_method, is_only_ever, is_out_of_reach
+from devlint.devices.passed import is_from_a_later_method, is_out_of_reach
 from devlint.devices.placements import (
     PLACES_DATA,
     Placement,
@@ -136,7 +135,6 @@ from devlint.devices.purpose import (
 )
 from devlint.devices.reach import choices, is_guarded, visible_options
 from devlint.devices.selections import Selection, hardware_selections
-from devlint.devices.settled import settled_truth
 from devlint.devices.steering import (
     is_steered,
     libraries_steer,
@@ -170,7 +168,6 @@ from devlint.devices.workers import (
     worker_bodies,
 )
 from devlint.fixes import safe
-from devlint.fixes.device_text import describe_spec
 from devlint.fixes.edits import (
     add_argument,
     after,
@@ -354,7 +351,6 @@ __all__ = [
     "best_of",
     "beyond",
     "body_choices",
-    "builds_no_tensor",
     "builds_weights",
     "callee",
     "choices",
@@ -373,7 +369,6 @@ __all__ = [
     "current_gpu_users",
     "definition_of",
     "dependants",
-    "describe_spec",
     "device_texts",
     "devices",
     "devices_at_hand",
@@ -427,7 +422,6 @@ __all__ = [
     "is_never_read",
     "is_never_varied",
     "is_none",
-    "is_only_ever",
     "is_only_named_for_a_gpu",
     "is_only_run_alone",
     "is_open_to_any_device",
@@ -514,7 +508,6 @@ __all__ = [
     "serves_any_device",
     "serves_the_cpu",
     "sets_default_device",
-    "settled_truth",
     "shorten",
     "source",
     "span",

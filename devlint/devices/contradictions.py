@@ -28,7 +28,6 @@ from devlint.devices.passed import is_foreign, is_out_of_reach, passed_devices
 from devlint.devices.placements import PLACES_DATA, Placement, Role, moves_to_host, placements
 from devlint.devices.purpose import is_gpu_by_name, is_test_support
 from devlint.devices.reach import choices
-from devlint.devices.signatures import is_run_for_a_misfit
 from devlint.devices.steering import is_steered, libraries_steer, program_steers
 from devlint.devices.targets import Target, is_staged_for_collective, targets
 from devlint.devices.tensors import values
@@ -137,7 +136,7 @@ def _other_gpu(target: Target, placement: Placement, device: Device) -> Contradi
         if v.device.where in CHOSEN | {Where.INDEX}
         if _differs(v.device, target) and not is_foreign(v.device)
         if not _is_anothers_parameter(v.device, call) and not _is_a_callees_default(v.device, call)
-        if not is_run_for_a_misfit(v.device.source.run) and not _is_another_scripts(v.device, call)
+        if not _is_another_scripts(v.device, call)
     )
     other = next((found for found in explicit if not _follows(found, later)), None) or tested
     if other is None and not chosen:

@@ -5,16 +5,12 @@ from __future__ import annotations
 from devlint.devices.applications import is_in_application, runs_its_definitions
 from devlint.devices.devices import MAY_BE_GPU, ON_HOST, Where
 from devlint.devices.effects import is_script_only
-from devlint.devices.flow import call_of, local_dependants
-from devlint.devices.leftovers import is_offered, is_private
-from devlint.devices.mentions import mentions
 from devlint.devices.placements import placements
 from devlint.ir.definitions import Class, Module
-from devlint.ir.terms import Call, Name, Run, Store, Term, remembered
-from devlint.project.classes import is_module_class, owner_of
-from devlint.project.names import api, definition_of, last_name
+from devlint.ir.terms import Run, remembered
+from devlint.project.classes import is_module_class
+from devlint.project.names import definition_of, last_name
 from devlint.torch_api.frameworks import WAYS_TO_A_GPU
-from devlint.torch_api.tensors import ADOPTS, GROWS
 from devlint.torch_api.words import GPU_WORDS, words
 
 _TRAINING_WORDS = frozenset({"backward", "autograd"})
@@ -50,10 +46,10 @@ def _is_in_a_cpu_application(module: Module) -> bool:
 
 def has_inputs_on_the_cpu(run: Run) -> bool:
     """Whether all the code that can feed a body is in sight, and none of it places anything."""
-    function, owner = run.function, owner_of(run)
-    if function and function.owner and function.outer:
-        return _places_nothing(function.outer.run)
-    return owner is not None and _is_kept_to_the_cpu(owner)
+    function = run.function
+    return bool(
+        function and function.owner and function.outer and _places_nothing(function.outer.run)
+    )
 
 
 def _places_nothing(run: Run) -> bool:
@@ -62,34 +58,6 @@ def _places_nothing(run: Run) -> bool:
         for placement in placements(run)
         for device in placement.devices
     )
-
-
-def _is_kept_to_the_cpu(defined: Class) -> bool:
-    """Whether a private class is only built for their own use by functions that place nothing."""
-    module = defined.module
-    if not is_private(defined.name) or is_offered(defined):
-        return False
-    users = [term for term in mentions(defined) if not term or owner_of(term.run) is not defined]
-    return (
-        bool(users)
-        and all(term and term.run.module is module and _builds_for_itself(term) for term in users)
-        and all(map(_places_nothing, module.runs()))
-    )
-
-
-def _builds_for_itself(mention: Term) -> bool:
-    built, run = call_of(mention), mention.run
-    if built is None or run.function is None or owner_of(run) or run.globals:
-        return False
-    later = local_dependants(built)
-    return not any(map(_keeps, later)) and set(later).isdisjoint((*run.returns, *run.yields))
-
-
-def _keeps(term: Term) -> bool:
-    """Whether it puts a value into an object, which may outlive the function."""
-    if isinstance(term, Store):
-        return not isinstance(term.target, Name)
-    return isinstance(term, Call) and (term.method in GROWS | ADOPTS or api(term) == "setattr")
 
 
 def _is_an_example_on_the_cpu(module: Module) -> bool:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from devlint.devices.applications import is_among_scripts
-from devlint.ir.definitions import Module
+import re
+
+from devlint.devices.applications import is_among_scripts, is_in_application
+from devlint.ir.definitions import Function, Module
+from devlint.ir.terms import Run
 from devlint.torch_api.words import BESIDE_A_LIBRARY, COMMON_FOLDERS, OWN_MODULE_WORDS, words
 
 _FILES_THAT_FOLLOW = 3
@@ -32,3 +35,34 @@ def serves_any_device(module: Module) -> bool:
 def serves_the_cpu(module: Module) -> bool:
     """Whether its library has a fallback for hosts without a GPU."""
     return is_in_a_library(module) and bool(module.project.search.containing("is_available() else"))
+
+
+def has_its_users_in_sight(run: Run) -> bool:
+    """Whether only the project itself is meant to run this code."""
+    return is_in_application(run.module) or _is_internal_to_a_library(run)
+
+
+def _is_internal_to_a_library(run: Run) -> bool:
+    """Whether a package uses this code itself, and does not export it."""
+    module, function = run.module, _outermost(run)
+    if function is None or not module.project.files.is_in_a_package(module.path):
+        return False
+    defined = function.owner or function
+    is_public = module.path.name == "__init__.py" or is_exported(defined.name, module)
+    return bool(module.project.search.importers(module.path)) and not is_public
+
+
+def _outermost(run: Run) -> Function | None:
+    function = run.function
+    while function and function.outer:
+        function = function.outer
+    return function
+
+
+def is_exported(name: str, module: Module) -> bool:
+    search = module.project.search
+    listed = re.search(rf"""__all__[^\])]*["']{re.escape(name)}["']""", module.syntax.text)
+    return bool(listed) or any(
+        importer.name == "__init__.py" and search.has(importer, name, "import *")
+        for importer in search.importers(module.path)
+    )

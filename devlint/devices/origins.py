@@ -6,8 +6,7 @@ from devlint.devices.cpu_programs import has_inputs_on_the_cpu
 from devlint.devices.devices import MAY_BE_GPU, ON_HOST, Where
 from devlint.devices.flow import local_dependants, users
 from devlint.devices.inputs import is_network_step
-from devlint.devices.leftovers import has_its_users_in_sight, is_exported, is_private
-from devlint.devices.libraries import serves_any_device
+from devlint.devices.libraries import is_exported, serves_any_device
 from devlint.devices.operations import operands_of
 from devlint.devices.placements import placements
 from devlint.devices.purpose import (
@@ -29,7 +28,7 @@ from devlint.ir.terms import (
     Term,
     written_parts,
 )
-from devlint.project.callers import arguments_for, is_left_at_its_default, uses
+from devlint.project.callers import arguments_for, uses
 from devlint.project.classes import (
     is_constructor,
     is_module_class,
@@ -37,7 +36,7 @@ from devlint.project.classes import (
     outside_bases,
     owner_of,
 )
-from devlint.project.names import api, last_name, qualified
+from devlint.project.names import api, is_private, last_name, qualified
 from devlint.project.resolve import constant, is_none
 from devlint.torch_api import tensors
 from devlint.torch_api.frameworks import ARRAY_LIBRARIES, HOST_LIBRARIES, READS_ARRAYS
@@ -93,8 +92,6 @@ def _input_may_be_on_gpu(param: Param, budget: int) -> bool:
     owner = owner_of(run)
     if run.caller and run.caller.has_stars and is_none(param.default):
         return False  # Nothing shows that the unpacked arguments have it.
-    if _is_never_given(param):
-        return False
     if is_asked_for_its_device(param):
         return is_named_for_host(run) or not is_host_code(run)
     if words(param.name) & SIZE_WORDS or is_named_for_host(run) or _gives_a_size(param):
@@ -167,14 +164,6 @@ def _data_parts(term: Term) -> tuple[Term, ...]:
     if isinstance(term, Call) and term.receiver and operands_of(term) and not api(term):
         return (term.function,)
     return term.parts
-
-
-def _is_never_given(param: Param) -> bool:
-    """Whether all who are meant to call a function leave this input at None."""
-    run = param.run
-    if not is_none(param.default) or run.function is None or run.function.owner:
-        return False
-    return has_its_users_in_sight(run) and is_left_at_its_default(param)
 
 
 def _gives_a_size(param: Param) -> bool:

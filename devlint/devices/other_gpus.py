@@ -11,7 +11,7 @@ from devlint.devices.applications import (
 from devlint.devices.conditions import beyond, is_incidental
 from devlint.devices.devices import CHOSEN, PER_RANK, Device, Where
 from devlint.devices.effects import Does
-from devlint.devices.leftovers import has_its_users_in_sight
+from devlint.devices.libraries import has_its_users_in_sight
 from devlint.devices.options import flags
 from devlint.devices.passed import passed_devices
 from devlint.devices.placements import Role

@@ -6,14 +6,11 @@ import re
 from collections.abc import Container
 
 from devlint.devices.devices import ON_HOST, PER_RANK, Device, Where, devices
-from devlint.devices.leftovers import is_private
-from devlint.devices.mentions import mentions
 from devlint.devices.options import holder_of, is_configuration, own_flags, parser_modules
 from devlint.devices.purpose import is_named_for_host
-from devlint.devices.settled import is_settled_against, settled_arguments
 from devlint.ir.definitions import Class
 from devlint.ir.terms import Attribute, Item, Param, Run, Term
-from devlint.project.callers import ancestry, arguments_for, is_left_at_its_default
+from devlint.project.callers import ancestry, arguments_for, is_left_at_its_default, reads_of
 from devlint.project.classes import (
     is_constructor,
     is_self,
@@ -22,7 +19,7 @@ from devlint.project.classes import (
     owner_of,
     self_attribute,
 )
-from devlint.project.names import last_name
+from devlint.project.names import is_private, last_name
 
 _NO_GPU = ON_HOST | {Where.NONE}
 
@@ -32,10 +29,7 @@ def passed_devices(device: Device, budget: int = 3) -> list[Device]:
     source = device.source
     if not budget or device.where is not Where.OPTION or (device.option and device.option.is_flag):
         return []
-    if isinstance(source, Param):
-        given = settled_arguments(source) or arguments_for(source)
-    else:
-        given = _assigned(source)
+    given = arguments_for(source) if isinstance(source, Param) else _assigned(source)
     return [
         inner
         for term in given
@@ -45,19 +39,6 @@ def passed_devices(device: Device, budget: int = 3) -> list[Device]:
         or isinstance(source, Param)
         for inner in passed_devices(found, budget - 1) or [found]
     ]
-
-
-def is_only_ever(device: Device, kinds: Container[Where], budget: int = 3) -> bool:
-    """Whether a device is of these kinds, or a parameter that is never given any other."""
-    if device.where is not Where.OPTION or not isinstance(device.source, Param):
-        return device.where in kinds
-    given = settled_arguments(device.source) if budget else []
-    return bool(given) and all(
-        is_only_ever(found, kinds, budget - 1)
-        for term in given
-        for found in devices(term)
-        if not is_settled_against(found.guards)
-    )
 
 
 def is_rank_never_given(device: Device) -> bool:
@@ -104,8 +85,6 @@ def is_out_of_reach(device: Device, *places: Term, harmless: Container[Where] = 
     param = device.source
     if device.where is not Where.OPTION or not (isinstance(param, Param) or self_attribute(param)):
         return False
-    if is_only_ever(device, harmless):
-        return True
     owner = owner_of(param.run)
     runs = [_root(place.run) for place in places]
     related = (
@@ -137,8 +116,8 @@ def _only_builds(run: Run) -> bool:
     function = run.function
     if function is None or not is_private(function.name):
         return is_constructor(run)
-    users = list(mentions(function))
-    return bool(users) and all(term and is_constructor(term.run) for term in users)
+    users = reads_of(function)
+    return bool(users) and all(is_constructor(term.run) for term in users)
 
 
 def _may_build(method: Run, owner: Class) -> bool:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from devlint.devices.mentions import mentions_nearby
 from devlint.ir.terms import Call, Run, Term, remembered, written_parts
-from devlint.project.callers import uses
+from devlint.project.callers import reads_of, uses
 from devlint.project.classes import is_module_class, outside_bases, owner_of
 from devlint.project.names import api, last_name
 from devlint.torch_api import tensors
@@ -114,5 +113,5 @@ def is_set_up(run: Run, budget: int = 2) -> bool:
         and not words(function.name) & {"hidden", "state", "states"}
     ):
         return True
-    users = [t for t in mentions_nearby(function) if not t or t.run is not run] if budget else []
-    return bool(users) and all(term and is_set_up(term.run, budget - 1) for term in users)
+    users = [read for read in reads_of(function) if read.run is not run] if budget else []
+    return bool(users) and all(is_set_up(term.run, budget - 1) for term in users)

@@ -16,11 +16,9 @@ from devlint.devices.conditions import (
 from devlint.devices.devices import ON_HOST, PER_RANK, Device, Where
 from devlint.devices.effects import is_script_only
 from devlint.devices.flow import local_dependants, users
-from devlint.devices.leftovers import is_left_over
 from devlint.devices.options import Option, fields, option_reads, table_options
 from devlint.devices.passed import is_rank_never_given, passed_devices
 from devlint.devices.placements import placements
-from devlint.devices.settled import settled_truth
 from devlint.devices.switches import is_fixed_on
 from devlint.ir.definitions import Class, Module
 from devlint.ir.terms import Call, Const, Guard, Name, Param, Run, Term, remembered
@@ -107,10 +105,9 @@ def choices(term: Term, furthest: Reach = Reach.CALLER) -> Iterator[Choice]:
 
 
 def _as_offered(choice: Choice) -> Choice | None:
-    """Less its CPU path, if that hangs on a parameter which the program never varies."""
+    """Less its CPU path, if that hangs on a switch which nothing can turn off."""
     switch = choice.switch
-    outcome = (is_fixed_on(switch) or settled_truth(switch)) if switch else None
-    if switch is None or outcome is None or _leads_to_the_cpu(choice, Guard(switch, outcome)):
+    if not switch or not is_fixed_on(switch) or _leads_to_the_cpu(choice, Guard(switch, True)):
         return choice
     return replace(choice, cpu="") if choice.gpu else None
 
@@ -175,7 +172,6 @@ def _in_reach(term: Term, furthest: Reach) -> Iterator[Choice]:
                 and (not choice.gpu or compatible(choice.gpu.guards, use.call.guards))
                 and not (choice.follows_a_value or choice.is_local)
                 and compatible(choice.term.guards, use.call.guards)
-                and not is_left_over(use.call.run)
             ):
                 yield replace(choice, reach=Reach.CALLER)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from devlint.devices.applications import is_in_application, program_files
-from devlint.devices.constants import replaces_its_globals
 from devlint.devices.options import Option, option_at, own_flags
 from devlint.ir.definitions import Module
 from devlint.ir.terms import Attribute, Call, Collection, Const, Item, Name, Param, Term
@@ -23,7 +22,7 @@ def is_fixed_on(switch: Term) -> bool:
         return True
     module, name = switch.run.module, last_name(switch)
     if isinstance(switch, Name) and is_in_application(module):
-        return constant(switch) is True and not replaces_its_globals(module)
+        return constant(switch) is True and not _replaces_its_globals(module)
     if not isinstance(switch, Item) or not name:
         return False
     home = _home_of_table(switch)
@@ -61,6 +60,10 @@ def is_counted_from_hardware(count: Option) -> bool:
         ]
     found = [leaf for value in given for leaf in leaves(value)]
     return bool(found) and all(isinstance(f, Call) and api(f) in cuda.DEVICE_COUNT for f in found)
+
+
+def _replaces_its_globals(module: Module) -> bool:
+    return any(api(call) in ("exec", "globals") for call in module.run.calls)
 
 
 def _home_of_table(entry: Item) -> Module | None:

@@ -13,15 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 from devlint.catalogue import Rule, all_rules
 from devlint.devices.conditions import is_switched_off
-from devlint.devices.leftovers import is_left_over
-from devlint.devices.settled import is_never_taken
 from devlint.driver.gaps import with_gaps
 from devlint.driver.screening import unreadable
 from devlint.findings import Edit, Finding, Fix, Related, UnreadableSource, internal_error
 from devlint.fixes.edits import covers_comment, focus
 from devlint.fixes.repairs import Repair
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Term
 from devlint.project.files import ProjectFiles
 from devlint.project.project import Project
 from devlint.project.search import ProjectSearch
@@ -183,13 +180,7 @@ def _most_specific(rule: Rule, module: Module, claimed: dict[object, Rule]) -> I
                 continue
             for term in (report.term, *report.claims):
                 claimed.setdefault(term.node, rule)
-        # An error states a scenario, and there is none for code that nothing reaches.
-        if report.severity != "error" or not _is_out_of_use(report.term):
-            yield report
-
-
-def _is_out_of_use(term: Term) -> bool:
-    return is_left_over(term.run) or is_never_taken(term)
+        yield report
 
 
 def _finding(rule: Rule, report: Report, module: Module) -> Finding:

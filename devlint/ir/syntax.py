@@ -171,11 +171,6 @@ class Syntax:
         """The same for each function that is cut, or for those of one name."""
         return (self._code_of(cut) for cut in self._cuts if named in (None, cut.name))
 
-    def has_in_cut_table(self, name: str) -> bool:
-        """Whether a long table that triage left out of the skeleton has the word."""
-        tables = (self._code_of(cut) for cut in self._cuts if not cut.is_function)
-        return any(re.search(rf"\b{re.escape(name)}\b", code) for code in tables)
-
     def _code_of(self, cut: _Cut) -> str:
         if cut.code is None:
             cut.code = self._outline.code(cut.start, cut.end)

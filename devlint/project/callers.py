@@ -196,3 +196,19 @@ def is_set_from_outside(owner: Class, attribute: str) -> bool:
         for run in module.runs(rf"\.{attribute}\s*=")
         for store in run.stores
     )
+
+
+def reads_of(function: Function) -> list[Term]:
+    """The names and attributes in the function's own file that may mean it."""
+    return [
+        term
+        for run in function.module.runs(re.escape(function.name))
+        for term in run.terms
+        if isinstance(term, Attribute | Name) and last_name(term) == function.name
+        if term not in run.targets and not _is_another_member(term, function)
+    ]
+
+
+def _is_another_member(read: Term, function: Function) -> bool:
+    holder = class_of(read.base) if isinstance(read, Attribute) else None
+    return holder is not None and method_of(holder, function.name) is not function

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from devlint.findings import UnreadableSource
-from devlint.project.search_area import COMPILED, SearchArea, is_marked, is_package
+from devlint.project.search_area import SearchArea, is_marked, is_package
 from devlint.source.limits import MAX_CHARACTERS, check_size
 from devlint.source.text import decode
 
@@ -113,10 +113,6 @@ class ProjectFiles:
     def is_import_root(self, folder: Path) -> bool:
         return "__init__.py" not in self._list(folder)
 
-    def has_compiled_module(self, folder: Path, name: str, asker: Path) -> bool:
-        entries = self._list(folder, asker)
-        return any(entry.startswith(f"{name}.") and entry.endswith(COMPILED) for entry in entries)
-
     def find_below(self, folder: Path, parts: list[str], asker: Path) -> Path | None:
         for position, part in enumerate(parts, 1):
             entries = self._list(folder, asker)
@@ -150,8 +146,7 @@ class ProjectFiles:
             self._entries[folder] = frozenset(
                 name
                 for name in names
-                if name.endswith((".py", *COMPILED))
-                or (name.isidentifier() and name != "__pycache__")
+                if name.endswith(".py") or (name.isidentifier() and name != "__pycache__")
             )
         return self._entries[folder]
 
@@ -168,11 +163,7 @@ class ProjectFiles:
     @cached_property
     def paths(self) -> tuple[Path, ...]:
         """Every Python file of the project, but for those outside its search area."""
-        return tuple(path for path in self._area.listing.files if path.suffix == ".py")
-
-    @cached_property
-    def notebooks(self) -> tuple[Path, ...]:
-        return tuple(path for path in self._area.listing.files if path.suffix == ".ipynb")
+        return tuple(self._area.listing.files)
 
     def footprint(self, path: Path, *, searched_project: bool) -> dict[str, Any]:
         """Plain data that `is_current` accepts until something that `path` consulted changes."""
@@ -205,12 +196,9 @@ class ProjectFiles:
     @cached_property
     def _whole_digest(self) -> str:
         paths = (*self._area.listing.files, *self.manifests)
-        digests = (
-            self._relative(path) + ("" if path.suffix in COMPILED else _digest(self.data(path)))
-            for path in paths
-        )
+        digests = (self._relative(path) + _digest(self.data(path)) for path in paths)
         # Whether an import finds its file depends on the names of the others too.
-        others = (path for path in self._area.listing.passed_over if path.suffix != ".ipynb")
+        others = self._area.listing.passed_over
         return _digest(_encoded("\0".join((*digests, "", *map(self._relative, others)))))
 
     def _digest_all(self, names: list[str]) -> str:

@@ -290,3 +290,7 @@ def with_aliases(module: Module, pattern: str) -> re.Pattern[str]:
         if search(f".{spelled}(") and not search(f"{name}(")
     ]
     return re.compile("|".join([pattern, *(rf"\b{name}\b" for name in extra)]) if pattern else "")
+
+
+def is_private(name: str) -> bool:
+    return name.startswith("_") and not name.endswith("__")

@@ -12,13 +12,11 @@ from pathlib import Path
 from devlint.project.corpus import Corpus
 from devlint.project.files import NEVER_IN_PROJECT, ProjectFiles
 from devlint.project.import_text import Import, import_statements, imported_names
-from devlint.source.notebook_json import cell_sources
 
 _TEST_PLACE = re.compile(r"/(tests?/|conftest\.py$)")
 _TEST_NAME = re.compile(r"test_.*|.*_test\.py")
 _RUNS_AS_A_SCRIPT = re.compile(rb"parse_args\(|sys\.argv|__main__")
 _HOLDS_TESTS = re.compile(rb"pytest|unittest|TestCase|def test_\w+\((self)?\)")
-_COMMENT_LINE = re.compile(rb"\n[ \t]*#[^\n]*")
 # `from . import x` names a package without spelling it.
 _OWN_PACKAGE = ". import"
 
@@ -34,26 +32,14 @@ def _is_test(path: Path, files: ProjectFiles) -> bool:
 
 
 class _Disk:
-    """The project as it is saved. Tests use code in ways of their own, so they are kept apart."""
+    """The project as it is saved. Tests use code in ways of their own, so they are left out."""
 
     def __init__(self, files: ProjectFiles) -> None:
         self._files = files.as_saved()
 
     @cached_property
     def texts(self) -> Corpus:
-        return self._read(of_tests=False)
-
-    @cached_property
-    def tests(self) -> Corpus:
-        return self._read(of_tests=True)
-
-    @cached_property
-    def notebooks(self) -> Corpus:
-        """Their code alone: outputs can be a thousand times its size."""
-        return Corpus(self._files.notebooks, lambda path: cell_sources(self._files.data(path)))
-
-    def _read(self, *, of_tests: bool) -> Corpus:
-        paths = (path for path in self._files.paths if _is_test(path, self._files) == of_tests)
+        paths = (path for path in self._files.paths if not _is_test(path, self._files))
         return Corpus(paths, lambda path: self._files.data(path).removeprefix(codecs.BOM_UTF8))
 
     @cached_property
@@ -105,30 +91,8 @@ class ProjectSearch:
         edited = (path for path in overlaid if path in saved and wanted in read(path))
         return sorted([*(path for path in found if path not in overlaid), *edited], key=str)
 
-    def containing_word(self, name: str) -> list[Path]:
-        """The files that have it outside comment lines."""
-        word = _whole_word(name)
-        texts = ((path, self._bytes(path)) for path in self.containing(name))
-        return [
-            p
-            for p, text in texts
-            if word.search(text) and word.search(_COMMENT_LINE.sub(b"", text))
-        ]
-
     def is_test(self, path: Path) -> bool:
         return _is_test(path, self._files)
-
-    def is_used_by_tests_or_notebooks(self, name: str) -> bool:
-        word = _whole_word(name)
-        return any(
-            word.search(text := texts.text(path)) and f"\ndef {name}(".encode() not in text
-            for texts in (self._disk.tests, self._disk.notebooks)
-            for path in texts.containing(name.encode(errors="replace"))
-        )
-
-    def is_imported_by_tests(self, path: Path) -> bool:
-        tests = self._disk.tests.containing(path.stem.encode(errors="replace"))
-        return bool(self._importers_among(path, tests))
 
     def importers(self, path: Path) -> list[Path]:
         """The files with an import statement that names `path`."""
@@ -196,12 +160,6 @@ class ProjectSearch:
                     seen.add(importer)
                     yield importer
                     queue.append(importer)
-
-
-def _whole_word(name: str) -> re.Pattern[bytes]:
-    """The name, but for its definition."""
-    word = re.escape(name.encode(errors="replace"))
-    return re.compile(rb"%s\b(?<!\w%s)(?<!def %s)(?<!class %s)" % ((word,) * 4))
 
 
 def _spellings(path: Path) -> tuple[str, ...]:

@@ -12,10 +12,6 @@ from devlint.source.patterns import Exclusions, is_excluded
 
 PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "build"})
-COMPILED = (".pyx", ".pyi", ".so", ".pyd", ".c", ".cc", ".cpp", ".cu")
-"""What a module that is not written in Python is built from, or built into."""
-# A loose script may sit in a home folder, which is not worth searching to the bottom.
-LOOSE_DEPTH = 2
 
 
 def is_marked(folder: Path) -> bool:
@@ -77,7 +73,6 @@ class SearchArea:
     @cached_property
     def listing(self) -> Listing:
         listing = Listing()
-        suffixes = (".py", ".ipynb", *COMPILED)
         bounded = not is_marked(self.root) and not is_package(self.root)
         for place, folders, names in os.walk(self.root):
             folder = Path(place)
@@ -90,7 +85,7 @@ class SearchArea:
             top = self.root
             if self._admitted and folder.is_relative_to(self._admitted):
                 top = self._admitted
-            entries = [(name, False) for name in names if name.endswith(suffixes)]
+            entries = [(name, False) for name in names if name.endswith(".py")]
             if not (bounded and depth >= LOOSE_DEPTH):
                 entries += ((n, True) for n in folders if n[0] != "." and n not in FOREIGN_FOLDERS)
             folders.clear()

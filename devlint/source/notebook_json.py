@@ -63,15 +63,6 @@ def code_cells(notebook: dict[str, Any]) -> Iterator[CodeCell]:
         yield CodeCell(number, "".join(map(str, parts)), is_python)
 
 
-def cell_sources(data: bytes) -> bytes:
-    """The text of the code cells, for a search. A broken notebook is reported when linted."""
-    try:
-        sources = [cell.source for cell in code_cells(parse(data))]
-    except UnreadableSource:
-        return b""
-    return "\n".join(["", *sources]).encode(errors="replace")
-
-
 def _is_python(language: object) -> bool:
     return not language or bool(_PYTHON.search(str(language)))
 

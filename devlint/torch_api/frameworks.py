@@ -138,21 +138,7 @@ IN_PLACE_BATCH_LIBRARIES = ("torch_geometric",)
 """Their loaders give objects whose `to` works in place."""
 CAPTURE_LIBRARIES = ("cv2.", "sounddevice.", "pyaudio.", "serial.")
 """Their devices are cameras, microphones and ports."""
-IMPORTS_BY_NAME = word_set(
-    "importlib.import_module __import__ pydoc.locate hydra.utils.instantiate "
-    "importlib.util.spec_from_file_location imp.load_source"
-)
-READS_OWN_NAMES = word_set("globals locals eval fire.Fire")
-"""With these, a file can get at any of its names without spelling it."""
-NETWORK_HOOK = re.compile(
-    r"_?([a-z]+|(on|before|after|pre|post|configure|forward|init|get|set|load|save|loss|predict)_\w+"
-    r"|\w+_(step|start|begin|end|hook|dataloader|test|train|forward|fn|device|generation)"
-    r"|compute_loss|extract_\w*feats?|prepare_data|reset_parameters)"
-)
-"""The names by which frameworks call the methods of a network."""
 BENCHMARK_HARNESSES = frozenset({"triton.testing.perf_report"})
-ENTRY_FILES = word_set("hubconf.py")
-"""A tool calls the functions of a file of this name."""
 INERT_DECORATORS = word_set(
     "staticmethod classmethod property cached_property abstractmethod dataclass no_grad "
     "inference_mode enable_grad autocast"
@@ -166,8 +152,6 @@ WAYS_TO_A_GPU = (
     "lightning", "deepspeed", "fastai", "skorch", "DataParallel",
 )  # fmt: skip
 """An application with none of these in its text keeps everything on the CPU."""
-LOADS_BY_NAME = tuple(f"{name.rpartition('.')[2]}(" for name in sorted(IMPORTS_BY_NAME))
-"""What a call of one of `IMPORTS_BY_NAME` has in its text."""
 
 LIGHTNING_TRAINERS = frozenset(
     f"{package}.Trainer" for package in ("lightning", "lightning.pytorch", "pytorch_lightning")

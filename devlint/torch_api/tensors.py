@@ -169,13 +169,6 @@ NETWORK_STEPS = word_set(
     "forward training_step validation_step test_step predict_step compute_loss"
 )
 """The methods of a module whose inputs are wherever the module is."""
-MODULE_HOOKS = word_set(
-    "forward train extra_repr _apply state_dict get_extra_state set_extra_state "
-    "_load_from_state_dict _save_to_state_dict _replicate_for_data_parallel"
-)
-"""The methods that `Module` itself calls."""
-MODULE_STATE = word_set("training")
-"""The public attributes that `Module` itself assigns."""
 PLAIN_BASES = frozenset({"object", "abc.ABC", "typing.Generic"})
 """Bases that give a class no device, and call none of its methods."""
 MODULE_CONTAINERS = names("torch.nn", "Sequential ModuleList ModuleDict")

@@ -65,7 +65,6 @@ ANY_COUNT_WORDS = word_set(
 """With one of these in its help, a count of 0 GPUs need not mean the CPU."""
 INDEX_WORDS = word_set("id index which ordinal")
 DEVICE_WORDS = word_set("device devices dev gpu gpus cuda rank")
-LOSS_WORDS = word_set("criterion loss")
 OBJECTIVE_WORDS = word_set("regularizer regulariser regularization regularisation penalty")
 DTYPE_WORDS = word_set("dtype dtypes type precision")
 CONFIG_WORDS = word_set(
@@ -91,11 +90,6 @@ HOST_WORDS = word_set(
     "visualization vis viz draw test tests testing conftest"
 )
 """Code named with one of these works on the CPU by design."""
-LEFTOVER_WORDS = word_set(
-    "old copy backup backups bak draft drafts deprecated obsolete archive archived unused trash "
-    "stash"
-)
-"""A file that nothing imports, with one of these in its path, has been set aside."""
 SETUP_WORDS = word_set("init initialize initialise reset load build setup weights register")
 """A module's method named with one of these runs before the module is moved."""
 CHECKPOINT_WORDS = word_set(
@@ -127,15 +121,7 @@ OWN_MODULE_WORDS = word_set(
     "my data dataset datasets load loader dataloader train val valid eval model models net nets "
     "network networks unet loss losses util utils helper helpers options opts"
 )
-PLAINLY_NAMED_PACKAGES = word_set("datasets")
-"""Installed packages whose names are made of those words."""
 NODE_RANK_NAMES = word_set("node_rank machine_rank")
 BUILDING_WORDS = word_set("build make create")
 
-OTHER_BUILTINS = word_set(
-    "xrange unicode long raw_input reload reduce execfile display get_ipython _"
-)
-"""What Python 2, IPython or gettext provides without an import."""
-# What a build writes or compiles, and a checkout therefore lacks.
-GENERATED_MODULE = re.compile(r"_\w*|version|\w+_(pb2\w*|cuda|cpu|ext|cpp|c|cy|cython)")
 DISTRIBUTED_SWITCH = re.compile(r"_?((is|use)_)?(distributed|ddp)")

@@ -51,7 +51,6 @@ from devlint.rulekit import (
     replace,
     safe,
     self_attribute,
-    settled_truth,
     stored_in,
     users,
     visible_options,
@@ -116,9 +115,7 @@ def _ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option
         )
         # A number cannot say "cpu", and may as well be that of a camera.
         is_number = option.meaning is Meaning.DEVICE and option.type == "int"
-        if option.is_always_on or (
-            option.meaning is Meaning.USE_GPU and settled_truth(option.term)
-        ):
+        if option.is_always_on:
             continue
         if option.meaning is Meaning.COUNT and (
             _is_divided_by(option, run.module)

@@ -38,7 +38,6 @@ from devlint.rulekit import (
 
 _LOGGERS = frozenset({"log", "logger", "logging"})
 _READS = frozenset({"detach", "numpy", "tolist"})
-_CHANGES_RESULTS = frozenset({"half", "float16", "bfloat16", "autocast", "compile", "GradScaler"})
 
 
 _COMPARED = r"""(?:[=!]=|in)(?<!type ..) ?[(\[{]?\s*["'](?:cuda|[cg]pu|mps|meta|xpu)|["'] ?[=!]="""

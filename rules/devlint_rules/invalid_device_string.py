@@ -34,7 +34,6 @@ from devlint.rulekit import (
     flags,
     gpu_scenario,
     guard_topics,
-    is_only_ever,
     leaves,
     only,
     option_reads,
@@ -134,7 +133,7 @@ def _legacy_constructor(call: Call) -> Report | None:
     if given is None or guard_topics(call.guards) & Topic.DEVICE:
         return None
     offered = (device for device in devices(given) if device.where in MAY_BE_GPU)
-    gpu = next((device for device in offered if not is_only_ever(device, _NO_GPU)), None)
+    gpu = next((device for device in offered if device.where not in _NO_GPU), None)
     if gpu is None:
         return None
     message = (

@@ -24,7 +24,6 @@ from devlint.rulekit import (
     contents,
     dependants,
     is_module_class,
-    is_only_ever,
     leaves,
     only,
     outer_span,
@@ -70,7 +69,7 @@ def check(module: Module) -> Iterator[Report]:
 
 def _copies(parameter: Call, device: Device) -> bool:
     """Data that may be on that device already makes the move a no-op."""
-    if device.where not in MAY_BE_GPU | {Where.SAME_AS} or is_only_ever(device, ON_HOST):
+    if device.where not in MAY_BE_GPU | {Where.SAME_AS}:
         return False
     return any(
         value.device.where in ON_HOST and compatible(value.device.guards, device.guards)

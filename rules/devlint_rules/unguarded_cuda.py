@@ -331,7 +331,7 @@ staged for a collective.
 
 A fallback does not count as a CPU path in a program that needs a GPU anyway: one that raises
 without one, always starts NCCL, or always imports an extension with only CUDA kernels. Nor does a
-switch that no caller turns off, or the `--device` flag of a benchmark of GPU memory that never
+switch that cannot be turned off, or the `--device` flag of a benchmark of GPU memory that never
 mentions the CPU.
 """,
     fix="""\

@@ -33,24 +33,6 @@ def test_local_class_needs_a_move(errors, move):
 
 
 @pytest.mark.parametrize(
-    ("name", "use", "is_reported"),
-    [
-        ("_Memory", "assert _Memory()(rows).shape", False),
-        ("Memory", "assert Memory()(rows).shape", True),
-        ("_Memory", "assert _Memory().cuda()(rows).shape", True),
-        ("_Memory", "return _Memory()", True),
-        ("_Memory", "rows.head = _Memory()", True),
-        ("_Memory", "rows.add_module('head', _Memory())", True),
-        ("_Memory", "rows.append(_Memory())", True),
-    ],
-)
-def test_private_class_that_a_function_builds_for_itself(errors, name, use, is_reported):
-    text = f"import torch\n\n{LAYER.replace('Memory', name)}\ndef check(rows):\n    {use}\n"
-    found = errors({"kit/__init__.py": "", "kit/nets.py": text})
-    assert found == [("kit/nets.py", "GPU501")] * is_reported
-
-
-@pytest.mark.parametrize(
     ("folder", "package", "is_reported"),
     [
         ("cpu", "", False),

@@ -193,16 +193,3 @@ def test_a_method_returns_the_module(name):
 def test_a_reduction_leaves_no_dimensions(name):
     arguments = [(0, 1)] * (name == "logsumexp")
     assert getattr(torch.ones(2, 2), name)(*arguments).dim() == 0
-
-
-def test_module_hooks_are_methods_of_a_module():
-    assert tensors.MODULE_HOOKS - set(dir(torch.nn.Module)) == set()
-
-
-def test_the_public_state_of_a_module():
-    assert {name for name in vars(torch.nn.Module()) if name[0] != "_"} == tensors.MODULE_STATE
-
-
-@pytest.mark.parametrize("name", sorted(tensors.CLASSES_OF_EVERY_TENSOR))
-def test_every_tensor_is_an_instance(name):
-    assert isinstance(torch.ones(1), resolve(name))

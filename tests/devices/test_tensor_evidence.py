@@ -131,24 +131,6 @@ def test_copy_that_every_plain_tensor_gets(errors, test, is_reported):
     assert found == [("tools.py", "GPU504")] * is_reported
 
 
-POSITIONS = """\
-import torch
-
-
-def positions(size, rate: torch.Tensor = None):
-    step = 1.0 if rate is None else rate[0]
-    scaled = torch.arange(size).view(-1, 1) * step
-    return torch.stack([scaled.flatten(), torch.arange(size)])
-"""
-
-
-@pytest.mark.parametrize("given", ["", ", torch.ones(4).cuda()"])
-def test_input_that_no_caller_gives(errors, given):
-    script = f"import torch, tools\n\nprint(tools.positions(4{given}), torch.ones(1).cuda())\n"
-    found = errors({"tools.py": POSITIONS, "main.py": script})
-    assert found == [("tools.py", "GPU501")] * bool(given)
-
-
 WRAPPER = """\
 import numpy as np
 import torch

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from devlint.findings import Edit
 from devlint.source.magics import plain_python
 from devlint.source.notebook import read_notebook
-from devlint.source.notebook_json import cell_sources
 
 from .notebooks import markdown, notebook, sources
 
@@ -180,15 +179,6 @@ def test_no_fix_touches_a_magic_or_goes_above_a_cell_magic(project, cell):
     project.write("n.ipynb", notebook(cell))
     assert [finding["fix"] for finding in project.json("--fix", "--unsafe-fixes")] == [None]
     assert project.read("n.ipynb") == notebook(cell)
-
-
-def test_a_search_of_the_project_keeps_only_the_code_of_a_notebook():
-    ran = {"cell_type": "code", "source": ["a\n", "b"], "outputs": [{"text": "long"}]}
-    assert cell_sources(notebook(ran, markdown("prose"), "c").encode()).split() == [
-        b"a",
-        b"b",
-        b"c",
-    ]
 
 
 def test_an_edit_may_not_cross_cells():

@@ -17,6 +17,7 @@ from devlint.driver.gaps import with_gaps
 from devlint.driver.screening import unreadable
 from devlint.findings import Edit, Finding, Fix, Related, UnreadableSource, internal_error
 from devlint.fixes.edits import covers_comment, focus
+from devlint.fixes.proof.control import is_meant_to_raise
 from devlint.fixes.repairs import Repair
 from devlint.ir.definitions import Module
 from devlint.project.files import ProjectFiles
@@ -141,7 +142,7 @@ def _lint(project: Project, path: Path, text: str) -> list[Finding]:
             for report in _most_specific(rule, module, claimed):
                 found = _finding(rule, report, module)
                 with _faults_reported(findings, path, f"{rule.code} has no fix here", found):
-                    repair = report.repair() if callable(report.repair) else report.repair
+                    repair = _repair(report)
                     if repair and repair not in fixes:
                         fixes[repair] = _fix(repair, module.syntax)
                     found = replace(found, fix=fixes[repair] if repair else None)
@@ -201,6 +202,12 @@ def _finding(rule: Rule, report: Report, module: Module) -> Finding:
         related=related,
         scope=function.dotted_name if function else "",
     )
+
+
+def _repair(report: Report) -> Repair | None:
+    if any(map(is_meant_to_raise, (report.term, *(term for term, _ in report.notes)))):
+        return None
+    return report.repair() if callable(report.repair) else report.repair
 
 
 def _fix(repair: Repair, syntax: Syntax) -> Fix:

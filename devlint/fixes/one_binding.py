@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from devlint.devices.choices import Reach
 from devlint.devices.conditions import Topic, guard_topics, topics
-from devlint.devices.devices import Where
+from devlint.devices.devices import Where, devices
 from devlint.devices.effects import Does, own_effects
 from devlint.devices.flow import users
 from devlint.devices.options import flags, option_reads
@@ -16,7 +16,7 @@ from devlint.fixes.device_text import DeviceText, describe_spec
 from devlint.fixes.edits import free_name, import_block, replace, source, span, spell, visible_value
 from devlint.fixes.repairs import Repair, Splice
 from devlint.fixes.retarget import send
-from devlint.fixes.scope import attribute_is_ready
+from devlint.fixes.scope import attribute_is_ready, held_beside
 from devlint.fixes.sources import from_settings
 from devlint.ir.definitions import Module
 from devlint.ir.terms import (
@@ -84,6 +84,7 @@ def _plan(module: Module) -> Repair | None:
         return _send_to_the_device_in_scope(direct, splices)
     first = min((target.site for target in direct), key=span)
     device = from_settings(first) or _existing_variable(module, list(held), direct)
+    device = device or _hardware_variable(module, direct)
     if device is None:
         name = free_name(module, "device", "DEVICE", "compute_device")
         binding = _binding(module, name, first)
@@ -216,6 +217,18 @@ def _existing_variable(
         )
         if is_visible and home.final.get(variable.id) is store.value:
             return DeviceText(variable.id, certain=False)
+    return None
+
+
+def _hardware_variable(module: Module, direct: list[Target]) -> DeviceText | None:
+    """A global that already picks the GPU or the CPU, and is bound above every placement."""
+    for name, value in module.run.final.items():
+        picked = {device.where for device in devices(value)} if meaning_of(name) else set()
+        if picked == {Where.CURRENT, Where.CPU} and all(
+            held_beside(target.site, name) is value and span(target.site) > span(value)
+            for target in direct
+        ):
+            return DeviceText(name, certain=False)
     return None
 
 

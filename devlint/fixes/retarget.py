@@ -36,6 +36,8 @@ from devlint.fixes.repairs import Repair, Splice
 from devlint.fixes.sources import device_texts, from_choice, from_switches
 from devlint.ir.definitions import Class, Module
 from devlint.ir.terms import (
+    Attribute,
+    Call,
     Collection,
     Const,
     Term,
@@ -44,7 +46,7 @@ from devlint.ir.terms import (
     written_parts,
 )
 from devlint.project.classes import is_module_class, method_of, outside_bases
-from devlint.project.names import api, qualified
+from devlint.project.names import api, last_name, qualified
 from devlint.project.resolve import class_of, leaves
 from devlint.torch_api import cuda
 from devlint.torch_api.words import Meaning
@@ -171,6 +173,19 @@ def _is_parked_later(placement: Placement) -> bool:
     )
 
 
+def _is_asserted_on(placed: Call) -> bool:
+    """Whether a check looks at the value's device, which is then the point of the code."""
+    later = set(local_dependants(placed))
+    asked = [guard.test for guard in placed.run.raising]
+    asked += [call for call in placed.run.calls if last_name(call.function).startswith("assert")]
+    return any(
+        part in later and last_name(part) in ("is_cuda", "device", "get_device")
+        for check in asked
+        for part in written_parts(check)
+        if isinstance(part, Attribute)
+    )
+
+
 def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) -> Repair | None:
     site = target.site
     written = [
@@ -183,7 +198,7 @@ def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) ->
     placement = max(written, key=lambda found: found.call.order)
     if len(placement.devices) > 1:
         return _repair_beside_a_fallback(target, chosen)
-    if _is_parked_later(placement):
+    if _is_parked_later(placement) or _is_asserted_on(placement.call):
         return None
     needs_a_gpu = is_staged_for_collective(placement.call) and not met
     texts = (
@@ -192,7 +207,7 @@ def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) ->
         *from_switches(placement.call, chosen if target.where is Where.CURRENT else []),
     )
     unsafe = None
-    for device, _ in texts:
+    for device in dict.fromkeys(text for text, _ in texts):
         if needs_a_gpu and (device.may_be_cpu or target.where is not Where.INDEX):
             continue
         subject = placement.subject

@@ -12,6 +12,8 @@ from devlint.source.patterns import Exclusions, is_excluded
 
 PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 FOREIGN_FOLDERS = frozenset({"__pycache__", "node_modules", "site-packages", "build"})
+# A loose script may sit in a home folder, which is not worth searching to the bottom.
+LOOSE_DEPTH = 2
 
 
 def is_marked(folder: Path) -> bool:

@@ -156,7 +156,8 @@ WAYS_TO_A_GPU = (
 LIGHTNING_TRAINERS = frozenset(
     f"{package}.Trainer" for package in ("lightning", "lightning.pytorch", "pytorch_lightning")
 )
-CATCHING_CONTEXTS = re.compile(r"suppress|raises|assertRaises\w*")
+EXPECTS_AN_ERROR = re.compile(r"raises|assertRaises\w*")
+CATCHING_CONTEXTS = re.compile(rf"suppress|{EXPECTS_AN_ERROR.pattern}")
 ONLY_LOOKS = re.compile(
     r"torch\.(?!.*(DataParallel|fsdp|quantiz)).*|torch\..*\.DistributedDataParallel|logging\..*"
     r"|print|len|isinstance|hasattr|type|str|repr|id|zip|enumerate|copy\.deepcopy"

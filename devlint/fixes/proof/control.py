@@ -10,7 +10,7 @@ from devlint.project.callers import Use, uses_nearby
 from devlint.project.classes import method_of
 from devlint.project.names import api, definition_of, last_name
 from devlint.project.resolve import callee, constant, only
-from devlint.torch_api.frameworks import CATCHING_CONTEXTS, INERT_DECORATORS
+from devlint.torch_api.frameworks import CATCHING_CONTEXTS, EXPECTS_AN_ERROR, INERT_DECORATORS
 
 
 def always_follows(start: Term, later: Term) -> bool:
@@ -70,6 +70,12 @@ def is_caught(term: Term) -> bool:
     return _is_in_a_handled_block(term) or any(
         _is_in_a_handled_block(use.call) for use in callers_in_file(term.run)
     )
+
+
+def is_meant_to_raise(term: Term) -> bool:
+    """Whether a test expects an error here."""
+    entered = (each.function for each in term.point.contexts if isinstance(each, Call))
+    return any(EXPECTS_AN_ERROR.fullmatch(last_name(function)) for function in entered)
 
 
 def _is_in_a_handled_block(term: Term) -> bool:

@@ -29,7 +29,7 @@ from devlint.ir.terms import (
 )
 from devlint.project.classes import is_module_class, is_self, owner_of, self_attribute
 from devlint.project.names import api, last_name, outer_value, qualified
-from devlint.project.resolve import callee, constant, is_none, leaves
+from devlint.project.resolve import callee, class_of, constant, is_none, leaves
 from devlint.torch_api import tensors
 
 
@@ -50,6 +50,8 @@ def _is_moved(term: Term) -> bool:
 
 
 def _may_be_other_data(origin: Term) -> bool:
+    if class_of(origin):
+        return True  # Its `to` and its operators are its own.
     if isinstance(origin, Param):
         return origin in _asked_for_their_type(origin.run)
     if self_attribute(origin):

@@ -83,6 +83,8 @@ def _same_network(term: Term) -> list[Term]:
 
 @remembered
 def treatment_of_input(network: Term) -> Input:
+    if "register_forward_pre_hook" in network.run.module.syntax.code:
+        return Input.MAY_BE_MOVED
     found = set(map(_treatment, builders(network)))
     return found.pop() if len(found) == 1 else Input.MAY_BE_MOVED
 

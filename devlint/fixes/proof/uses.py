@@ -39,6 +39,7 @@ from devlint.ir.terms import (
     path_of,
 )
 from devlint.project.names import api
+from devlint.project.resolve import class_of
 from devlint.torch_api import tensors
 
 
@@ -57,7 +58,7 @@ class Operands(NamedTuple):
         return [
             other
             for other in self.terms
-            if other is not mine
+            if other is not mine and (other is self.network or not class_of(other))
             if there & (network_places(other) if other is self.network else places(other))
         ]
 

@@ -10,7 +10,7 @@ One of three arguments has to hold:
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from devlint.devices.devices import CHOSEN, Device, Where, devices
 from devlint.devices.effects import Does, own_effects
@@ -31,12 +31,22 @@ from devlint.fixes.proof.requests import is_asked_for
 from devlint.fixes.proof.sight import in_sight
 from devlint.fixes.proof.uses import always_meets, only_goes_to, other_readers
 from devlint.fixes.repairs import SafeForm
-from devlint.ir.terms import Call, Const, Either, Name, Store, Term, remembered, written_parts
+from devlint.ir.terms import (
+    Call,
+    Collection,
+    Const,
+    Either,
+    Name,
+    Store,
+    Term,
+    remembered,
+    written_parts,
+)
 from devlint.project.classes import is_module_class, owner_of
 from devlint.project.names import api, last_name
 from devlint.project.resolve import constant, only
 from devlint.torch_api import cuda, tensors
-from devlint.torch_api.words import INDEX_WORDS, Meaning, meaning_of
+from devlint.torch_api.words import CONFIG_WORDS, INDEX_WORDS, Meaning, meaning_of, words
 
 
 def sent_to_chosen(
@@ -211,10 +221,21 @@ def _is_alone_in_sight(at: Term, written: Term) -> bool:
     )
     return (
         sight is not None
-        and all(tie.term.node in own for tie in sight.ties)
+        and all(tie.term.node in own or _is_a_setting(tie.term, chosen) for tie in sight.ties)
         and len(offered) <= 1
         and others <= _sources_of(chosen)
     )
+
+
+def _is_a_setting(literal: Term, chosen: Sequence[Device]) -> bool:
+    """Whether it is what a table or a configuration gives the very option that is read."""
+    names = {device.option.name for device in chosen if device.option}
+    for user in users(literal):
+        if isinstance(user, Collection) and user.kind == "dict":
+            return constant(user.keys[user.items.index(literal)]) in names
+        if isinstance(user, Call) and words(last_name(user.function)) & CONFIG_WORDS:
+            return any(user.argument(None, name) is literal for name in names)
+    return False
 
 
 def sent_to_flag(target: Target, flag: Option, device: DeviceText) -> SafeForm | None:

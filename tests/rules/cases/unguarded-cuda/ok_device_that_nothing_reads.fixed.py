@@ -2,10 +2,8 @@
 
 import torch
 
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
 device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def batch(rows):
-    return rows.to(DEVICE)  # expect: GPU103 warning unsafe
+    return rows.to(device)  # expect: GPU103 warning unsafe

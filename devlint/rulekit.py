@@ -127,6 +127,7 @@ from devlint.devices.provenance import (
     is_the_ranks_own,
 )
 from devlint.devices.purpose import (
+    is_a_gpu_test,
     is_for_tracing,
     is_gpu_by_name,
     is_host_code,
@@ -394,6 +395,7 @@ __all__ = [
     "index_inside",
     "inlined",
     "insert_before",
+    "is_a_gpu_test",
     "is_a_move",
     "is_bound",
     "is_constructor",

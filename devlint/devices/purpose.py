@@ -76,6 +76,21 @@ def is_gpu_by_name(run: Run) -> bool:
     return any(words(name) & GPU_WORDS for name in named)
 
 
+def is_a_gpu_test(run: Run) -> bool:
+    """Whether it is in a test that is marked for a GPU, itself or through its class or file."""
+    function, owner = run.function, owner_of(run)
+    while function and function.outer:
+        function = function.outer
+    is_a_test = (function and function.name.startswith("test")) or (
+        owner and "test" in words(owner.name)
+    )
+    marks = [*(function.decorators if function else ()), *(owner.decorators if owner else ())]
+    marks += filter(None, [run.module.run.final.get("pytestmark")])
+    return bool(is_a_test) and any(
+        words(last_name(part)) & GPU_WORDS for mark in marks for part in written_parts(mark)
+    )
+
+
 def is_host_code(run: Run, budget: int = _CALLER_LEVELS) -> bool:
     """Whether a body works on the CPU by design: it prepares data, or only such code calls it."""
     if is_named_for_host(run):

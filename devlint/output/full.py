@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 
+from devlint.findings import Finding
 from devlint.output.concise import headline
 from devlint.output.entries import Entry, place
 from devlint.output.style import Style, printable
@@ -14,10 +16,31 @@ _CONTEXT = 100
 
 
 def render(entries: Sequence[Entry], style: Style) -> str:
+    alike: dict[Hashable, list[Entry]] = defaultdict(list)
+    for number, entry in enumerate(entries):
+        alike[_sameness(entry.finding) if entry.finding.severity == "warning" else number].append(
+            entry
+        )
     return "".join(
-        headline(entry, style) + "".join(f"\n    {line}" for line in _body(entry, style)) + "\n\n"
-        for entry in entries
+        headline(first, style)
+        + "".join(f"\n    {line}" for line in (*_body(first, style), *_repeats(others, style)))
+        + "\n\n"
+        for first, *others in alike.values()
     )
+
+
+def _sameness(warning: Finding) -> Hashable:
+    """All that is shown of a finding, but for its place."""
+    fix = warning.fix and (warning.fix.title, warning.fix.safety)
+    return warning.path, warning.code, warning.message, warning.related, fix
+
+
+def _repeats(others: Sequence[Entry], style: Style) -> Iterator[str]:
+    findings = (entry.finding for entry in others)
+    lines = dict.fromkeys(f"cell {f.cell}:{f.line}" if f.cell else str(f.line) for f in findings)
+    if lines:
+        label = "also on line:" if len(lines) == 1 else "also on lines:"
+        yield f"{style.paint('strong', label)} {', '.join(lines)}"
 
 
 def _body(entry: Entry, style: Style) -> Iterator[str]:

@@ -15,6 +15,7 @@ from devlint.rulekit import (
     Where,
     asks_for_current_gpu,
     guard_topics,
+    is_a_gpu_test,
     is_cuda_method,
     is_gpu_by_name,
     is_guarded,
@@ -31,7 +32,7 @@ def check(module: Module) -> Iterator[Report]:
     for target in targets(module, Where.CURRENT):
         if target.is_default or asks_for_current_gpu(target) or is_cuda_method(target.site):
             continue
-        if is_only_named_for_a_gpu(target.site):
+        if is_only_named_for_a_gpu(target.site) or is_a_gpu_test(target.site.run):
             continue
         if any(_is_uncovered(placement, device) for placement, device in target.data_uses):
             message = (
@@ -61,8 +62,8 @@ RULE = Rule(
 falls back to the CPU, so it always takes the first visible one and fails on a host that has none.
 Nothing contradicts that, so this is a warning.
 
-It is not reported under a test for a GPU, in a program that pins or masks, for a default, or in
-code whose name says that it is for GPUs.
+It is not reported under a test for a GPU, in a program that pins or masks, for a default, in a
+test that is marked for a GPU, or in code whose name says that it is for GPUs.
 """,
     fix="""\
 Unsafe: binds one `device` after the imports and sends every literal placement in the file there,

@@ -30,6 +30,20 @@ def test_full(project):
     )
 
 
+def test_full_shows_a_repeated_warning_once_for_each_file(project):
+    project.write("a.py", '"cuda:0"\nx.cuda()\n"cuda:0", "cuda:0"\nx.cuda()\n"cuda:0"\n')
+    project.write("b.py", '"cuda:0"\n')
+    lines = project.run().out.splitlines()
+    assert [line.partition(" GPU")[0] for line in lines if "GPU" in line or "also" in line] == [
+        "a.py:1:1: warning",
+        "    also on lines: 3, 5",
+        "a.py:2:2: error",
+        "a.py:4:2: error",
+        "b.py:1:1: warning",
+    ]
+    assert lines[-1].startswith("Found 2 errors and 5 warnings.")
+
+
 def test_concise_says_how_to_see_errors_alone(project):
     project.write("a.py", '"cuda:0"\n')
     assert formatted(project, "concise").splitlines() == [

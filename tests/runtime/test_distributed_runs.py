@@ -147,3 +147,22 @@ def test_an_error_in_a_worker_is_reported_once_at_its_line(observe):
     assert [(p.category, p.process, p.line.number) for p in seen.problems] == [
         ("invalid-ordinal", "worker 1", 4)
     ]
+
+
+def test_freeing_a_wrapper_right_after_backward_does_not_hang(observe):
+    """It is a race with gloo's threads, which about every other run lost on a busy host."""
+    source = """
+        import torch
+        import torch.distributed as dist
+
+        def main():
+            dist.init_process_group("nccl")
+            torch.cuda.set_device(dist.get_rank() % 2)
+            net = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 1).cuda())
+            net(torch.ones(1, 2).cuda()).sum().backward()
+            dist.destroy_process_group()
+
+        main()
+    """
+    for _ in range(6):
+        assert observe(source, gpus=2, ranks=2, nodes=2).problems == []

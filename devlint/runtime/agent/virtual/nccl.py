@@ -99,6 +99,8 @@ class _Group:
 
 
 _groups: dict[str, _Group] = {}
+_kept_until_exit: list[Any] = []
+"""DDP would free its group with the GIL held, and wait for a gloo thread that needs the GIL."""
 
 
 def _new_group(
@@ -121,6 +123,7 @@ def _new_group(
     if is_nccl and not driver.visible():
         raise ValueError("ProcessGroupNCCL is only supported with GPUs, no GPUs found!")
     group, store = original(size, rank, members, dist.Backend("gloo"), store, name, **options)
+    _kept_until_exit.append(group)
     _groups.pop(name, None)
     if is_nccl and isinstance(group, dist.ProcessGroup):
         world = dist.distributed_c10d._world

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from devlint.devices.devices import Where, index_inside
+from devlint.devices.effects import Does, own_effects
 from devlint.devices.flow import users
 from devlint.devices.placements import Role, placements_at
 from devlint.devices.tensors import is_tensor
@@ -50,7 +53,8 @@ class Tie(NamedTuple):
         return (*self.term.guards, *self.conditions)
 
 
-class Sight(NamedTuple):
+@dataclass
+class Sight:
     modules: list[Module]
     runs: list[Run]
     """The bodies that may concern a GPU."""
@@ -60,7 +64,7 @@ class Sight(NamedTuple):
     def calls(self) -> Iterator[Call]:
         return (call for run in self.runs for call in run.calls)
 
-    @property
+    @cached_property
     def starts_threads(self) -> bool:
         """Each has its own current GPU: at first GPU 0, and in `DataParallel` its replica's."""
         names = (
@@ -71,13 +75,16 @@ class Sight(NamedTuple):
         )
         return not (THREADS | THREAD_POOLS | cuda.DATA_PARALLEL).isdisjoint(names)
 
-    def defines(self, *methods: str) -> bool:
-        """Whether some class has a method of one of these names."""
-        return any(
-            run.function and run.function.owner
-            for module in self.modules
-            for name in methods
-            for run in module.runs(named=name)
+    @cached_property
+    def overrides_cuda(self) -> bool:
+        """Whether some class has a `cuda` method of its own."""
+        runs = (run for module in self.modules for run in module.runs(named="cuda"))
+        return any(run.function and run.function.owner for run in runs)
+
+    @cached_property
+    def sets_the_current_gpu(self) -> bool:
+        return any(own_effects(run, Does.PIN) for run in self.runs) or any(
+            api(call) in cuda.PIN_BLOCKS for call in self.calls
         )
 
 

@@ -13,7 +13,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from devlint.devices.devices import CHOSEN, Device, Where, devices
-from devlint.devices.effects import Does, own_effects
 from devlint.devices.flow import users
 from devlint.devices.meetings import Encounter
 from devlint.devices.options import Option, flags, option_reads
@@ -87,9 +86,8 @@ def _may_go(
     if placement.role not in PLACES_DATA or call.argument(None, "generator"):
         return False
     if (placement.spec is None and call.method != "cuda") or api(call) in cuda.CUDA_TYPES:
-        return (
-            False  # A legacy tensor type also casts, and leaves a tensor on the GPU that it is on.
-        )
+        # A legacy tensor type also casts, and leaves a tensor on the GPU that it is on.
+        return False
     if call.receiver and call.method == "cuda" and _may_have_its_own_cuda(call.receiver):
         return False
     if device.may_be_cpu and is_staged_for_collective(call):
@@ -113,7 +111,7 @@ def _may_have_its_own_cuda(receiver: Term) -> bool:
     if is_a_tensor(receiver):
         return False
     sight = in_sight(receiver.run.module)
-    return sight is None or sight.defines("cuda")
+    return sight is None or sight.overrides_cuda
 
 
 def _is_told_where_its_network_is(placement: Placement, there: Places) -> bool:
@@ -156,8 +154,7 @@ def _stays_on_gpu_0(site: Term) -> bool:
         and is_private
         and not (owner and is_module_class(owner))
         and not sight.starts_threads
-        and not any(own_effects(run, Does.PIN) for run in sight.runs)
-        and not any(api(call) in cuda.PIN_BLOCKS for call in sight.calls)
+        and not sight.sets_the_current_gpu
     )
 
 
@@ -241,15 +238,16 @@ def _is_a_setting(literal: Term, chosen: Sequence[Device]) -> bool:
 def sent_to_flag(target: Target, flag: Option, device: DeviceText) -> SafeForm | None:
     """A flag that nothing reads takes the place of the only GPU named, which is its default."""
     site, index = target.site, target.index or 0
-    sight = in_sight(site.run.module)
+    sight, written = in_sight(site.run.module), read_beside(site, device.text)
     is_proven = (
         # A bare `--gpu` may as well be a switch or a count.
         (meaning_of(flag.name) is not Meaning.UNCLEAR or flag.help_words & INDEX_WORDS)
         and flag.default is not None
+        # An index may have -1 for the CPU.
         and (flag.meaning is Meaning.DEVICE or flag.help_words.isdisjoint(("cpu", "1")))
         and constant(flag.default) in (index, f"cuda:{index}")
-        and is_a_device(read_beside(site, device.text))
-        and _is_alone_in_sight(site, read_beside(site, device.text))
+        and is_a_device(written)
+        and _is_alone_in_sight(site, written)
         and any(placement.call.run.module is site.run.module for placement, _ in target.data_uses)
         and sight is not None
         and not any(

@@ -152,7 +152,7 @@ def test_the_variables_of_a_hook_do_not_mislead_git(repository, monkeypatch):
     assert discovered("src") == ["src/tracked_gen.py"]
 
 
-LEFT_OVER = """\
+BUGGY = """\
 import torch
 
 
@@ -179,7 +179,7 @@ def opened(monkeypatch):
 
 @pytest.mark.parametrize("how", ["not at all", "gitignore", "setting", "flag"])
 def test_what_is_passed_over_is_not_read(repository, opened, how):
-    repository.write("a.py", LEFT_OVER)
+    repository.write("a.py", BUGGY)
     hidden = {"run.ipynb": notebook("predict()"), "old.py": "import a\n", "tool": "#!/bin/sh\n"}
     for name, content in hidden.items():
         repository.write(f"runs/{name}", content)
@@ -190,7 +190,8 @@ def test_what_is_passed_over_is_not_read(repository, opened, how):
     for paths in (["a.py"], ["a.py"], ["."]):
         assert repository.found(*flags, *paths) == ["a.py:6 GPU102"]
         if how == "not at all":
-            assert {"run.ipynb", "old.py"} <= opened
+            assert "old.py" in opened
+            assert ("run.ipynb" in opened) == (paths == ["."])
     assert (opened & hidden.keys()) == (hidden.keys() if how == "not at all" else set())
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from devlint.torch_api import names, word_set
+from devlint.torch_api.signatures import libraries
 
 ACCELERATOR = "accelerate.Accelerator"
 PINNING_CALLS = frozenset(
@@ -84,31 +85,9 @@ ARRAY_LIBRARIES = word_set("scipy skimage cv2")
 OTHER_TENSOR_LIBRARIES = word_set("tensorflow tf keras paddle")
 """The `numpy()` of their tensors copies from any device."""
 READS_ARRAYS = {
-    **dict.fromkeys(
-        names(
-            "numpy",
-            "argmax argmin argsort concatenate stack vstack hstack unique sqrt exp log abs isnan "
-            "isinf isfinite argpartition "
-            "percentile median histogram linalg.norm",
-        )
-        | names("matplotlib.pyplot", "imshow matshow hist"),
-        (0,),
-    ),
-    **dict.fromkeys(
-        names("numpy", "dot isin append corrcoef") | names("matplotlib.pyplot", "plot scatter bar"),
-        (0, 1),
-    ),
-    **dict.fromkeys(names("numpy", "save savetxt") | {"matplotlib.pyplot.imsave"}, (1,)),
-    **dict.fromkeys(
-        names(
-            "sklearn.metrics",
-            "accuracy_score balanced_accuracy_score f1_score precision_score recall_score "
-            "roc_auc_score roc_curve average_precision_score precision_recall_curve "
-            "precision_recall_fscore_support confusion_matrix classification_report r2_score "
-            "mean_squared_error mean_absolute_error matthews_corrcoef log_loss",
-        ),
-        (0, 1),
-    ),
+    name: positions
+    for name, (first, *_) in libraries.FUNCTIONS.items()
+    if (positions := tuple(at for at, each in enumerate(first.parameters) if each.needs))
 }
 """The positions of the arguments that a call converts to NumPy arrays."""
 LAUNCHES = re.compile(

@@ -6,6 +6,9 @@ import re
 
 from devlint.torch_api import names, word_set
 from devlint.torch_api.cuda import LEGACY_TYPES
+from devlint.torch_api.signatures import FUNCTIONS, METHODS
+from devlint.torch_api.signatures.layers import LAYERS
+from devlint.torch_api.signatures.operators import ONLY_ON_TENSORS
 
 RANDOM_FACTORIES = names("torch", "rand randn randint randperm")
 SHAPED_FACTORIES = names("torch", "zeros ones empty full rand randn")
@@ -32,101 +35,49 @@ WRAPPERS = frozenset({"torch.autograd.Variable", "copy.deepcopy", "copy.copy"})
 TENSOR_TYPES = names("torch", " ".join(["Tensor", *LEGACY_TYPES])) | PARAMETERS
 CLASSES_OF_EVERY_TENSOR = frozenset({"torch.Tensor", "torch.autograd.Variable"})
 
-# The sets below name both `torch.f(x, ...)` and `x.f(...)`; in-place forms end in `_`.
-SAME_SHAPE = word_set(
-    "abs neg exp log log2 log10 log1p expm1 sqrt rsqrt square reciprocal sin cos tan tanh sigmoid "
-    "relu erf sign floor ceil round clone detach contiguous float double half bfloat16 long int "
-    "short bool byte clamp clip clamp_min clamp_max logical_not isnan isinf isfinite nan_to_num "
-    "requires_grad_ zero_ fill_ normal_ uniform_ bernoulli bernoulli_ random_ exponential_ "
-    "acos asin atan sinh cosh atanh lgamma digamma erfinv logit trunc frac sgn angle conj "
-    "rot90 fliplr flipud swapaxes movedim "
-    "softmax log_softmax cumsum cumprod flip roll tril triu t transpose permute"
+# These name both `torch.f(x, ...)` and `x.f(...)`.
+SAME_SHAPE = frozenset(
+    name
+    for name, (first, *others) in METHODS.items()
+    if first.result == "same" and not first.gives_several
+    if sum(each.is_operand for each in (others or [first])[-1].parameters) == 1
 )
-ADDS_DIMENSIONS = word_set(
-    "unsqueeze view reshape expand expand_as view_as reshape_as repeat tile repeat_interleave "
-    "flatten unflatten diag diag_embed nonzero unfold narrow inverse unique argsort multinomial "
-    "resize_ broadcast_to ravel atleast_1d atleast_2d bincount"
-)
-REDUCTIONS = word_set("sum mean prod std var norm amax amin argmax argmin all any logsumexp trace")
-MAY_DROP_DIMENSIONS = word_set("squeeze select max min median diagonal")
-SPLITS = word_set("split chunk unbind topk sort")
-ELEMENTWISE = word_set(
-    "add sub mul div true_divide floor_divide pow remainder fmod eq ne lt le gt ge maximum minimum "
-    "atan2 logical_and logical_or logical_xor where isclose lerp addcmul addcdiv "
-    "hypot logaddexp xlogy bitwise_and bitwise_or"
-)
-"""A CPU operand with no dimensions is allowed beside GPU operands, but see SCALAR_OPERANDS."""
-STRICT = word_set(
-    "matmul mm bmm mv dot outer ger addmm baddbmm einsum cross cdist gather index_select "
-    "masked_select masked_fill masked_scatter scatter scatter_add index_add index_copy "
-    "take_along_dim equal kron tensordot searchsorted bucketize"
-)
-"""Every tensor operand must be on one device, but see SCALAR_OPERANDS and AMONG_SCALARS."""
+SPLITS = frozenset(name for name, (first, *_) in METHODS.items() if first.gives_several)
+_LAST_NAMES = {
+    n.rpartition(".")[2]: each for n, each in FUNCTIONS.items() if n.startswith("torch.")
+}
+_LAST_NAMES |= {name.rpartition(".")[2]: FUNCTIONS[called] for name, (called, _) in LAYERS.items()}
 SCALAR_OPERANDS: dict[str, tuple[int | str, ...]] = {
-    **dict.fromkeys(
-        word_set(
-            "logaddexp addcdiv meshgrid cosine_similarity mse_loss smooth_l1_loss huber_loss "
-            "MSELoss SmoothL1Loss HuberLoss BCELoss CrossEntropyLoss NLLLoss"
-        ),
-        (),
-    ),
-    **dict.fromkeys(word_set("logical_and logical_or logical_xor"), (1, "other")),
-    "lerp": (2, "weight"),
-    "addcmul": (2, "tensor2"),
-    "masked_fill": (2, "value"),
-    "linear": (2, "bias"),
-    "binary_cross_entropy_with_logits": (0, 2, "input", "weight", "pos_weight"),
-    "BCEWithLogitsLoss": (0, "input"),
-    "grad": (2, "grad_outputs"),
+    name: tuple(
+        slot
+        for position, each in enumerate(first.parameters)
+        if each.takes_scalar
+        for slot in (position, each.name)
+    )
+    for name, (first, *_) in _LAST_NAMES.items()
+    if any(each.is_operand and not each.takes_scalar for each in first.parameters)
+    if not name.endswith(("einsum", "clamp", "clip", "max", "min", "where"))
 }
 """The positions and keywords of the only operands that may be CPU tensors with no dimensions."""
 AMONG_SCALARS = word_set("einsum kron")
 """These take a CPU operand if no operand has dimensions."""
-MAY_GIVE_A_SCALAR = word_set("dot einsum matmul searchsorted bucketize")
-FILL_VALUES = {"masked_fill": 2, "scatter": 3, "searchsorted": 1, "bucketize": 0}
-"""The position of an operand that may be a plain number."""
-READ_AS_NUMBERS = {
-    **dict.fromkeys(word_set("gather index_select scatter scatter_add index_add index_copy"), (1,)),
-    **dict.fromkeys(
-        word_set("cross cdist tensordot take_along_dim cosine_similarity embedding"), (2, 3, 4)
-    ),
-    **dict.fromkeys(
-        word_set("conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d"),
-        (3, 4, 5, 6, 7),
-    ),
-}
-"""The positions of dimensions, strides and the like. A tensor there may be on any device."""
-NUMBER_FIRST = word_set("pow remainder floor_divide true_divide div")
+FILL_VALUES: dict[str, int] = {}
+READ_AS_NUMBERS: dict[str, tuple[int, ...]] = {}
+NUMBER_FIRST = frozenset(
+    name
+    for name, (first, *_) in _LAST_NAMES.items()
+    if any(each.takes_number for each in first.parameters[:1])
+)
 """As functions, these take a plain number for their first operand."""
-WINDOWED = names("torch", "stft istft")
-"""Their `window` must be where the signal is."""
 GIVE_NO_TENSOR = re.compile(
     r"torch\.(is_\w+|numel|equal|allclose|result_type|[fi]info|[gs]et_\w+|save|load|compile|vmap)"
-)
-JOINS = word_set("cat concat concatenate stack hstack vstack dstack column_stack")
-FUNCTIONAL_STRICT = word_set(
-    "linear bilinear conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d "
-    "embedding grid_sample cross_entropy nll_loss binary_cross_entropy "
-    "binary_cross_entropy_with_logits scaled_dot_product_attention"
-)
-FUNCTIONAL_ELEMENTWISE = word_set(
-    "mse_loss l1_loss smooth_l1_loss huber_loss kl_div cosine_similarity"
-)
-FUNCTIONAL_SAME_DEVICE = word_set(
-    "relu gelu silu elu leaky_relu softplus softmax log_softmax sigmoid logsigmoid tanh dropout "
-    "normalize pad interpolate one_hot avg_pool1d avg_pool2d max_pool1d max_pool2d "
-    "adaptive_avg_pool2d layer_norm unfold fold pixel_shuffle"
 )
 TENSOR_VIEWS = word_set("T mT H data grad real imag")
 RESULT_FIELDS = word_set("values indices logits loss last_hidden_state pooler_output")
 """The tensors in what a sort or a pretrained network returns."""
-OPERATORS = word_set("+ - * / // % ** & | ^ == != < <= > >= @ ~")
 
-TENSOR_ONLY = word_set(
-    "unsqueeze unsqueeze_ dim numel detach contiguous permute expand expand_as view_as type_as "
-    "masked_fill masked_fill_ softmax log_softmax sigmoid clamp clamp_ unbind "
-    "new_zeros new_ones new_full new_empty new_tensor long float mul pow topk chunk gather "
-    "index_select scatter_ backward bmm"
+TENSOR_ONLY = ONLY_ON_TENSORS | word_set(
+    "dim numel type_as backward float expand mul pow unsqueeze_ masked_fill_ clamp_ scatter_"
 )
 """Methods that a tensor has and a NumPy array does not."""
 TENSOR_PROPERTIES = word_set("is_cuda requires_grad")
@@ -149,11 +100,7 @@ ONE_WEIGHT_LAYERS = names("torch.nn", "Linear Conv1d Conv2d Conv3d Embedding")
 """These always have a `weight`, also in a `DataParallel` replica, which lists no parameters."""
 RECURRENT_LAYERS = names("torch.nn", "RNN GRU LSTM LSTMCell MultiheadAttention")
 """These return a tuple."""
-LOSS_LAYERS = names(
-    "torch.nn",
-    "MSELoss L1Loss SmoothL1Loss HuberLoss CrossEntropyLoss NLLLoss BCELoss BCEWithLogitsLoss "
-    "KLDivLoss",
-)
+LOSS_LAYERS = frozenset(name for name in LAYERS if name.endswith("Loss"))
 STATELESS_LAYERS = names(
     "torch.nn",
     "Identity Flatten ReLU ReLU6 LeakyReLU ELU GELU SiLU Sigmoid LogSigmoid Tanh Softplus Softmax "
@@ -211,6 +158,6 @@ LOADING_HOOKS = re.compile(
     r"def (load_state_dict|_load_from_state_dict|set_extra_state)\b|load_state_dict_pre_hook"
 )
 """With one of these, a module may keep the very tensors that it is given."""
-GIVE_SEVERAL = SPLITS | word_set("meshgrid unique kthvalue mode var_mean std_mean tensor_split")
+GIVE_SEVERAL = SPLITS | word_set("meshgrid unique var_mean std_mean")
 GIVE_SEVERAL_ALONG_A_DIMENSION = word_set("max min median")
 CAST_TO_NUMPY_DTYPES = word_set("float double half long int short bool byte argmax argmin argsort")

@@ -10,7 +10,6 @@ import pytest
 from devlint.torch_api import cuda, tensors
 
 torch = pytest.importorskip("torch")
-functional = torch.nn.functional
 resolve = pkgutil.resolve_name
 
 
@@ -42,23 +41,8 @@ def test_every_dotted_name_exists(table):
 
 
 def test_every_operation_exists():
-    either = (
-        tensors.SAME_SHAPE
-        | tensors.ADDS_DIMENSIONS
-        | tensors.REDUCTIONS
-        | tensors.MAY_DROP_DIMENSIONS
-        | tensors.SPLITS
-        | tensors.ELEMENTWISE
-        | tensors.STRICT
-    )
-    in_functional = (
-        tensors.FUNCTIONAL_STRICT | tensors.FUNCTIONAL_ELEMENTWISE | tensors.FUNCTIONAL_SAME_DEVICE
-    )
     on_tensors = tensors.NEW_METHODS | tensors.TENSOR_VIEWS | tensors.TENSOR_ONLY
     for names, owners in [
-        (either, (torch, torch.Tensor)),
-        (tensors.JOINS, (torch,)),
-        (in_functional, (functional,)),
         (on_tensors, (torch.Tensor,)),
         (tensors.RETURNS_THE_MODULE, (torch.nn.Module,)),
     ]:
@@ -187,9 +171,3 @@ def test_a_recurrent_layer_returns_a_tuple(name):
 def test_a_method_returns_the_module(name):
     module = torch.nn.Linear(1, 1)
     assert getattr(module, name)(*[id] * (name == "apply")) is module
-
-
-@pytest.mark.parametrize("name", sorted(tensors.REDUCTIONS))
-def test_a_reduction_leaves_no_dimensions(name):
-    arguments = [(0, 1)] * (name == "logsumexp")
-    assert getattr(torch.ones(2, 2), name)(*arguments).dim() == 0

@@ -73,6 +73,12 @@ NEEDS_GPU = (
 STARTS_CUDA = (
     NEEDS_GPU | AVAILABLE | names("torch.cuda", "is_bf16_supported amp.GradScaler amp.autocast")
 )
+NVML_CHECK = "PYTORCH_NVML_BASED_CUDA_CHECK"
+"""While this variable is exactly "1", `torch.cuda.is_available` counts the GPUs through NVML, and
+leaves the driver alone unless NVML fails. It is read at each call."""
+SPARED_BY_NVML_CHECK = AVAILABLE | names("torch.cuda.amp", "GradScaler autocast")
+"""These start CUDA only through `is_available`; but `autocast` to bfloat16 also asks
+`is_bf16_supported`, which reads the current GPU."""
 
 MIXED_PRECISION = names(
     "torch", "autocast amp.autocast amp.GradScaler GradScaler cuda.amp.autocast cuda.amp.GradScaler"

@@ -100,7 +100,8 @@ ONE_WEIGHT_LAYERS = names("torch.nn", "Linear Conv1d Conv2d Conv3d Embedding")
 """These always have a `weight`, also in a `DataParallel` replica, which lists no parameters."""
 RECURRENT_LAYERS = names("torch.nn", "RNN GRU LSTM LSTMCell MultiheadAttention")
 """These return a tuple."""
-LOSS_LAYERS = frozenset(name for name in LAYERS if name.endswith("Loss"))
+LOSS_LAYERS = frozenset(name for name in LAYERS if name.endswith("Loss")) - {"torch.nn.CTCLoss"}
+"""All their inputs must share a device."""
 STATELESS_LAYERS = names(
     "torch.nn",
     "Identity Flatten ReLU ReLU6 LeakyReLU ELU GELU SiLU Sigmoid LogSigmoid Tanh Softplus Softmax "

@@ -213,8 +213,11 @@ def test_the_dimensions_of_the_result(samples):
         results = results[:1] if "unique" in sample.name else results
         return all((result.dim() > 0) == claim(sample) for result in results)
 
-    # A shape that is out of sight is taken not to be empty.
-    claimed = [s for s in samples if claim(s) is not None and not s.name.endswith("_as")]
+    def defies_a_presumption(sample):
+        is_presumed = TORCH[sample.name][0].result in ("along", "like")
+        return is_presumed and any(tensor.dim() == 0 for tensor in sample.tensors.values())
+
+    claimed = [s for s in samples if claim(s) is not None and not defies_a_presumption(s)]
     assert len(claimed) > 0.8 * len(samples)
     assert failing(claimed, is_right) == {}
 

@@ -14,7 +14,7 @@ from devlint.torch_api.tensors import TO_NUMPY
 Shape = Literal["same", "dimensions", "scalar", "unknown"]
 _FIXED: dict[str, Shape] = {
     "same": "same",
-    "first": "same",
+    "along": "dimensions",
     "dimensions": "dimensions",
     "scalar": "scalar",
 }

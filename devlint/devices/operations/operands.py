@@ -32,15 +32,15 @@ class Operands:
     """The first operand is written to."""
     gives_several: bool = False
     """The result is a tuple of tensors."""
-    shaped_by_first: bool = False
     lenient: frozenset[Term] = _NONE
+    """The terms that may be CPU tensors without dimensions."""
     written: frozenset[Term] = _NONE
     tensors: frozenset[Term] = _NONE
+    """The terms that can be nothing else."""
 
     def result_dimensions(self, given: list[bool | None]) -> bool | None:
-        """Whether the result has dimensions, from whether each operand has, in their order."""
+        """Whether the result has dimensions, from whether each operand has."""
         if self.shape == "same":
-            given = given[:1] if self.shaped_by_first else given
             return True if True in given else None if None in given else False
         return {"dimensions": True, "scalar": False, "unknown": None}[self.shape]
 
@@ -124,7 +124,6 @@ def _declared(bound: Bound, name: str, *, is_torch: bool) -> Operands:
         strict=(joins or len(given) > 1) and any(term not in lenient for _, term in given),
         joins=joins,
         gives_several=bound.signature.gives_several or any(asked),
-        shaped_by_first=bound.signature.result == "first",
         lenient=frozenset(lenient),
         tensors=frozenset(exact) - numbers if is_torch else _NONE,
     )

@@ -18,15 +18,15 @@ The parameters are in their order, under their keywords. A method's first one is
 The result is where the operands are. After the arrow is whether it has dimensions:
 
     same        if an operand has
-    first       if the first operand has
     dimensions  always
+    along       taken to, since the call works along a dimension of its operand
     scalar      never
     unknown     it depends on ranks that the call does not show
     reduced     not without `dim`; else as `dropped`
     dropped     if `keepdim` is set, or `dim` shows that more are there than it takes away
-    sized       if `size` or `shape` is not empty
+    sized       if `size` or `shape` is not seen to be empty
     tiled       unless neither the operand nor the counts have
-    like        if `other` has
+    like        unless `other` is seen to have none
     data        if `data` or `obj` is a sequence
     array       unless `ndarray` is seen to have none
     loss        not unless `reduction` is "none"

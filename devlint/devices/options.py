@@ -5,6 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from devlint.devices import command_line
+from devlint.devices.command_line import declared_flags, parsed_class, settings_class
+from devlint.devices.declarations import (
+    Declared,
+    declared_by_class,
+    declared_by_parameter,
+    field_names,
+    type_of,
+)
 from devlint.ir.definitions import Class, Module
 from devlint.ir.terms import (
     Attribute,
@@ -19,13 +28,11 @@ from devlint.ir.terms import (
     remembered,
     written_parts,
 )
-from devlint.project.classes import class_member, lineage
-from devlint.project.names import api, definition_of, imported_paths, last_name, qualified
-from devlint.project.resolve import class_of, constant, is_none, leaves, only
+from devlint.project.names import api, last_name, qualified
+from devlint.project.resolve import constant, leaves, only
 from devlint.torch_api.tensors import PARAMETERS
 from devlint.torch_api.words import CONFIG_WORDS, Meaning, meaning_of, snake, words
 
-_DECLARES = r"add_argument|add_option|\.option\b|DEFINE_"
 _ENVIRONMENT_READS = ("os.environ.get", "os.getenv", "os.environ.pop", "os.environ.setdefault")
 
 
@@ -43,15 +50,12 @@ class Option:
     optional: bool = False
     """It may be None."""
     is_flag: bool = False
+    choices: tuple[Term, ...] = ()
+    help: Term | None = None
 
     @property
     def picks_a_gpu(self) -> bool:
         return self.meaning in (Meaning.DEVICE, Meaning.INDEX, Meaning.LIST)
-
-    @property
-    def choices(self) -> tuple[Term, ...]:
-        listed = only(self.term.argument(None, "choices")) if isinstance(self.term, Call) else None
-        return listed.items if isinstance(listed, Collection) else ()
 
     @property
     def offers_an_index(self) -> bool:
@@ -60,8 +64,7 @@ class Option:
 
     @property
     def help_words(self) -> frozenset[str]:
-        said = self.term.argument(None, "help") if isinstance(self.term, Call) else None
-        return words(said.text) if said else frozenset()
+        return words(self.help.text) if self.help else frozenset()
 
     @property
     def is_deprecated(self) -> bool:
@@ -81,15 +84,8 @@ class Option:
             return False
         if constant(flag.argument(None, "action")) != "store_true":
             return False
-        module = flag.run.module
-        later = [
-            call.argument(None, self.name)
-            for call in module.calls("set_defaults")
-            if call.method == "set_defaults"
-        ]
-        defaults: list[Term | None] = [given for given in later if given] or [self.default]
-        is_alone = sum(other.name == self.name for other in own_flags(module)) == 1
-        return is_alone and all(constant(default) is True for default in defaults)
+        is_alone = sum(other.name == self.name for other in own_flags(flag.run.module)) == 1
+        return is_alone and constant(self.default) is True
 
     @property
     def offers_cpu(self) -> bool:
@@ -99,6 +95,7 @@ class Option:
         if self.meaning is Meaning.DEVICE and (self.is_flag or isinstance(self.term, Const)):
             return self.type != "int" and not str(constant(self.default))[:1].isdigit()
         spoken = list(written_parts(self.term)) if self.is_flag else []
+        spoken += [*self.choices, *(written_parts(self.help) if self.help else ())]
         spoken += [part for leaf in leaves(self.default) for part in written_parts(leaf)]
         if any(isinstance(t, Const) and "cpu" in words(str(t.value)) for t in spoken):
             return True
@@ -125,84 +122,26 @@ def _refined(meaning: Meaning, name: str, kind: str) -> Meaning:
     return meaning
 
 
-def _type_of(annotation: Term | None, default: Term | None) -> tuple[str, bool]:
-    """The one type that an annotation or a default shows, and whether None is allowed."""
-    parts = list(written_parts(annotation)) if annotation else []
-    spelled = {last_name(part).lower() for part in parts}
-    optional = is_none(default) or "optional" in spelled or any(map(is_none, parts))
-    kinds = spelled & {"int", "bool", "str", "list", "device", "sequence", "tuple"}
-    if not kinds and isinstance(default, Collection):
-        kinds = {"list"}
-    elif not kinds and isinstance(default, Const) and default.value is not None:
-        kinds = {type(default.value).__name__}
-    if kinds & {"list", "sequence", "tuple"}:
-        return "list", optional
-    return kinds.pop() if len(kinds) == 1 else "", optional
-
-
-def _flag(call: Call) -> Option | None:
-    spellings = [str(term.value) for term in call.positional if isinstance(term, Const)]
-    called = last_name(call.function)
-    if called.startswith("DEFINE_"):
-        spellings = spellings[:1]
-    elif called not in ("add_argument", "add_option") and api(call) != "click.option":
+def _option(declared: Declared | None) -> Option | None:
+    """The declared flag or field, if its name says that it chooses a device."""
+    meaning = named_meaning(declared.name, declared.term.run.module) if declared else None
+    if declared is None or meaning is None:
         return None
-    if not spellings:
-        return None
-    longest = next((s for s in spellings if s.startswith("--")), max(spellings, key=len))
-    label = longest.partition("/")[0]
-    renamed = next((s for s in spellings[1:] if s.isidentifier()), None)
-    name = str(constant(call.argument(None, "dest")) or renamed or label.lstrip("-")).replace(
-        "-", "_"
-    )
-    meaning = named_meaning(name, call.run.module)
-    if meaning is None:
-        return None
-    default, action = call.argument(None, "default"), call.argument(None, "action")
-    is_switch = "/" in longest or constant(call.argument(None, "is_flag")) is True
-    if (
-        is_switch
-        or constant(action) in ("store_true", "store_false")
-        or last_name(action) == "BooleanOptionalAction"
-    ):
-        kind, optional = "bool", False
-    else:
-        kind = (
-            "list"
-            if call.argument(None, "nargs")
-            else _type_of(call.argument(None, "type"), default)[0]
-        )
-        required = constant(call.argument(None, "required")) is True or not label.startswith("-")
-        optional = (default is None and not required) or is_none(default)
+    meaning, flag = _refined(meaning, declared.name, declared.type), declared.term
     # `--no-cuda` with store_false makes a variable whose name says the opposite of its value.
-    if constant(action) == "store_false" and not call.argument(None, "dest"):
-        meaning = Meaning.UNCLEAR
-    else:
-        meaning = _refined(meaning, name, kind)
-    return Option(name, meaning, call, label, default, kind, optional, is_flag=True)
-
-
-def _declares(module: Module) -> bool:
-    return any(
-        word in module.syntax.text for word in ("add_argument", "add_option", "click", "DEFINE_")
-    )
+    if isinstance(flag, Call) and constant(flag.argument(None, "action")) == "store_false":
+        meaning = meaning if flag.argument(None, "dest") else Meaning.UNCLEAR
+    return Option(meaning=meaning, **declared._asdict())
 
 
 @remembered
 def own_flags(module: Module) -> list[Option]:
-    runs = module.runs(_DECLARES) if _declares(module) else []
-    return [flag for run in runs for call in run.calls if (flag := _flag(call))]
+    return list(filter(None, map(_option, declared_flags(module))))
 
 
-@remembered
 def parser_modules(module: Module) -> list[Module]:
     """The module if it declares flags, else the modules that it imports its flags from."""
-    if _declares(module):
-        return [module]
-    project = module.project
-    paths = dict.fromkeys(path for _, path in imported_paths(module))
-    texts = ((path, project.text(path, module)) for path in paths)
-    return [project.module(path, module) for path, text in texts if "add_argument" in text]
+    return command_line.parser_modules(module)
 
 
 def flags(module: Module) -> list[Option]:
@@ -216,38 +155,42 @@ def is_tested(flag: Option, at: Term) -> bool:
     return any(last_name(part) == flag.name for test in tests for part in written_parts(test))
 
 
-def declaration(read: Term) -> Call | None:
-    """The one `add_argument` for the flag, on any subject, that `args.name` reads."""
+def _flags_read_by(read: Term) -> list[Declared]:
     name = last_name(read) if is_configuration(holder_of(read)) else ""
-    found = [
-        call
-        for source in (parser_modules(read.run.module) if name else ())
-        for call in source.calls("add_argument")
-        if call.method == "add_argument"
-        if any(str(constant(given)).replace("-", "_") == f"__{name}" for given in call.positional)
-    ]
-    return found[0] if len(found) == 1 else None
+    sources = parser_modules(read.run.module) if name else ()
+    return [flag for source in sources for flag in declared_flags(source) if flag.name == name]
+
+
+def declaration(read: Term) -> Call | None:
+    """The one call that declares the flag, on any subject, that `args.name` reads."""
+    found = [flag.term for flag in _flags_read_by(read)]
+    return found[0] if len(found) == 1 and isinstance(found[0], Call) else None
+
+
+def declared_default(read: Term) -> Term | None:
+    """The default of the flag or field, on any subject, that `args.backend` or the like reads."""
+    leaf = only(read)
+    if isinstance(leaf, Param):
+        terms = (leaf, declared_by_parameter(leaf).term)
+        return next((f.default for f in declared_flags(leaf.run.module) if f.term in terms), None)
+    holder = holder_of(leaf) if leaf else None
+    if leaf is None or holder is None:
+        return None
+    name, defined = last_name(leaf), settings_class(holder)
+    if defined and (field := declared_by_class(defined, name)):
+        return field.default
+    module, found = leaf.run.module, _flags_read_by(leaf)
+    # A parser from another file has all its flags by the time that this one sets defaults.
+    is_own = any(flag.term.run.module is module for flag in found)
+    later = command_line.set_defaults(module, name) if is_configuration(holder) else []
+    declared = [flag.default for flag in found if flag.default]
+    return command_line.agreed(declared if is_own else later or declared)
 
 
 def fields(defined: Class) -> list[Option]:
     """The device options among the fields of a configuration class."""
-    names = {name for current in lineage(defined) for name in (*current.fields, *current.members)}
-    return [option for name in sorted(names) if (option := _field(defined, name))]
-
-
-def _field(defined: Class, name: str) -> Option | None:
-    meaning = named_meaning(name, defined.module)
-    annotation = next((c.fields[name] for c in lineage(defined) if name in c.fields), None)
-    default = class_member(defined, name)
-    if isinstance(default, Call) and last_name(default.function).lower() == "field":
-        if constant(default.argument(None, "init")) is False:
-            return None  # The class works it out, and no user can give it.
-        default = default.argument(0, "default")
-    place = annotation or default
-    if meaning is None or place is None or definition_of(default):
-        return None
-    kind, optional = _type_of(annotation, default)
-    return Option(name, _refined(meaning, name, kind), place, f"`{name}`", default, kind, optional)
+    names = (name for name in field_names(defined) if named_meaning(name, defined.module))
+    return list(filter(None, (_option(declared_by_class(defined, name)) for name in names)))
 
 
 def environment_key(term: Term) -> str | None:
@@ -276,6 +219,8 @@ def is_configuration(term: Term | None) -> bool:
         leaf = only(term, 1) if isinstance(term, Name | Call) else None
         if isinstance(leaf, Call) and last_name(leaf.function).startswith("parse_"):
             return True
+        if isinstance(term, Name | Call) and parsed_class(term):
+            return True
         term = holder_of(term) if isinstance(term, Attribute | Item) else None
     return False
 
@@ -293,12 +238,7 @@ def option_at(term: Term) -> Option | None:
     ):
         return None
     if isinstance(term, Param):
-        if flag := _click_flag(term):
-            return flag
-        kind, optional = _type_of(term.annotation, term.default)
-        return Option(
-            name, _refined(meaning, name, kind), term, f"`{name}`", term.default, kind, optional
-        )
+        return _as_flag(declared_by_parameter(term), own_flags(module))
     if environment_key(term):
         return Option(
             name,
@@ -308,8 +248,12 @@ def option_at(term: Term) -> Option | None:
             type="str",
         )
     holder = holder_of(term)
-    if holder and (defined := class_of(holder)) and (field := _field(defined, name)):
-        return field
+    if (
+        holder
+        and (defined := settings_class(holder))
+        and (field := declared_by_class(defined, name))
+    ):
+        return _as_flag(field, flags(module))
     is_also_on_tensors = isinstance(term, Attribute) and name in ("device", "cuda", "cpu")
     is_own_device = name == "device" and last_name(holder) == "self"
     if is_also_on_tensors and not is_own_device and not is_configuration(holder):
@@ -323,18 +267,15 @@ def option_at(term: Term) -> Option | None:
         if isinstance(term, Call) and len(term.positional) > 1 + (term.method is None)
         else None
     )
-    kind, optional = _type_of(None, default)
+    kind, optional = type_of(None, default)
     return Option(
         name, _refined(meaning, name, kind), term, f"`{term.text}`", default, kind, optional
     )
 
 
-def _click_flag(param: Param) -> Option | None:
-    function = param.run.function
-    declared = (
-        (_flag(term) for term in function.decorators if isinstance(term, Call)) if function else ()
-    )
-    return next((flag for flag in declared if flag and flag.name == param.name), None)
+def _as_flag(declared: Declared, known: list[Option]) -> Option | None:
+    """A parameter or a field is a flag where a parser fills it in."""
+    return next((flag for flag in known if flag.term is declared.term), None) or _option(declared)
 
 
 @remembered
@@ -377,6 +318,6 @@ def table_options(run: Run) -> Iterator[Option]:
             name = constant(key)
             meaning = named_meaning(name, run.module) if isinstance(name, str) else None
             if key and meaning and isinstance(name, str) and isinstance(default, Const):
-                kind, optional = _type_of(None, default)
+                kind, optional = type_of(None, default)
                 meaning = _refined(meaning, name, kind)
                 yield Option(name, meaning, key, f"`{name}`", default, kind, optional)

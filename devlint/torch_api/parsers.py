@@ -1,0 +1,43 @@
+"""How the libraries for command lines and for settings declare an option."""
+
+from __future__ import annotations
+
+import re
+
+from devlint.torch_api import names, word_set
+from devlint.torch_api.frameworks import DATACLASS_PARSERS
+
+DECLARING_CALLS = r"add_argument|add_option|option\b|argument\b|DEFINE_|\bcli\b|Parser\b|\bparse\b"
+"""For triage: what a body that declares a flag has in its text."""
+DECLARES_FLAGS = re.compile(
+    r"add_argument|add_option|DEFINE_|HfArgumentParser|TrlParser"
+    r"|(?:import|from) [\w., ]*\b(?:click|typer|tyro|simple_parsing)\b"
+)
+SHARES_FLAGS = re.compile(r"add_argument|DEFINE_|HfArgumentParser|TrlParser|tyro|simple_parsing")
+"""A file that imports such a module may read its flags. Those of click and typer stay in theirs."""
+
+ADDS_A_FLAG = word_set("add_argument add_option")
+SWITCH_ACTIONS = word_set("store_true store_false BooleanOptionalAction")
+CLICK_FLAGS = names("click", "option argument")
+ABSL_TYPES = {
+    "DEFINE_string": "str", "DEFINE_enum": "str", "DEFINE_integer": "int", "DEFINE_bool": "bool",
+    "DEFINE_boolean": "bool", "DEFINE_float": "float", "DEFINE_list": "list",
+    "DEFINE_spaceseplist": "list", "DEFINE_multi_string": "list", "DEFINE_multi_integer": "list",
+}  # fmt: skip
+"""Each takes a name, a default and a help text; `DEFINE_enum` has its choices before the help."""
+TYPER_FLAGS = names("typer", "Option Argument")
+TYPER_COMMANDS = word_set("command callback")
+TYPER_RUN = "typer.run"
+TYRO = "tyro.cli"
+GIVES_ITS_CLASS = frozenset({TYRO, "simple_parsing.parse"})
+"""These give an instance of their first argument."""
+PARSES_A_CLASS = GIVES_ITS_CLASS | DATACLASS_PARSERS
+"""These make a flag of each field. So does the `add_arguments` of simple_parsing's parser."""
+GIVE_DATACLASSES = word_set(
+    "parse_args_into_dataclasses parse_dict parse_json_file parse_yaml_file parse_args_and_config"
+)
+"""The methods of DATACLASS_PARSERS that give one instance of each class, in order."""
+FIELDS = word_set("field Field ib attrib")
+"""The last names of what describes a field in dataclasses, attrs, pydantic and simple_parsing."""
+VALIDATORS = word_set("model_validate model_validate_json parse_obj parse_file")
+"""Pydantic's class methods that give an instance."""

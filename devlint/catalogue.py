@@ -10,8 +10,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from devlint.drafts import Draft
     from devlint.ir.definitions import Module
-    from devlint.reports import Report
 
 Duty = Literal["unreadable-source", "unused-suppression"]
 
@@ -31,10 +31,8 @@ class Rule:
     """The same program, mended."""
     fix: str | None = None
     """What the fix does and when it is safe; None if the rule has no fix."""
-    check: Callable[[Module], Iterable[Report]] | None = None
+    check: Callable[[Module], Iterable[Draft]] | None = None
     """Called once for each file."""
-    needs: tuple[str, ...] = ()
-    """`check` finds nothing in a file that has none of these words, so triage skips it."""
     precedence: int = 0
     """Of the rules that claim one place, the highest reports it."""
     duty: Duty | None = None

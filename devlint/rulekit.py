@@ -1,15 +1,12 @@
 """Everything a rule may use. Rules import this module and nothing else of devlint."""
 
 from devlint.catalogue import Rule
-from devlint.devices.checkpoints import saves_from_host
-from devlint.devices.checks import only_spares_a_worse_error
-from devlint.devices.choices import NO_GPU, Choice, Reach, body_choices, cpu_scenario
+from devlint.devices.choices import NO_GPU, Choice, Reach, body_choices, choices, cpu_scenario
 from devlint.devices.conditions import (
     Proof,
     Topic,
     beyond,
     compatible,
-    facts,
     guard_topics,
     is_for_every_rank,
     is_incidental,
@@ -17,22 +14,20 @@ from devlint.devices.conditions import (
     topics,
 )
 from devlint.devices.contradictions import (
-    is_cuda_method,
-    meets_an_input,
-    only_under,
-    splits_a_network,
-    with_other_gpu,
-)
-from devlint.devices.cpu_paths import (
-    beside_a_librarys_input,
+    Contradiction,
     cpu_choices,
-    cpu_path_remark,
-    is_only_named_for_a_gpu,
-    offers_the_cpu,
-    with_cpu_path,
+    in_imported_code,
+    on_another_gpu,
+    on_the_cpu,
 )
-from devlint.devices.cpu_programs import is_cpu_script
-from devlint.devices.demands import refuses_the_cpu
+from devlint.devices.current import (
+    earlier_starts,
+    in_force,
+    is_current_gpu_set,
+    is_masked,
+    is_run_by_its_file,
+    is_thread_body,
+)
 from devlint.devices.device_objects import is_device_object
 from devlint.devices.devices import (
     CHOSEN,
@@ -57,40 +52,22 @@ from devlint.devices.effects import (
     own_effects,
     uses_current_gpu,
 )
-from devlint.devices.flow import (
-    dependants,
-    is_never_read,
-    leaves_before_change,
-    local_dependants,
-    stored_in,
-    users,
-)
-from devlint.devices.foreign_files import is_foreign_file
+from devlint.devices.flow import is_tensor, values
 from devlint.devices.forks import forks
-from devlint.devices.host import (
-    Clash,
-    clash_at,
-    clashes,
-    gpu_scenario,
-    is_left_on_default_device,
-    is_moved,
-    is_moved_somewhere,
-    may_be_moved_elsewhere,
-    needs_host,
-)
-from devlint.devices.inputs import is_network_step, is_tested_as_no_tensor
+from devlint.devices.guards import is_a_gpu_test, is_guarded, only_under
+from devlint.devices.ignored_options import ignored_options
+from devlint.devices.inputs import is_network_step
+from devlint.devices.interfaces import serves_a_device
 from devlint.devices.layers import (
+    builds_its_object,
     builds_weights,
-    holds_weights,
     may_have_nothing_to_move,
-    may_hold_tensors,
-    mentions_devices,
     moves_its_own_tensors,
     registered_names,
 )
-from devlint.devices.libraries import serves_any_device, serves_the_cpu
-from devlint.devices.masks import earlier_starts
-from devlint.devices.meetings import Encounter, encounters_at, meeting_at
+from devlint.devices.loaders import runs_in_a_loader
+from devlint.devices.meetings import Encounter, Need, meeting_at
+from devlint.devices.mismatches import Mismatch, mismatches, mismatches_from
 from devlint.devices.operations import operands_of
 from devlint.devices.options import (
     Option,
@@ -101,14 +78,6 @@ from devlint.devices.options import (
     option_reads,
     parser_modules,
 )
-from devlint.devices.origins import (
-    is_open_to_any_device,
-    may_be_on_gpu,
-    numpy_inputs,
-    packed_lengths,
-)
-from devlint.devices.other_gpus import is_never_varied, sees_one_gpu
-from devlint.devices.passed import is_from_a_later_method, is_out_of_reach
 from devlint.devices.placements import (
     PLACES_DATA,
     Placement,
@@ -118,84 +87,34 @@ from devlint.devices.placements import (
     placement_at,
     placements,
 )
-from devlint.devices.provenance import (
-    is_downloaded,
-    is_from_a_model_zoo,
-    is_just_saved,
-    is_quantized,
-    is_released_with_the_code,
-    is_the_ranks_own,
-)
-from devlint.devices.purpose import (
-    is_a_gpu_test,
-    is_for_tracing,
-    is_gpu_by_name,
-    is_host_code,
-    is_masked_by_its_launcher,
-    is_set_up,
-)
-from devlint.devices.reach import choices, is_guarded, visible_options
+from devlint.devices.requirements import encounters_by_omission, encounters_from
 from devlint.devices.selections import Selection, hardware_selections
-from devlint.devices.steering import (
-    is_steered,
-    libraries_steer,
-    program_steers,
-    sets_default_device,
-    steering,
-)
-from devlint.devices.switches import is_counted_from_hardware
 from devlint.devices.targets import (
-    PLACING,
     Target,
     all_placements,
     asks_for_current_gpu,
-    is_staged_for_collective,
     targets,
     uses_torch,
 )
-from devlint.devices.tensors import is_tensor, values
-from devlint.devices.value import Kind, Value
+from devlint.devices.value import Kind
 from devlint.devices.workers import (
     accelerator_of,
     backends,
     current_gpu_users,
     gpu_group,
     groups_joined,
-    is_only_run_alone,
+    is_accelerates_collective,
     may_span_gpus,
     only_nccl,
     rank_devices,
     spawns_its_ranks,
     worker_bodies,
 )
-from devlint.fixes import safe
-from devlint.fixes.edits import (
-    add_argument,
-    after,
-    append,
-    before,
-    insert_before,
-    is_plain_assignment,
-    is_simple_statement,
-    outer_span,
-    put_under,
-    quoted_for,
-    rename_method,
-    replace,
-    source,
-    span,
-    spell,
-    statement_lines,
-    visible_value,
-)
-from devlint.fixes.moves import move_accumulator, move_operand, place_on
-from devlint.fixes.one_binding import repair_with_one_binding
-from devlint.fixes.proof.failures import may_be_bfloat16, may_raise_on_the_way, may_require_grad
-from devlint.fixes.ranks import repair_with_local_rank, repair_with_pin, replace_index
-from devlint.fixes.repairs import Repair, Splice, best_of
-from devlint.fixes.retarget import repair_with_chosen
-from devlint.fixes.scope import is_bound, means_the_same
-from devlint.fixes.sources import device_texts, devices_at_hand, from_choice, option_beside
+from devlint.drafts import Draft, error, finding, warning
+from devlint.findings import Severity
+from devlint.fixes import offered as fixes
+from devlint.fixes.edits import span
+from devlint.fixes.scope import is_bound
 from devlint.ir.definitions import Class, Function, Module
 from devlint.ir.terms import (
     Attribute,
@@ -216,15 +135,11 @@ from devlint.ir.terms import (
     Store,
     Term,
     path_of,
+    shorten,
     written_parts,
 )
-from devlint.project.callers import (
-    ancestry,
-    arguments_for,
-    entries,
-    is_imposed,
-    is_set_from_outside,
-)
+from devlint.ir.uses import dependants, is_never_read, users
+from devlint.project.callers import ancestry, entries, is_imposed
 from devlint.project.classes import (
     attribute_reads,
     attribute_stores,
@@ -232,57 +147,45 @@ from devlint.project.classes import (
     is_constructor,
     is_module_class,
     is_self,
-    lineage,
     method_of,
     owner_of,
     self_attribute,
     self_class,
 )
-from devlint.project.names import (
-    always_loads,
-    api,
-    definition_of,
-    imported_paths,
-    last_name,
-    qualified,
-)
+from devlint.project.names import api, definition_of, last_name, qualified
 from devlint.project.narrowing import tested_callee
 from devlint.project.resolve import (
     callee,
-    class_of,
     constant,
     contents,
-    elements,
     inlined,
     is_none,
+    is_part_of,
     is_reachable,
     leaves,
     only,
 )
-from devlint.reports import Report, shorten
 from devlint.torch_api import cuda, tensors
 from devlint.torch_api.frameworks import (
     DATA_LOADERS,
     IN_PLACE_BATCH_LIBRARIES,
     OTHER_TENSOR_LIBRARIES,
 )
-from devlint.torch_api.tensors import FACTORY_CALLS
 from devlint.torch_api.words import (
-    CHECKPOINT_WORDS,
     CONFIG_PARAMETERS,
     DEVICE_WORDS,
     NETWORK_WORDS,
+    RANK_NAMES,
     Meaning,
+    snake,
     words,
 )
 
 __all__ = [
-    "CHECKPOINT_WORDS",
     "CHOSEN",
     "CONFIG_PARAMETERS",
     "DATA_LOADERS",
     "DEVICE_WORDS",
-    "FACTORY_CALLS",
     "IN_PLACE_BATCH_LIBRARIES",
     "MAY_BE_GPU",
     "NETWORK_WORDS",
@@ -291,17 +194,18 @@ __all__ = [
     "OTHER_TENSOR_LIBRARIES",
     "PER_RANK",
     "PLACES_DATA",
-    "PLACING",
+    "RANK_NAMES",
     "Attribute",
     "Call",
     "Changed",
     "Choice",
-    "Clash",
     "Class",
     "Collection",
     "Const",
+    "Contradiction",
     "Device",
     "Does",
+    "Draft",
     "Effect",
     "Either",
     "Element",
@@ -313,212 +217,135 @@ __all__ = [
     "Item",
     "Kind",
     "Meaning",
+    "Mismatch",
     "Module",
     "Name",
+    "Need",
     "Operation",
     "Option",
     "Param",
     "Placement",
     "Proof",
     "Reach",
-    "Repair",
-    "Report",
     "Role",
     "Rule",
     "Run",
     "Selection",
-    "Splice",
+    "Severity",
     "Store",
     "Target",
     "Term",
     "Topic",
-    "Value",
     "Where",
     "accelerator_of",
-    "add_argument",
-    "after",
     "all_placements",
-    "always_loads",
     "ancestry",
     "api",
-    "append",
-    "arguments_for",
     "asks_for_current_gpu",
     "attribute_reads",
     "attribute_stores",
     "backends",
-    "before",
-    "beside_a_librarys_input",
-    "best_of",
     "beyond",
     "body_choices",
+    "builds_its_object",
     "builds_weights",
     "callee",
     "choices",
-    "clash_at",
-    "clashes",
     "class_member",
-    "class_of",
     "compatible",
     "constant",
     "contents",
     "counts_across_nodes",
     "cpu_choices",
-    "cpu_path_remark",
     "cpu_scenario",
     "cuda",
     "current_gpu_users",
     "definition_of",
     "dependants",
-    "device_texts",
     "devices",
-    "devices_at_hand",
     "earlier_starts",
     "effects",
-    "elements",
-    "encounters_at",
+    "encounters_by_omission",
+    "encounters_from",
     "entries",
     "environment_key",
-    "facts",
+    "error",
+    "finding",
+    "fixes",
     "flags",
     "forks",
-    "from_choice",
     "gpu_group",
-    "gpu_scenario",
     "groups_joined",
     "guard_topics",
     "hardware_selections",
-    "holds_weights",
+    "ignored_options",
     "import_starts",
-    "imported_paths",
     "in_device_block",
+    "in_force",
+    "in_imported_code",
     "index_inside",
     "inlined",
-    "insert_before",
     "is_a_gpu_test",
     "is_a_move",
+    "is_accelerates_collective",
     "is_bound",
     "is_constructor",
-    "is_counted_from_hardware",
-    "is_cpu_script",
-    "is_cuda_method",
+    "is_current_gpu_set",
     "is_device_object",
-    "is_downloaded",
     "is_for_every_rank",
-    "is_for_tracing",
-    "is_foreign_file",
-    "is_from_a_later_method",
-    "is_from_a_model_zoo",
-    "is_gpu_by_name",
     "is_guarded",
-    "is_host_code",
     "is_imposed",
     "is_incidental",
-    "is_just_saved",
-    "is_left_on_default_device",
-    "is_masked_by_its_launcher",
+    "is_masked",
     "is_module_class",
-    "is_moved",
-    "is_moved_somewhere",
     "is_network_step",
     "is_never_read",
-    "is_never_varied",
     "is_none",
-    "is_only_named_for_a_gpu",
-    "is_only_run_alone",
-    "is_open_to_any_device",
-    "is_out_of_reach",
-    "is_plain_assignment",
-    "is_quantized",
+    "is_part_of",
     "is_reachable",
-    "is_released_with_the_code",
+    "is_run_by_its_file",
     "is_script_only",
     "is_self",
-    "is_set_from_outside",
-    "is_set_up",
-    "is_simple_statement",
-    "is_staged_for_collective",
-    "is_steered",
     "is_tensor",
     "is_tested",
-    "is_tested_as_no_tensor",
-    "is_the_ranks_own",
+    "is_thread_body",
     "is_triton_launch",
     "last_name",
     "leaves",
-    "leaves_before_change",
-    "libraries_steer",
-    "lineage",
-    "local_dependants",
-    "may_be_bfloat16",
-    "may_be_moved_elsewhere",
-    "may_be_on_gpu",
     "may_have_nothing_to_move",
-    "may_hold_tensors",
-    "may_raise_on_the_way",
-    "may_require_grad",
     "may_span_gpus",
-    "means_the_same",
     "meeting_at",
-    "meets_an_input",
-    "mentions_devices",
     "method_of",
-    "move_accumulator",
-    "move_operand",
+    "mismatches",
+    "mismatches_from",
     "moves_its_own_tensors",
     "moves_to_host",
-    "needs_host",
-    "numpy_inputs",
-    "offers_the_cpu",
+    "on_another_gpu",
+    "on_the_cpu",
     "only",
     "only_nccl",
-    "only_spares_a_worse_error",
     "only_under",
     "operands_of",
     "option_at",
-    "option_beside",
     "option_reads",
-    "outer_span",
     "own_effects",
     "owner_of",
-    "packed_lengths",
     "parser_modules",
     "path_of",
-    "place_on",
     "placement_at",
     "placements",
-    "program_steers",
     "proves",
-    "put_under",
     "qualified",
-    "quoted_for",
     "rank_devices",
-    "refuses_the_cpu",
     "registered_names",
-    "rename_method",
-    "repair_with_chosen",
-    "repair_with_local_rank",
-    "repair_with_one_binding",
-    "repair_with_pin",
-    "replace",
-    "replace_index",
-    "safe",
-    "saves_from_host",
-    "sees_one_gpu",
+    "runs_in_a_loader",
     "self_attribute",
     "self_class",
-    "serves_any_device",
-    "serves_the_cpu",
-    "sets_default_device",
+    "serves_a_device",
     "shorten",
-    "source",
+    "snake",
     "span",
     "spawns_its_ranks",
-    "spell",
-    "splits_a_network",
-    "statement_lines",
-    "steering",
-    "stored_in",
     "targets",
     "tensors",
     "tested_callee",
@@ -527,10 +354,7 @@ __all__ = [
     "uses_current_gpu",
     "uses_torch",
     "values",
-    "visible_options",
-    "visible_value",
-    "with_cpu_path",
-    "with_other_gpu",
+    "warning",
     "words",
     "worker_bodies",
     "written_indices",

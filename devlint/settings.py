@@ -53,6 +53,7 @@ class Settings:
     baseline: Path | None = None
     root: Path | None = None
     """The folder that path patterns are relative to; None for the working directory."""
+    current_gpu_is_set: bool = False
 
     def __post_init__(self) -> None:
         for key in ("select", "ignore", "exclude", "device_options", "pin_functions"):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from enum import Enum, Flag, auto
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from devlint.devices.options import environment_key, named_meaning, option_at
@@ -27,6 +29,7 @@ from devlint.project.resolve import (
     HOPS,
     alternatives,
     bound,
+    callee,
     constant,
     is_none,
     only,
@@ -80,7 +83,7 @@ def topics(test: Term, hops: int = HOPS) -> Topic:
                 if guard not in test.guards:
                     found |= topics(guard.test, hops - 1)
     # A flag that is set by editing the file is still the user's choice.
-    return found or _name_topics(last_name(test.function if isinstance(test, Call) else test), test)
+    return found or (Topic.NONE if isinstance(test, Call) else _name_topics(last_name(test), test))
 
 
 def _leaf_topics(leaf: Term, hops: int) -> Topic:
@@ -101,6 +104,11 @@ def _leaf_topics(leaf: Term, hops: int) -> Topic:
             return Topic.HARDWARE
         if name == "torch.device" or leaf.method == "get_device":
             return Topic.PLACEMENT
+        if target := callee(leaf):
+            # The project's own function is judged by its code, and never by its name.
+            run = target.function.run
+            asked = (*run.returns, *run.tests) if hops > 0 else ()
+            return reduce(or_, (topics(term, hops - 1) for term in asked), Topic.NONE)
         found = _name_topics(last_name(leaf) or name or last_name(leaf.function), leaf)
         if name in _LOOKS_INSIDE or leaf.method in _TEXT_METHODS:
             inner = [*leaf.positional, *filter(None, [leaf.receiver])]
@@ -237,7 +245,7 @@ def _leaf_facts(test: Term, holds: bool) -> Iterator[tuple[Proof, Term | None]]:
             yield Proof.UNSET, test
     elif not holds and (environment_key(test) or _is_whole_configuration(test)):
         yield Proof.UNSET, test
-    else:
+    elif not (isinstance(test, Call) and callee(test)):
         said = words(last_name(test.function if isinstance(test, Call) else test))
         if said & {"master", "leader", "primary"} or {"main", "process"} <= said:
             yield from [(Proof.LEADER, test)] * holds
@@ -270,6 +278,8 @@ def _comparison_facts(
     if isinstance(value, str):
         if value in ("auto", "all", "", "default") and equal:
             yield Proof.UNSET, subject
+        elif value == "nccl" and equal:
+            yield Proof.GPU, None
         elif value == "cpu":
             yield _either(not equal), subject
         elif value.startswith("cuda") or value == "gpu":
@@ -396,7 +406,11 @@ def _is_undistributed(guard: Guard) -> bool:
 
 def is_switched_off(term: Term) -> bool:
     """Whether a test on the way is spelt so that it never leads here, as `if False:` is."""
-    return any(logical_truth(g.test, _spelt_truth) is (not g.holds) for g in term.guards)
+    return any(map(is_never_taken, term.guards))
+
+
+def is_never_taken(guard: Guard) -> bool:
+    return logical_truth(guard.test, _spelt_truth) is (not guard.holds)
 
 
 def _spelt_truth(test: Term) -> bool | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from devlint.devices.devices import devices
-from devlint.devices.tensors import values
+from devlint.devices.flow import values
 from devlint.ir.terms import Attribute, Call, Param, Term
 from devlint.project.callers import arguments_for
 from devlint.project.names import api, qualified

@@ -25,7 +25,7 @@ from devlint.ir.terms import (
 )
 from devlint.project.classes import attribute_stores, owner_of, self_attribute
 from devlint.project.names import api, definition_of, last_name, qualified
-from devlint.project.resolve import HOPS, bound, leaves, merge_guards, only
+from devlint.project.resolve import HOPS, bound, is_none, leaves, merge_guards, only
 from devlint.torch_api import cuda
 from devlint.torch_api.frameworks import RANK_SPAWNERS
 from devlint.torch_api.words import (
@@ -44,6 +44,9 @@ _NEAR_MISS = re.compile(
 )
 _BAD_TEMPLATE = re.compile(r"(?!cuda:\Z)(?i:cuda|gpu)[ :_]*")
 _LAST_FIELD = re.compile(r"(\{\w*(:d)?\}|%[dsi])\Z")
+# A value that passes hundreds of `if`s keeps its first and last tests. That loses no finding.
+_GUARDS_KEPT = 12
+_PATH_KEPT = 4
 
 
 class Where(Enum):
@@ -79,9 +82,71 @@ class Device:
     option: Option | None = None
     is_gpu: bool = False
     """Certainly a GPU."""
+    path: tuple[object, ...] = ()
+    """For an input: the keys that lead from it to the value, as `"x"` does in `batch["x"]`."""
+    is_batch: bool = False
+    """The CPU, because that is where a loader or a tokenizer puts its batches."""
+    is_for_new: bool = False
+    """It is given to a factory, for which None means the default device."""
+    is_current: bool = False
+    """A framework chose it, and made it current."""
+    omitted: tuple[Call, Term] | None = None
+    """It is the default of this parameter, which this call did not give."""
+
+    @property
+    def key(self) -> object:
+        """The same for two devices that are certainly one."""
+        return self.where, self.source, self.path, self.omitted
+
+    @property
+    def may_be_gpu(self) -> bool:
+        """Whether the code itself puts something there, and that need not be the CPU."""
+        return self.where in MAY_BE_GPU
 
     def under(self, guards: Guards) -> Device:
-        return replace(self, guards=merge_guards(guards, self.guards)) if guards else self
+        if not guards:
+            return self
+        held = merge_guards(guards, self.guards)
+        if len(held) > 2 * _GUARDS_KEPT:
+            held = held[:_GUARDS_KEPT] + held[-_GUARDS_KEPT:]
+        return replace(self, guards=held)
+
+    def inside(self, key: object) -> Device:
+        return replace(self, path=(*self.path, key)[:_PATH_KEPT])
+
+    @property
+    def holder(self) -> str:
+        """How a message names the value whose device this is."""
+        name = last_name(self.source) or self.source.text
+        if name == "self" and not self.path:
+            return "the module"
+        keys = (
+            f".{key}" if name == "self" else f"[{key!r}]"
+            for key in self.path
+            if isinstance(key, str)
+        )
+        return f"`{name}{''.join(keys)}`" if name == "self" else f"`{name}`"
+
+    def when_on_gpu(self) -> str:
+        if self.where is Where.SAME_AS:
+            return f"when {self.holder} is on a GPU"
+        if self.where is Where.OPTION and not self.is_current:
+            label = self.option.label if self.option else f"`{self.source.text}`"
+            return f"when {label} names a GPU"
+        return "on a GPU host"
+
+    def when_on_another_gpu(self) -> str:
+        if self.option:
+            value = "cuda:1" if self.option.meaning is Meaning.DEVICE else "1"
+            label = self.option.label
+            return f"with {label} {value}" if self.option.is_flag else f"when {label} is {value}"
+        if self.where in PER_RANK or self.is_current:
+            return "on every rank but the first"
+        if self.where is Where.INDEX:
+            return f"with the work on cuda:{self.index}"
+        if self.where is Where.SAME_AS:
+            return f"when {self.holder} is on cuda:1"
+        return f"when `{self.source.text}` is cuda:1"
 
     def describe(self) -> str:
         if self.option:
@@ -91,7 +156,7 @@ class Device:
         if self.where in PER_RANK:
             return "the rank's GPU"
         if self.where is Where.SAME_AS:
-            return f"the device of `{self.source.text}`"
+            return f"the device of {self.holder}"
         if self.where is Where.OPTION:
             return f"the device that `{self.source.text}` names"
         return "the CPU" if self.where in ON_HOST else "the current GPU"
@@ -104,7 +169,7 @@ def devices(term: Term, hops: int = HOPS) -> tuple[Device, ...]:
         device.under(guards)
         for leaf, guards, left in bound(term, hops)
         for device in _leaf_devices(leaf, left)
-    )[:32]
+    )
 
 
 def _leaf_devices(leaf: Term, hops: int) -> Iterator[Device]:
@@ -294,14 +359,16 @@ def _call_devices(call: Call, hops: int) -> Iterator[Device]:
 
 
 def _device_of(holder: Term, hops: int) -> Iterator[Device]:
-    from devlint.devices.tensors import values
+    from devlint.devices.flow import values
 
     for value in values(holder, hops):
+        if is_none(value.device.source):
+            continue
         if value.device.where is Where.UNKNOWN:
             yield Device(Where.SAME_AS, holder, value.device.guards)
         else:
             yield (
-                replace(value.device, where=Where.CPU)
+                replace(value.device, where=Where.CPU, omitted=None)
                 if value.device.where is Where.DEFAULT
                 else value.device
             )

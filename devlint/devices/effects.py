@@ -1,30 +1,32 @@
-"""Function summaries: whether a body pins, masks, starts CUDA or uses the current GPU."""
+"""What a body does to its process: makes a GPU current, masks, starts CUDA or joins a group."""
 
 from __future__ import annotations
 
-import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
+from itertools import islice
 from typing import NamedTuple
 
 from devlint.devices.devices import MAY_BE_GPU, Where
 from devlint.devices.options import environment_key
 from devlint.devices.placements import PLACES_DATA, placements_at
-from devlint.ir.definitions import Module
+from devlint.ir.definitions import Class, Module
 from devlint.ir.terms import (
     Call,
     Collection,
-    Format,
     Guard,
     Guards,
     Item,
     Operation,
     Run,
     Term,
+    is_certain,
     remembered,
     written_parts,
 )
+from devlint.project.classes import outside_bases
 from devlint.project.names import (
     api,
     definition_of,
@@ -32,22 +34,21 @@ from devlint.project.names import (
     last_name,
     qualified,
 )
+from devlint.project.recursion import is_recursive
 from devlint.project.resolve import callee, constant, leaves, merge_guards, only
 from devlint.torch_api import cuda, frameworks
 
-CALL_DEPTH = 3
 _KEPT_OF_A_KIND = 4
 
 
 class Does(Enum):
-    PIN = "makes a GPU current"
+    MAKE_CURRENT = "makes a GPU current"
     MASK = "sets CUDA_VISIBLE_DEVICES"
     START = "starts CUDA, or fixes the set of visible GPUs"
     WORK = "may put data on a GPU"
     USE_CURRENT = "works on the current GPU, whichever that is"
     JOIN = "joins a process group"
     LAUNCH = "starts another process"
-    SAVE = "writes a checkpoint"
 
 
 class Effect(NamedTuple):
@@ -61,7 +62,7 @@ class Effect(NamedTuple):
     """The device of a pin, or the text of a mask."""
 
 
-_SETS_UP = frozenset({Does.PIN, Does.MASK, Does.JOIN})
+_SETS_UP = frozenset({Does.MAKE_CURRENT, Does.MASK, Does.JOIN})
 
 
 def own_effects(run: Run, *kinds: Does) -> list[Effect]:
@@ -94,50 +95,72 @@ def _when(does: Does, call: Call) -> Guards:
 
 def effects(run: Run, *kinds: Does, before: Term | None = None) -> list[Effect]:
     """What the body and its callees do, in order, up to the term `before`."""
-    only_set_up = _SETS_UP.issuperset(kinds)
-    end = before.order if before else len(run.terms)
-    return [
-        effect for effect in _summary(run, CALL_DEPTH, only_set_up, end) if effect.does in kinds
-    ]
+    found = _of_kinds(run, kinds)
+    return found[: bisect_left(found, before.order, key=_order)] if before else found[:]
 
 
 @remembered
-def _summary(run: Run, depth: int, only_set_up: bool, end: int) -> list[Effect]:
-    found = [effect for effect in _own(run, only_set_up) if effect.via.order < end]
-    for call in run.calls if depth else ():
-        if call.order >= end:
-            continue
-        target = callee(call)
-        if target is None:
-            found += [Effect(Does.PIN, call, call, call.guards)] * _may_pin_unseen(call)
-            continue
-        body = target.function.run
-        kept: Counter[Does] = Counter()
-        for inner in _summary(body, depth - 1, only_set_up, len(body.terms)):
-            kept[inner.does] += 1
-            if kept[inner.does] <= _KEPT_OF_A_KIND:
-                found.append(
-                    inner._replace(via=call, guards=merge_guards(call.guards, inner.guards))
-                )
-    return sorted(found, key=lambda effect: effect.via.order)
+def _of_kinds(run: Run, kinds: tuple[Does, ...]) -> list[Effect]:
+    return [effect for effect in _summary(run, _SETS_UP.issuperset(kinds)) if effect.does in kinds]
 
 
-def _called_name(call: Call) -> str:
-    """The callee's name, or for `getattr(tools, f"init_{kind}")(...)` its fixed beginning."""
-    lookup = call.function
-    spelled = lookup.argument(1) if isinstance(lookup, Call) and api(lookup) == "getattr" else None
-    if spelled is None:
-        return last_name(lookup)
-    texts = [getattr(part, "value", None) for part in written_parts(spelled)]
-    texts += spelled.pieces if isinstance(spelled, Format) else ()
-    return next((re.split(r"\W", text)[0] for text in texts if isinstance(text, str)), "")
+def _order(effect: Effect) -> int:
+    return effect.via.order
 
 
-def _may_pin_unseen(call: Call) -> bool:
-    name = _called_name(call)
-    if (api(call).startswith("torch.") and name != "set_device") or definition_of(call.function):
-        return False
-    return bool(frameworks.PINNING_NAME.fullmatch(name)) and api(call) not in cuda.PINS
+def _summary(run: Run, only_set_up: bool) -> list[Effect]:
+    key = _summary, only_set_up
+    if key not in run.memo:
+        run.memo[key] = []  # For a cycle through three files, which `is_recursive` misses.
+        inner = (effect for call in run.calls for effect in _of_callee(call, only_set_up))
+        run.memo[key] = sorted((*_own(run, only_set_up), *inner), key=_order)
+    known: list[Effect] = run.memo[key]
+    return known
+
+
+def _of_callee(call: Call, only_set_up: bool) -> Iterator[Effect]:
+    target = callee(call)
+    if target is None or is_recursive(call, target.function):
+        return
+    kept: Counter[Does] = Counter()
+    for inner in _summary(target.function.run, only_set_up):
+        kept[inner.does] += 1
+        # More of a kind say nothing new, and would double with each level of calls.
+        if kept[inner.does] <= _KEPT_OF_A_KIND:
+            yield inner._replace(via=call, guards=merge_guards(call.guards, inner.guards))
+
+
+def _is_a_frameworks_pin(call: Call) -> bool:
+    name, defined = api(call), definition_of(call.function)
+    if isinstance(defined, Class):
+        return not frameworks.PINNING_CLASSES.isdisjoint(outside_bases(defined))
+    if name in frameworks.DATACLASS_PARSERS:
+        given = [part for each in call.arguments for part in written_parts(each.value)]
+        classes = filter(None, map(definition_of, given))
+        bases = (
+            base for each in classes if isinstance(each, Class) for base in outside_bases(each)
+        )
+        return not frameworks.PINNING_CLASSES.isdisjoint((*map(qualified, given), *bases))
+    if name in frameworks.PINS_UNLESS_STARTED:
+        return not any(map(_initialises_cuda, (c for c in call.run.calls if c.order < call.order)))
+    # Other back ends and wrappers have a `set_device` of their own.
+    is_like_torchs = last_name(call.function) in ("set_device", "set_device_index") and not callee(
+        call
+    )
+    return name in frameworks.PINNING_CALLS or is_like_torchs
+
+
+def _initialises_cuda(call: Call) -> bool:
+    """Unlike `is_available()`, which only asks the driver."""
+    placed = (d for p in placements_at(call) if p.role in PLACES_DATA for d in p.devices)
+    return api(call) in cuda.NEEDS_GPU or any(device.is_gpu for device in placed)
+
+
+def _starts_cuda(call: Call) -> bool:
+    is_spared = (
+        api(call) in cuda.SPARED_BY_NVML_CHECK and cuda.NVML_CHECK in call.run.module.syntax.text
+    )
+    return api(call) in cuda.STARTS_CUDA and not is_spared
 
 
 def _is_configured_pin(call: Call) -> bool:
@@ -153,9 +176,9 @@ def _is_configured_pin(call: Call) -> bool:
 def _set_up_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
     name = api(call)
     if name in cuda.PINS:
-        yield Does.PIN, call.argument(0, "device")
-    elif _enters_a_block(call) or name in frameworks.PINNING_CALLS or _is_configured_pin(call):
-        yield Does.PIN, None
+        yield Does.MAKE_CURRENT, call.argument(0, "device")
+    elif _enters_a_block(call) or _is_a_frameworks_pin(call) or _is_configured_pin(call):
+        yield Does.MAKE_CURRENT, None
     if mask := _mask_value(call, name):
         yield Does.MASK, mask
     if name == cuda.JOIN_GROUP:
@@ -170,8 +193,6 @@ def _enters_a_block(call: Call) -> bool:
 
 def _work_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
     name = api(call)
-    if name in ("torch.save", "torch.jit.save"):
-        yield Does.SAVE, None
     if frameworks.LAUNCHES.fullmatch(name):
         yield Does.LAUNCH, None
     placed = [
@@ -181,7 +202,7 @@ def _work_effects(call: Call) -> Iterator[tuple[Does, Term | None]]:
         for device in placement.devices
         if device.where in MAY_BE_GPU
     ]
-    if name in cuda.STARTS_CUDA or Where.CURRENT in placed or Where.INDEX in placed:
+    if _starts_cuda(call) or Where.CURRENT in placed or Where.INDEX in placed:
         yield Does.START, None
     if placed or name in cuda.PINS:
         yield Does.WORK, None
@@ -254,15 +275,30 @@ def in_device_block(term: Term) -> bool:
 
 
 @remembered
-def import_starts(module: Module, depth: int = CALL_DEPTH) -> list[Effect]:
+def import_starts(module: Module) -> list[Effect]:
     """Where the module body starts CUDA, itself or through its imports from the project."""
     found = effects(module.run, Does.START)
-    for imported, path in imported_paths(module) if depth else ():
-        source = module.project.module(path, module)
-        inner = (e for e in import_starts(source, depth - 1) if not is_script_only(e.via))
-        firsts = {effect.does: effect for effect in reversed(list(inner))}
-        found += [effect._replace(via=imported) for effect in firsts.values()]
-    return sorted(found, key=lambda effect: effect.via.order)
+    for imported, path in imported_paths(module):
+        start = _first_start(module.project.module(path, module), module)
+        found += [start._replace(via=imported)] if start else []
+    return sorted(found, key=_order)
+
+
+def _first_start(imported: Module, importer: Module) -> Effect | None:
+    """Among the top levels of a file and of all that it imports in its turn."""
+    modules = [importer, imported]
+    for module in islice(modules, 1, None):
+        if start := _start_on_import(module):
+            return start
+        paths = dict.fromkeys(path for term, path in imported_paths(module) if is_certain(term))
+        found = (module.project.module(path, module) for path in paths)
+        modules += [each for each in found if each not in modules]
+    return None
+
+
+@remembered
+def _start_on_import(module: Module) -> Effect | None:
+    return next((e for e in effects(module.run, Does.START) if not is_script_only(e.via)), None)
 
 
 def is_script_only(term: Term) -> bool:

@@ -1,200 +1,308 @@
-"""Forward flow: what is made from a value, and where it meets other tensors."""
+"""The forward pass: each expression's values, from those of the expressions before it."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from devlint.devices.devices import Device
-from devlint.devices.meetings import Encounter, encounters_at, loss_weights
-from devlint.devices.purpose import is_named_for_host
-from devlint.devices.tensors import values
-from devlint.ir.definitions import Function
+from devlint.devices.attributes import attribute_value
+from devlint.devices.calls import call_value
+from devlint.devices.combining import combined
+from devlint.devices.conditions import compatible, is_never_taken
+from devlint.devices.devices import Device, Where
+from devlint.devices.inputs import (
+    holds_tensors,
+    is_tested_as_no_tensor,
+    is_used_as_a_tensor,
+    parameter_value,
+)
+from devlint.devices.layers import was_moved_in_passing
+from devlint.devices.operations import operands_of
+from devlint.devices.value import (
+    Entry,
+    Key,
+    Kind,
+    Value,
+    Values,
+    are_tensors,
+    container,
+    merged,
+    part,
+    sequence,
+    unplaced,
+)
 from devlint.ir.terms import (
     Attribute,
     Call,
     Changed,
     Collection,
+    Const,
     Either,
+    Element,
+    Format,
+    Guard,
+    Guards,
+    Imported,
     Item,
     Name,
     Operation,
-    Run,
+    Param,
     Store,
     Term,
-    path_of,
+    Unbound,
+    branches,
     remembered,
 )
-from devlint.project.callers import uses, uses_nearby
-from devlint.project.classes import attribute_reads, owner_of, self_attribute
-from devlint.project.names import api
-from devlint.project.resolve import class_of, inlined, leaves
+from devlint.project.resolve import HOPS, constant, is_none, is_ruled_out, outer_sources
+from devlint.torch_api import tensors
 
-_MAX_JUMPS = 3
-_MAX_DEPENDANTS = 600
+_GIVE_A_BOOL = ("not", "in", "not in", "is", "is not")
 
 
 @remembered
-def _users(run: Run) -> dict[Term, list[Term]]:
-    users: dict[Term, list[Term]] = {}
-    for term in run.terms:
-        for part in term.parts:
-            users.setdefault(part, []).append(term)
-    return users
+def values(term: Term, hops: int = HOPS) -> Values:
+    """Each thing that `term` may be, with its device. Empty only where it is unbound."""
+    if hops < 0:
+        return (unplaced(term),)
+    if isinstance(term, Unbound):
+        return ()
+    found = merged(_evaluate(term, hops))
+    if not found:
+        return () if isinstance(term, Either) else (unplaced(term),)
+    if any(value.kind is Kind.MAYBE for value in found) and is_used_as_a_tensor(term):
+        found = merged(value.as_tensor() for value in found)
+    is_a_module = any(value.kind is Kind.MODULE for value in found)
+    if is_a_module and isinstance(term, Name | Attribute) and was_moved_in_passing(term):
+        found = tuple(value.on(Device(Where.UNKNOWN, term)) for value in found)
+    if isinstance(term, Name) and term.value:
+        found = _as_tested(term.value, found, term.guards)
+    return found
 
 
-def users(term: Term) -> list[Term]:
-    """The terms of the same body that are made directly from this one."""
-    return _users(term.run).get(term, [])
+def is_tensor(term: Term, hops: int = HOPS) -> bool:
+    return are_tensors(values(term, hops))
 
 
-def stored_in(term: Term) -> list[Term]:
-    """The variables, attributes and items that it is assigned to directly."""
-    return [user.target for user in users(term) if isinstance(user, Store)]
+def _as_tested(held: Term, found: Values, guards: Guards) -> Values:
+    """Under `if not isinstance(x, Tensor):` it is none, whatever it is elsewhere."""
+    if not guards or not is_tested_as_no_tensor(held, guards):
+        return found
+    return tuple(
+        replace(value, kind=Kind.MAYBE, is_guess=True).under(guards) if value.is_input else value
+        for value in found
+        if value.is_input or not (value.is_tensor or value.device.may_be_gpu)
+    ) or (unplaced(held),)
 
 
-def local_dependants(term: Term) -> list[Term]:
-    """The term, and all that its body makes from it, nearest first."""
-    return _spread([term], term.run)
+def _evaluate(term: Term, hops: int) -> Iterable[Value]:
+    match term:
+        case Const() | Format():
+            return [unplaced(term, Kind.NUMBER)]
+        case Param():
+            return [parameter_value(term)]
+        case Name() | Attribute() | Item() | Imported():
+            return _variable(term, hops)
+        case Either() if term.test is None and term.yes.point.loops > term.point.loops:
+            return _after_a_loop(term, hops)
+        case Either():
+            return _either(term.test, term.yes, term.no, hops)
+        case Element():
+            return _element(term, hops)
+        case Collection():
+            return [_collection(term, hops)]
+        case Changed():
+            return _changed(term, hops)
+        case Operation():
+            return _operation(term, hops)
+        case Call():
+            return call_value(term, hops, values)
+    return ()
 
 
-def is_never_read(term: Term) -> bool:
-    """Whether a function only keeps it, or a sum made from it, in a variable that it never uses."""
-    run, later = term.run, local_dependants(term)[1:]
-    if not (run.function and later) or run.nested or run.globals:
-        return False
-    return all(
-        isinstance(user, Either | Operation)
-        or (isinstance(user, Store) and isinstance(user.target, Name))
-        for user in later
-    ) and set(later).isdisjoint((*run.returns, *run.yields, *run.tests))
+def _either(test: Term | None, yes: Term, no: Term, hops: int) -> Iterator[Value]:
+    for side, holds in ((yes, True), (no, False)):
+        guards = (Guard(test, holds),) if test else ()
+        if not any(is_ruled_out(guard) or is_never_taken(guard) for guard in guards):
+            found = _as_tested(side, values(side, hops), guards)
+            yield from (v.under(guards) for v in found if compatible(guards, v.device.guards))
 
 
-def _spread(seeds: list[Term], run: Run) -> list[Term]:
-    table = _users(run)
-    found = dict.fromkeys(seeds)
-    queue = list(seeds)
-    for term in queue:
-        for user in table.get(term, ()):
-            if user not in found and len(found) < _MAX_DEPENDANTS:
-                found[user] = None
-                queue.append(user)
-    return queue
+def _after_a_loop(term: Either, hops: int) -> Iterable[Value]:
+    """A loop is taken to have rounds, so what only starts a sum or a list does not get past it."""
+    looped = values(term.yes, hops)
+    if any(isinstance(value.device.source, Store) and value.has_device for value in looped):
+        return [unplaced(term)]  # It replaces the entries of an input, one by one.
+    skipped = (
+        v for v in values(term.no, hops) if not v.is_on_host and v.kind is not Kind.CONTAINER
+    )
+    return (*looped, *skipped)
 
 
-def dependants(term: Term, *, into_callees: bool = True) -> Iterator[Term]:
-    """The terms that may be made from this one: here, in callees, callers and other methods."""
-    seen: set[Term] = set()
-    queue: list[tuple[list[Term], Run, int]] = [([term], term.run, 0)]
-    for seeds, run, jumps in queue:
-        found = [t for t in _spread([s for s in seeds if s not in seen], run) if t not in seen]
-        seen.update(found if run.caller is None else (t for t in found if t.run is run))
-        yield from found
-        if jumps < _MAX_JUMPS:
-            onward = _escapes(found, run, term, into_callees)
-            queue += [(terms, there, jumps + 1) for terms, there in onward]
+def _variable(term: Name | Attribute | Item | Imported, hops: int) -> Iterator[Value]:
+    """What this body stored there, and on the paths where it did not, what other code did."""
+    stored = None if isinstance(term, Imported) else term.value
+    if stored is not None:
+        yield from values(stored, hops)
+        if isinstance(term, Name) or not _may_be_unbound(stored):
+            return
+    if outer := outer_sources(term):
+        yield from (_seen_later(v, term) for each in outer for v in values(each, hops - 1))
+    elif isinstance(term, Attribute):
+        yield from attribute_value(term, hops, values)
+    elif isinstance(term, Item):
+        yield from _item(term, hops)
 
 
-def _escapes(
-    found: list[Term], run: Run, source: Term, into_callees: bool
-) -> Iterator[tuple[list[Term], Run]]:
-    members = set(found)
-    for term in found:
-        if (
-            isinstance(term, Store)
-            and run.caller is None
-            and not isinstance(term.target, Item)
-            and _carries(term.value, source)
-        ):
-            yield from (([read], read.run) for read in _reads_elsewhere(term))
-        elif isinstance(term, Call) and into_callees and not api(term):
-            given = [
-                a.value for a in term.arguments if a.value in members and _carries(a.value, source)
-            ]
-            if given and (inner := inlined(term)):
-                yield [user for value in given for user in _users(inner).get(value, ())], inner
-    returned = [value for value in run.returns if value in members]
-    if (
-        run.function
-        and run.caller is None
-        and not is_named_for_host(run)
-        and any(_carries(value, source) for value in returned)
-    ):
-        for use in uses_nearby(run.function) or (() if run.function.owner else uses(run.function)):
-            if use.how == "call":
-                yield [use.call], use.call.run
-        yield from (([read], read.run) for read in _property_reads(run.function))
+@remembered
+def _may_be_unbound(stored: Term) -> bool:
+    return any(isinstance(side, Unbound) for side in branches(stored))
 
 
-def _property_reads(function: Function) -> Iterator[Term]:
-    is_property = function.owner and function.is_decorated("property", "cached_property")
-    for run in function.module.runs(rf"\.{function.name}\b") if is_property else ():
-        for term in run.terms:
-            is_read = isinstance(term, Attribute) and term.name == function.name
-            if is_read and class_of(term.parts[0]) is function.owner:
-                yield term
+def _seen_later(value: Value, read: Term) -> Value:
+    """A function may run before the script's last move, and any code may move a module."""
+    is_moved_back = getattr(value.device.source, "method", None) == "cpu"
+    is_open = value.is_on_host and (value.kind is Kind.MODULE or is_moved_back)
+    return value.on(Device(Where.UNKNOWN, read)) if is_open else value
 
 
-def _carries(term: Term, source: Term) -> bool:
-    """Whether following `term` out of its body can still tell anything about `source`."""
-    if not isinstance(source, Call) or not any(v.is_tensor for v in values(source)):
-        return True
-    parts = term.items if isinstance(term, Collection) else (term,)
-    origins = {value.device.source.node for value in values(source)}
-    held = [value for part in parts for value in values(part)]
-    held += [value for loss in held for weight in loss_weights(loss) for value in values(weight)]
-    return any(value.device.source.node in origins for value in held)
+def _item(term: Item, hops: int) -> Iterator[Value]:
+    whole, key = values(term.base, hops), term.key
+    keys = key.items if isinstance(key, Collection) and key.kind == "tuple" else (key,)
+    is_slice = any(is_none(k) or getattr(k, "kind", "") in ("slice", "list") for k in keys)
+    literal = key.value if isinstance(key, Const) else constant(key) if _is_named(key) else None
+    for value in whole:
+        if value.kind is Kind.CONTAINER and is_slice:
+            yield sequence(term, part([value], Key.ANY, term))
+        elif _reads_a_number(term, value):
+            yield unplaced(term)
+        elif not value.has_device or value.kind is Kind.MODULE or not (is_slice or keys[1:]):
+            found = part([value], Key.ANY if literal is None else literal, term)
+            if value.is_tensor and _picks_several(key, hops):
+                found = tuple(replace(each, has_dimensions=True) for each in found)
+            yield from _as_declared(found, value)
+        else:
+            kind = Kind.TENSOR if value.is_tensor else value.kind
+            yield replace(value, kind=kind, has_dimensions=is_slice or None, is_input=False)
 
 
-def _reads_elsewhere(store: Store) -> Iterator[Term]:
-    run = store.run
-    owner, attribute = owner_of(run), self_attribute(store.target)
-    if owner and attribute:
-        yield from (read for read in attribute_reads(owner, attribute) if read.value is None)
-    path = path_of(store.target)
-    if path and not attribute:
-        root = path.partition(".")[0]
-        pattern = rf"\b{re.escape(root)}\b"
-        is_global = run.function is None or root in run.globals
-        inner = run.module.runs(pattern) if is_global else [r for f in run.nested for r in f.runs()]
-        for other in inner:
-            if other is not run:
-                yield from (
-                    t
-                    for t in other.terms
-                    if getattr(t, "value", run) is None and path_of(t) == path and not _is_local(t)
-                )
+def _is_named(key: Term) -> bool:
+    return isinstance(key, Name) and isinstance(key.value, Const)
 
 
-def _is_local(term: Term) -> bool:
-    while not isinstance(term, Name):
-        term = term.parts[0]
-    return term.value is not None
+def _reads_a_number(item: Item, whole: Value) -> bool:
+    """Before torch 0.4, `loss.data[0]` was the way to get one."""
+    is_data = isinstance(item.base, Attribute) and item.base.name == "data"
+    return is_data and constant(item.key) == 0 and not whole.has_dimensions
 
 
-def encounters(start: Term, device: Device | None = None) -> Iterator[Encounter]:
-    """Where what `start` made or moved meets something, while still where `device` put it."""
-    origin = (device.source if device else start).node
-    for term in dependants(start):
-        # What is written into meets the new value in the assignment, which is not made from it.
-        operation = _item_stores(term.run).get(term, term)
-        yield from (
-            found for found in encounters_at(operation) if found.value.device.source.node is origin
+def _picks_several(key: Term, hops: int) -> bool:
+    """An index without dimensions picks one element, as a number does."""
+    found = values(key, hops)
+    return are_tensors(found) and all(
+        value.has_dimensions or (value.has_dimensions is None and not value.is_on_host)
+        for value in found
+    )
+
+
+def _as_declared(parts: Sequence[Value], whole: Value) -> Iterable[Value]:
+    param = whole.device.source
+    is_whole = whole.is_input and not whole.device.path and isinstance(param, Param)
+    is_declared = is_whole and isinstance(param, Param) and holds_tensors(param.annotation)
+    return [value.as_tensor() for value in parts] if is_declared else parts
+
+
+def _element(term: Element, hops: int) -> Iterator[Value]:
+    for whole in values(term.source, hops):
+        if whole.is_mapping:
+            yield unplaced(term, Kind.NUMBER)
+        else:
+            yield from _as_declared(part([whole], Key.ANY, term), whole)
+
+
+def _collection(term: Collection, hops: int) -> Value:
+    if term.kind == "slice":
+        return unplaced(term, Kind.NUMBER)
+    if all(isinstance(item, Const) and not is_none(item) for item in term.items):
+        numbers = [Entry(Key.ANY, values(item, hops)) for item in term.items[:1]]
+        return container(term, numbers, is_mapping=term.kind == "dict")
+    entries = []
+    for position, item in enumerate(term.items):
+        held, key = values(item, hops), term.keys[position] if term.keys else None
+        if term.kind == "dict" and key is None:
+            entries.append(Entry(Key.ANY, part(held, Key.ANY, term)))
+        elif term.kind == "dict":
+            entries.append(Entry(key.value if isinstance(key, Const) else Key.ANY, held))
+        else:
+            entries.append(Entry(position if term.exact else Key.ANY, held))
+    return container(term, entries, is_mapping=term.kind == "dict")
+
+
+def _operation(term: Operation, hops: int) -> Iterable[Value]:
+    if term.operator in _GIVE_A_BOOL:
+        return [unplaced(term, Kind.NUMBER)]
+    if term.operator in ("and", "or"):
+        first, second = term.operands
+        sides = (first, second) if term.operator == "or" else (second, first)
+        return _either(first, *sides, hops)
+    found = [value for side in term.operands for value in values(side, hops)]
+    lists = [value for value in found if value.kind is Kind.CONTAINER]
+    if lists and not any(value.is_tensor for value in found):
+        return [sequence(term, part(found if term.operator == "+" else lists, Key.ANY, term))]
+    operands = operands_of(term)
+    return combined(term, operands, hops, values) if operands else ()
+
+
+def _changed(changed: Changed, hops: int) -> Iterator[Value]:
+    change, before = changed.change, values(changed.before, hops)
+    if isinstance(change, Store) and isinstance(change.target, Attribute):
+        # `x.data = ...` takes the tensor along, and a parameter stays one.
+        is_parameter = all(value.kind is Kind.PARAMETER for value in before)
+        for value in values(change.value, hops):
+            yield replace(value, kind=Kind.PARAMETER) if is_parameter else value
+        return
+    for value in before:
+        if value.is_tensor or value.kind is Kind.ARRAY:
+            yield value
+        elif isinstance(change, Store):
+            yield _with_item(value, change, hops)
+        elif change.method in tensors.MOVES | tensors.RETURNS_THE_MODULE:
+            # Only a module is moved by a statement.
+            yield from values(change, hops)
+        else:
+            yield _grown(value, change, hops)
+
+
+def _with_item(whole: Value, store: Store, hops: int) -> Value:
+    assert isinstance(store.target, Item)
+    key, new = store.target.key, values(store.value, hops)
+    if whole.kind is Kind.MODULE:
+        return whole
+    if whole.kind is not Kind.CONTAINER:
+        # An entry of a batch may have been replaced by its moved copy.
+        is_moved = getattr(store.value, "method", None) in tensors.MOVES
+        is_moved = is_moved or any(v.device.may_be_gpu or v.device.where is Where.CPU for v in new)
+        return unplaced(store) if whole.is_on_host or is_moved else whole
+    if isinstance(key, Const):
+        kept = [entry for entry in whole.entries if entry.key != key.value]
+        return container(store, [*kept, Entry(key.value, new)], is_mapping=whole.is_mapping)
+    # Where the key is not known, any entry that was elsewhere may be gone.
+    places = {value.is_on_host for value in new}
+    kept = [
+        Entry(
+            old, tuple(value if value.is_on_host in places else unplaced(store) for value in held)
         )
+        for old, held in whole.entries
+    ]
+    return container(store, [*kept, Entry(Key.ANY, new)], is_mapping=whole.is_mapping)
 
 
-@remembered
-def _item_stores(run: Run) -> dict[Term, Store]:
-    return {store.target: store for store in run.stores if isinstance(store.target, Item)}
-
-
-def call_of(mention: Term) -> Call | None:
-    """The call that has this term as its function."""
-    return next((u for u in users(mention) if isinstance(u, Call) and u.function is mention), None)
-
-
-def leaves_before_change(term: Term | None) -> list[Term]:
-    """What a value may be, and what it was before it was last changed in place."""
-    found = leaves(term, 0)
-    changed = [leaf.before for leaf in found if isinstance(leaf, Changed)]
-    return found + [leaf for before in changed for leaf in leaves(before, 0)]
+def _grown(whole: Value, change: Call, hops: int) -> Value:
+    if whole.kind is not Kind.CONTAINER:
+        is_kept = whole.kind is Kind.MODULE or not (whole.is_on_host or change.method == "update")
+        return whole if is_kept else unplaced(change)
+    added = values(change.positional[-1], hops) if change.positional else (unplaced(change),)
+    if change.method == "update":
+        return container(change, [Entry(Key.ANY, (unplaced(change),))], is_mapping=True)
+    added = part(added, Key.ANY, change) if change.method == "extend" else added
+    guarded = (value.under(change.guards) for value in added)
+    return sequence(change, (*part([whole], Key.ANY, change), *guarded))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devlint.devices.flow import local_dependants
 from devlint.ir.definitions import Class, Function
 from devlint.ir.terms import Attribute, Call, Run, Term
+from devlint.ir.uses import dependants
 from devlint.project.callers import ancestry
 from devlint.project.classes import method_of, outside_bases
 from devlint.project.names import api, definition_of, last_name
@@ -65,7 +65,7 @@ def _started(call: Call) -> tuple[list[Term], str]:
     ) or name == frameworks.PROCESS_POOL:
         jobs = (
             t
-            for t in local_dependants(call)
+            for t in dependants(call)
             if isinstance(t, Call) and t.method in frameworks.POOL_METHODS
         )
         given = [call.argument(None, "initializer"), *(job.argument(0) for job in jobs)]

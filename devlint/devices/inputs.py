@@ -1,10 +1,13 @@
-"""Which parameters of a function are tensors, by their annotations and their uses."""
+"""What a function's inputs are, by their annotations and by how the body uses them."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from devlint.devices.devices import Device, Where
-from devlint.devices.operations import is_anothers_method, operands_of
-from devlint.devices.value import Kind, Value, unplaced
+from devlint.devices.loaders import batches, runs_in_a_loader
+from devlint.devices.operations import operands_of
+from devlint.devices.value import Kind, Value, container, unplaced
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -17,158 +20,198 @@ from devlint.ir.terms import (
     Param,
     Run,
     Term,
+    path_of,
     remembered,
     written_parts,
 )
+from devlint.ir.uses import users
 from devlint.project.classes import is_module_class, self_class
 from devlint.project.names import api, last_name, qualified
-from devlint.project.resolve import leaves
+from devlint.project.resolve import inlined, is_none, leaves
 from devlint.torch_api import tensors, word_set
+from devlint.torch_api.frameworks import DATA_LOADERS
 from devlint.torch_api.words import SCALAR_WORDS, words
 
-_ALSO_ON_OTHER_TYPES = word_set("split sort add index select")
 _PLAIN_DATA = word_set("list tuple dict int float str numpy.ndarray")
-_ALSO_ON_ARRAYS = word_set("shape dtype")
+_NUMBERS = word_set("int float bool str")
+_UNIONS = word_set("Optional Union")
+_ALSO_ON_ARRAYS = word_set("shape dtype device")
+_ALSO_ON_OTHER_TYPES = word_set("split sort add index select")
+_ARITHMETIC = word_set("+ - * / @")
 
 
 def parameter_value(param: Param) -> Value:
-    device = Device(Where.SAME_AS, param)
+    run = param.run
+    given = Value(Kind.MAYBE, Device(Where.SAME_AS, param), is_input=True)
     if defined := self_class(param):
-        return Value(Kind.MODULE, device) if is_module_class(defined) else unplaced(param)
-    spelled = (
-        [qualified(part) for part in written_parts(param.annotation)] if param.annotation else []
-    )
-    containers = any(
-        name.lower().rpartition(".")[2]
-        in ("list", "dict", "tuple", "sequence", "callable", "ndarray", "int", "float")
-        for name in spelled
-    )
-    if not containers and any(name in tensors.TENSOR_TYPES for name in spelled):
-        return Value(Kind.TENSOR, device)
-    if any(name in tensors.MODULE for name in spelled) and not containers:
-        return Value(Kind.MODULE, device)
-    named = {name.rpartition(".")[2] for name in spelled} - {"", "Optional", "Union"}
-    if param.name not in param.run.params:
-        return unplaced(param)  # `*args` or `**kwargs`.
-    if (named and named <= {"int", "float", "bool", "str"}) or (
-        isinstance(param.default, Const) and param.default.value is not None
+        return replace(given, kind=Kind.MODULE) if is_module_class(defined) else given
+    if param.name not in run.params:
+        return replace(given, is_input=False, is_guess=True)  # `*args` or `**kwargs`.
+    spelled = _alternatives(param.annotation)
+    if spelled & DATA_LOADERS and spelled <= DATA_LOADERS:
+        return container(param, [batches(param, Kind.MAYBE)])
+    kind = declared_kind(param.annotation)
+    if kind is Kind.MAYBE and isinstance(param.default, Const) and not is_none(param.default):
+        kind = Kind.NUMBER
+    if kind in (Kind.NUMBER, Kind.ARRAY):
+        return unplaced(param, kind)
+    if runs_in_a_loader(run):
+        return Value(kind, Device(Where.CPU, param))
+    return replace(given, kind=kind)
+
+
+def declared_kind(annotation: Term | None) -> Kind:
+    spelled = _alternatives(annotation)
+    for kind, names in (
+        (Kind.TENSOR, tensors.TENSOR_TYPES),
+        (Kind.MODULE, tensors.MODULE),
+        (Kind.NUMBER, _NUMBERS),
+        (Kind.ARRAY, {"numpy.ndarray", "numpy.typing.NDArray"}),
     ):
-        return unplaced(param, Kind.NUMBER)
-    return Value(
-        Kind.TENSOR if param in used_as_tensors(param.run) and not containers else Kind.MAYBE,
-        device,
-    )
+        if spelled and spelled <= names:
+            return kind
+    return Kind.MAYBE
+
+
+def holds_tensors(annotation: Term | None) -> bool:
+    """Whether it is that of a list, a tuple or a dict of nothing but tensors."""
+    if not isinstance(annotation, Item):
+        return False
+    inside = annotation.key
+    listed = inside.items if isinstance(inside, Collection) else (inside,)
+    if last_name(annotation.base) in _UNIONS:
+        return all(holds_tensors(each) or is_none(each) for each in listed)
+    kinds = [declared_kind(each) for each in listed if type(each) is not Term]
+    is_mapping = last_name(annotation.base).lower() in ("dict", "mapping")
+    return set(kinds[is_mapping:]) == {Kind.TENSOR}
+
+
+def _alternatives(annotation: Term | None) -> set[str]:
+    """The types that an annotation allows, but for None."""
+    if annotation is None or is_none(annotation):
+        return set()
+    if isinstance(annotation, Operation):
+        return {name for side in annotation.operands for name in _alternatives(side)}
+    if not isinstance(annotation, Item):
+        return {annotation.value if isinstance(annotation, Const) else qualified(annotation)}  # type: ignore[arg-type]
+    inside = annotation.key
+    listed = inside.items if isinstance(inside, Collection) else (inside,)
+    if last_name(annotation.base) in _UNIONS:
+        return {name for each in listed for name in _alternatives(each)}
+    is_wrapper = qualified(annotation.base).startswith(("jaxtyping.", "typing.Annotated"))
+    return _alternatives(listed[0] if is_wrapper and listed else annotation.base)
+
+
+def is_used_as_a_tensor(term: Term) -> bool:
+    """Whether the body does something with this value that only a tensor allows."""
+    used = _used_as_tensors(term.run)
+    return term in used or (isinstance(term, Attribute | Item) and path_of(term) in used)
 
 
 @remembered
-def used_as_tensors(run: Run) -> set[Term]:
-    """The values on which the body does something that only a tensor allows."""
+def _used_as_tensors(run: Run) -> set[object]:
     in_step = is_network_step(run)
-    telling = tensors.TENSOR_ONLY - {"float"} | {"size"}
-    properties = tensors.TENSOR_PROPERTIES | (_ALSO_ON_ARRAYS | {"device"} if in_step else set())
-    arrays = _later_inputs_of_numpy(run) if in_step else set()
-    used: list[Term | None] = [
-        t.base
-        for t in run.terms
-        if isinstance(t, Attribute) and t.name in properties
-        if t.name != "device" or isinstance(_whole_of(t.base), Param)
-        if t.name not in _ALSO_ON_ARRAYS or _whole_of(t.base) not in arrays
-    ]
-    for call in run.calls:
-        if is_anothers_method(call):
-            continue
-        name, operands = api(call), operands_of(call)
-        is_operation = operands is not None and call.method not in _ALSO_ON_OTHER_TYPES
-        is_reshape = call.method == "view" and len(call.arguments) > 1
-        if not name and (call.method in telling or is_reshape or (in_step and is_operation)):
-            used.append(call.receiver)
-        if name in tensors.LIKE_FACTORIES:
-            used.append(call.argument(0, "input"))
-        if not operands or not operands.only_tensors or operands.joins:
-            continue
-        if name and name.rpartition(".")[2] not in tensors.NUMBER_FIRST:
-            used += operands.terms[:1]
-        if operands.strict and (call.method or "") not in ("scatter", "scatter_", "einsum"):
-            used += [t for t in operands.terms if not words(last_name(t)) & SCALAR_WORDS - {"t"}]
-    found = {root for term in used if (root := _whole_of(term))}
-    if in_step and len(run.params) > 1:
-        found |= _forward_inputs(run)
+    inputs = list(run.params.values())[1:]
+    arrays = {_whole(call.argument(0)) for call in run.calls if api(call).startswith("numpy.")}
+    used: list[Term | None] = []
+    for term in run.terms:
+        if isinstance(term, Attribute):
+            is_telling = in_step and term.name in _ALSO_ON_ARRAYS and _whole(term.base) in inputs
+            if term.name in tensors.TENSOR_PROPERTIES or (
+                is_telling and _whole(term.base) not in arrays.intersection(inputs[1:])
+            ):
+                used.append(term.base)
+        elif isinstance(term, Operation) and in_step and term.operator in _ARITHMETIC:
+            # A later input of `forward` may as well be a number.
+            first = [each for each in inputs[:1] if words(last_name(each)).isdisjoint(SCALAR_WORDS)]
+            used += [side for side in term.operands if _whole(side) in first]
+        elif isinstance(term, Call):
+            used += _tensor_arguments(term, in_step)
+    found = {whole for term in used if (whole := _whole(term))}
+    paths = (path_of(each) for each in found if not isinstance(each, Name))
+    return {*found, *filter(None, paths)}
+
+
+def _tensor_arguments(call: Call, in_step: bool) -> list[Term | None]:
+    operands, method = operands_of(call), call.method
+    found: list[Term | None] = []
+    if operands and not operands.joins:
+        found += [term for term in operands.terms if operands.must_be_tensor(term)]
+    if api(call) in tensors.LIKE_FACTORIES:
+        found.append(call.argument(0, "input"))
+    dtype = call.argument(None, "dtype") if api(call).startswith("torch.") else None
+    if isinstance(dtype, Attribute) and dtype.name == "dtype" and _is_measured(dtype.base):
+        found.append(dtype.base)  # Torch refuses the dtype of an array.
+    if api(call) or (method == "gather" and not operands):
+        return found
+    is_telling = method in tensors.TENSOR_ONLY - {"float"} or method == "size"
+    is_reshape = method == "view" and len(call.arguments) > 1
+    if is_telling or is_reshape or (in_step and operands and method not in _ALSO_ON_OTHER_TYPES):
+        found.append(call.receiver)
     return found
 
 
-def _later_inputs_of_numpy(run: Run) -> set[Term | None]:
-    """After its first input, `forward` may be given arrays, which have a shape as well."""
-    given = {_whole_of(call.argument(0)) for call in run.calls if api(call).startswith("numpy.")}
-    return given.intersection(list(run.params.values())[2:])
-
-
-@remembered
-def counts(run: Run) -> set[Term | None]:
-    """The results of the project's helpers that the body counts up to, and so takes for numbers."""
-    limits = (call.argument(0) for call in run.calls if api(call) in ("torch.arange", "range"))
-    held = (limit.value for limit in limits if isinstance(limit, Name))
-    return {call for call in held if isinstance(call, Call) and not (api(call) or call.receiver)}
+def _is_measured(held: Term) -> bool:
+    """A pretrained model has a dtype too, but no shape."""
+    reads = (read for read in users(_whole(held) or held) for read in users(read))
+    return any(isinstance(read, Attribute) and read.name in ("shape", "ndim") for read in reads)
 
 
 def is_network_step(run: Run) -> bool:
     return run.function is not None and run.function.name in tensors.NETWORK_STEPS
 
 
-def _whole_of(term: Term | None) -> Term | None:
+def _whole(term: Term | None) -> Term | None:
     """The value that a variable holds, or that it is a slice of."""
-    while isinstance(term, Name | Item):
-        is_slice = isinstance(term, Item) and not isinstance(term.key, Const)
-        if isinstance(term, Item) and term.unpacked and term.value is None:
-            break
-        term = term.base if isinstance(term, Item) and is_slice else term.value
-    return term
+    while True:
+        if isinstance(term, Item) and isinstance(term.key, Collection):
+            term = term.base
+        elif isinstance(term, Name | Attribute | Item) and term.value is not None:
+            term = term.value
+        else:
+            return term
 
 
-def _forward_inputs(run: Run) -> set[Term]:
-    """The first input of `forward` is a tensor if it is used in arithmetic, as is an index."""
-    first = list(run.params.values())[1]
-    in_arithmetic = any(
-        _whole_of(operand) is first
-        for term in run.terms
-        if isinstance(term, Operation) and term.operator in ("+", "-", "*", "/", "@")
-        for operand in term.operands
+def is_tested_as_no_tensor(held: Term, guards: Guards) -> bool:
+    """Whether what a variable holds gets past the guards only if it is not a tensor."""
+    return any(held in _no_tensors(test, holds) for test, holds, _ in guards)
+
+
+@remembered
+def _no_tensors(test: Term, holds: bool) -> frozenset[Term]:
+    if isinstance(test, Name) and test.value:
+        return _no_tensors(test.value, holds)
+    if isinstance(test, Call) and (helper := inlined(test, 0)) and len(helper.returns) == 1:
+        return _no_tensors(helper.returns[0], holds)
+    if isinstance(test, Operation) and test.operator == "not":
+        return _no_tensors(test.operands[0], not holds)
+    if isinstance(test, Operation) and test.operator in ("and", "or"):
+        first, second = (_no_tensors(side, holds) for side in test.operands)
+        return first | second if (test.operator == "and") == holds else first & second
+    is_denial = isinstance(test, Operation) and test.operator in ("!=", "is not")
+    asked = (
+        asked_for_a_tensor(test)
+        if holds is is_denial
+        else _asked_for_plain_data(test)
+        if holds
+        else None
     )
-    per_sample = {
-        key
-        for term in run.terms
-        if isinstance(term, Attribute)
-        and term.name in ("unsqueeze", "view", "reshape")
-        and isinstance(term.base, Item)
-        if (key := _whole_of(term.base.key)) and isinstance(key, Param)
-    }
-    return per_sample | (
-        {first} if in_arithmetic and not words(last_name(first)) & SCALAR_WORDS else set()
-    )
+    held = getattr(asked, "value", None)
+    while isinstance(held, Name) and held.run is not test.run and held.value:
+        held = held.value  # The argument of a helper that makes the test.
+    return frozenset({held, *leaves(held, 0)}) if isinstance(held, Term) else frozenset()
 
 
-def is_tested_as_no_tensor(leaf: Term, guards: Guards) -> bool:
-    """Whether a value gets past the guards only if it is not a tensor."""
-    for test, holds, _ in guards:
-        while isinstance(test, Operation) and test.operator == "not":
-            test, holds = test.operands[0], not holds
-        is_denial = isinstance(test, Operation) and test.operator in ("!=", "is not")
-        if holds is is_denial and leaf in leaves(_asked_for_a_tensor(test)):
-            return True
-        if holds and all(_asks_for_plain_data(side, leaf) for side in leaves(test, 0) or [test]):
-            return True
-    return False
-
-
-def _asks_for_plain_data(test: Term, leaf: Term) -> bool:
-    """Whether a test holds only if the value is a list, a number or an array."""
+def _asked_for_plain_data(test: Term) -> Term | None:
+    """The `x` of a test that holds only if `x` is a list, a number or an array."""
     if not isinstance(test, Call) or api(test) != "isinstance" or len(test.positional) != 2:
-        return False
+        return None
     asked, kinds = test.positional
     listed = kinds.items if isinstance(kinds, Collection) else (kinds,)
-    return leaf in leaves(asked) and all(qualified(kind) in _PLAIN_DATA for kind in listed)
+    return asked if all(qualified(kind) in _PLAIN_DATA for kind in listed) else None
 
 
-def _asked_for_a_tensor(test: Term) -> Term | None:
+def asked_for_a_tensor(test: Term) -> Term | None:
     """The `x` of `isinstance(x, Tensor)`, `is_tensor(x)` or a comparison of `type(x)`."""
     if isinstance(test, Operation) and test.operator in ("==", "is", "!=", "is not"):
         asked, kind = test.operands

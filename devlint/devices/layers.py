@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from devlint.devices.conditions import compatible
 from devlint.devices.operations import operands_of
-from devlint.devices.placements import Role, holds_no_tensor, placement_at
+from devlint.devices.placements import Role, holds_no_tensor, is_a_move, moves_to_host, placement_at
 from devlint.ir.definitions import Class
-from devlint.ir.terms import Attribute, Call, Name, Param, Term, remembered
+from devlint.ir.terms import Attribute, Call, Name, Param, Run, Term, path_of, remembered
+from devlint.project.callers import mentions
 from devlint.project.classes import (
     attribute_values,
     is_constructor,
@@ -20,7 +22,7 @@ from devlint.project.names import api, definition_of, last_name
 from devlint.project.resolve import constant, contents, leaves
 from devlint.torch_api import tensors
 from devlint.torch_api.frameworks import NETWORK_BUILDERS
-from devlint.torch_api.words import BUILDING_WORDS, CRITERION_WORDS, NETWORK_WORDS, words
+from devlint.torch_api.words import CRITERION_WORDS, INITIALISERS, NETWORK_WORDS, words
 
 _NESTING = 3
 
@@ -90,13 +92,6 @@ def _derives_from(term: Term | None, origin: Term) -> bool:
     return term is origin
 
 
-def holds_weights(defined: Class) -> bool:
-    """Whether instances certainly have parameters, and so are meant to be moved."""
-    init = method_of(defined, "__init__")
-    held = (leaf for store in (init.run.stores if init else ()) for leaf in leaves(store.value))
-    return any(isinstance(leaf, Call) and builds_weights(leaf) for leaf in held)
-
-
 def builds_no_tensor(built: Term | None) -> bool:
     """Whether a call builds a module of the project's that has nothing to move."""
     defined = definition_of(built.function) if isinstance(built, Call) else None
@@ -124,18 +119,11 @@ def may_have_nothing_to_move(module: Term | None) -> bool:
     built = leaves(module)
     if holds_no_tensor(module) or (built and all(map(builds_no_tensor, built))):
         return True
-    return _is_named_as_a_loss(module) and not any(
+    return bool(words(last_name(module)) & CRITERION_WORDS) and not any(
         isinstance(leaf, Call)
         and (builds_weights(leaf) or (api(leaf) in tensors.LOSS_LAYERS and leaf.arguments))
         for leaf in leaves(module)
     )
-
-
-def _is_named_as_a_loss(module: Term | None) -> bool:
-    if not isinstance(module, Call):
-        return bool(words(last_name(module)) & CRITERION_WORDS)
-    said = words(last_name(module.function))
-    return bool(said & BUILDING_WORDS and said & (CRITERION_WORDS | {"loss"}))
 
 
 def _tracks_anything(norm: Call) -> bool:
@@ -149,16 +137,6 @@ def mentions_devices(defined: Class) -> bool:
         or (call.has_stars and call.method != "__init__" and not api(call))
         for run in method_runs(defined, r"cuda|device|\.to\(|\*\*")
         if run.function and run.function.name != "forward"
-        for call in run.calls
-    )
-
-
-@remembered
-def leaves_device(defined: Class) -> bool:
-    runs = method_runs(defined, r"\.cpu\(|\.numpy\(|\.item\(|\.tolist\(|[\"']cpu", inherited=False)
-    return any(
-        call.method in ("cpu", "numpy", "item", "tolist", "to")
-        for run in runs
         for call in run.calls
     )
 
@@ -180,12 +158,34 @@ def moves_its_own_tensors(defined: Class) -> bool:
     return is_listed or any(method_of(defined, hook) for hook in ("to", "_apply", "cuda"))
 
 
-def may_hold_tensors(defined: Class) -> bool:
-    """False for a plain class whose methods do nothing that torch has a name for."""
-    return not set(outside_bases(defined)) <= tensors.PLAIN_BASES or any(
-        api(call).startswith("torch.")
-        or call.method in tensors.MOVES | {"load_state_dict", "copy_"}
-        or (call.method not in ("add", "split", "sort") and operands_of(call) is not None)
-        for run in method_runs(defined, "")
-        for call in run.calls
-    )
+def was_moved_in_passing(read: Term) -> bool:
+    """Whether a move has taken a module along in passing, as in `net.cpu().state_dict()`."""
+    held = getattr(read, "value", None)
+    moves = _moves_in_passing(read.run).get((path_of(read), held), ())
+    earlier = [m for m in moves if m.order < read.order and compatible(m.guards, read.guards)]
+    return bool(earlier) and (moves_to_host(earlier[-1]) or not is_self(read))
+
+
+@remembered
+def _moves_in_passing(run: Run) -> dict[tuple[str | None, Term | None], list[Call]]:
+    found: dict[tuple[str | None, Term | None], list[Call]] = {}
+    for call in run.calls:
+        held = call.receiver
+        if (
+            isinstance(held, Name | Attribute)
+            and is_a_move(call)
+            and (is_self(held) or not call.discarded)
+        ):
+            found.setdefault((path_of(held), held.value), []).append(call)
+    return found
+
+
+def builds_its_object(run: Run, seen: frozenset[Run] = frozenset()) -> bool:
+    """Whether it is a constructor, torch's hook for initialising, or only ever used by those."""
+    function = run.function
+    if function is None or function.name in tensors.NETWORK_STEPS:
+        return False
+    if is_constructor(run) or function.name in INITIALISERS:
+        return True
+    users = {read.run for read in mentions(function)} - {run, *seen}
+    return bool(users) and all(builds_its_object(user, seen | {run}) for user in users)

@@ -1,17 +1,21 @@
-"""The operations that need their tensor operands on one device."""
+"""The operations that need their operands on one device, or on the CPU."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import Any
 
+from devlint.devices.combining import operand_values
 from devlint.devices.conditions import compatible
-from devlint.devices.devices import MAY_BE_GPU, Where
+from devlint.devices.devices import Device, Where
 from devlint.devices.effects import is_triton_launch
-from devlint.devices.layers import builds_weights, feeds_first_input_to_weights
-from devlint.devices.operations import Operands, operands_of
-from devlint.devices.tensors import is_tensor, operand_values, values
-from devlint.devices.value import Kind, Value
+from devlint.devices.flow import is_tensor, values
+from devlint.devices.layers import builds_weights
+from devlint.devices.operations import Operands, cpu_inputs, numpy_inputs, operands_of
+from devlint.devices.value import Kind, Value, Values, contents
 from devlint.ir.terms import (
     Call,
     Collection,
@@ -26,42 +30,43 @@ from devlint.ir.terms import (
     remembered,
     written_parts,
 )
-from devlint.project.names import api
-from devlint.project.resolve import class_of, is_reachable, leaves, merge_guards
-from devlint.torch_api import tensors
+from devlint.project.classes import self_attribute
+from devlint.project.names import api, last_name
+from devlint.project.resolve import HOPS, callee, is_reachable, leaves, merge_guards
+from devlint.torch_api import cuda, tensors
 from devlint.torch_api.words import NETWORK_WORDS, words
 
 _INPUT_KEYWORDS = ("mask", "input_ids", "pixel_values", "labels")
 
 
-def loss_weights(loss: Value) -> list[Term]:
-    """The tensors that a loss layer was built with, if nothing has moved it since."""
-    built = loss.made_by
-    if not built or api(built) not in tensors.LOSS_LAYERS or loss.device.where is not Where.DEFAULT:
-        return []
-    return list(filter(None, (built.argument(0, "weight"), built.argument(None, "pos_weight"))))
+class Need(Enum):
+    ONE_DEVICE = "all operands on one device"
+    NUMPY = "the data on the CPU, for NumPy to read"
+    CPU = "an argument on the CPU, wherever the others are"
 
 
 @dataclass(frozen=True, eq=False)
 class Side:
     term: Term
-    values: tuple[Value, ...]
+    values: Values
     takes_scalar: bool | None = None
     """Whether a CPU tensor without dimensions is accepted here. None leaves it to the meeting."""
 
 
 @dataclass(frozen=True, eq=False)
 class Meeting:
-    """An operation that needs its tensor operands on one device."""
-
     term: Term
     sides: tuple[Side, ...]
-    strict: bool
+    strict: bool = False
+    """Even a CPU tensor without dimensions is refused."""
     first_decides: bool = False
     """Only a first side on the CPU is at fault, as in `table[index]`."""
+    need: Need = Need.ONE_DEVICE
+    is_with_a_network: bool = False
+    """The first side is called, and holds the others to its device if it has weights."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Encounter:
     """One value of one side of a meeting, beside another side."""
 
@@ -69,12 +74,24 @@ class Encounter:
     side: Side
     value: Value
     other: Side
+    calls: tuple[Call, ...] = ()
+    """The calls that lead to the meeting, outermost first. The values are the first caller's."""
+    declared: Encounter | None = None
+    """The same, in terms of the inputs of the function that has the meeting."""
+    memo: dict[Any, Any] = field(default_factory=dict)
 
     @property
+    def outermost(self) -> Term:
+        return self.calls[0] if self.calls else self.meeting.term
+
+    @cached_property
     def guards(self) -> Guards:
-        return merge_guards(self.meeting.term.guards, self.value.device.guards)
+        found = merge_guards(self.meeting.term.guards, self.value.device.guards)
+        for call in self.calls:
+            found = merge_guards(call.guards, found)
+        return found
 
-    @property
+    @cached_property
     def others(self) -> list[Value]:
         """What the other side may be when this value gets here."""
         # The items of a list may come from different rounds of a loop.
@@ -83,38 +100,30 @@ class Encounter:
         return [
             value
             for value in self.other.values
-            if value.kind is not Kind.NUMBER and compatible(value.device.guards, guards)
+            if value.has_device and compatible(value.device.guards, guards)
         ]
 
     @property
-    def refuses_host(self) -> bool:
-        """Whether torch raises if this value is on the CPU and the other side is not."""
-        meeting, first = self.meeting, self.meeting.sides[0]
-        if meeting.first_decides and self.side is not first:
-            return False
-        if self.value.kind is Kind.MODULE:
-            return has_weights(self.value)
-        in_place = isinstance(meeting.term, Call) and (meeting.term.method or "").endswith("_")
-        in_place = (in_place or getattr(meeting.term, "in_place", False)) and self.side is first
-        if meeting.first_decides and not any(
-            value.has_dimensions is not False for value in self.others
-        ):
-            return False
-        if self.value.has_dimensions is False and not in_place and self._takes_scalar:
-            return False
-        return (
-            meeting.strict
-            or self.side.takes_scalar is False
-            or meeting.first_decides
-            or bool(self.value.has_dimensions)
-            or (in_place and self.value.has_dimensions is False)
-        )
+    def is_first(self) -> bool:
+        return self.side.term is self.meeting.sides[0].term
 
     @property
-    def _takes_scalar(self) -> bool:
-        if _name_of(self.meeting.term) in tensors.AMONG_SCALARS:
-            return all(value.has_dimensions is False for value in self.others)
-        return bool(self.side.takes_scalar)
+    def refuses_host(self) -> bool:
+        """Whether it raises if this value is on the CPU and the other side is not."""
+        meeting, value = self.meeting, self.value
+        if meeting.need is not Need.ONE_DEVICE:
+            return self.is_first
+        if meeting.first_decides:
+            return self.is_first and any(v.has_dimensions is not False for v in self.others)
+        if meeting.is_with_a_network and self.is_first:
+            return has_weights(value)
+        if value.kind is Kind.MODULE or not value.has_device:
+            return False
+        if value.has_dimensions:
+            return True
+        if self.side.takes_scalar is None:
+            return meeting.strict
+        return not self.side.takes_scalar
 
 
 def _holds_in_every_round(guard: Guard) -> bool:
@@ -126,74 +135,65 @@ def _holds_in_every_round(guard: Guard) -> bool:
 
 def has_weights(module: Value) -> bool:
     """Whether a module certainly holds parameters."""
-    return module.made_by is not None and builds_weights(module.made_by)
+    is_built = module.kind is Kind.MODULE and module.made_by is not None
+    return is_built and module.made_by is not None and builds_weights(module.made_by)
 
 
 @remembered
 def meeting_at(term: Term) -> Meeting | None:
-    if operands := operands_of(term):
-        return _operation_meeting(term, operands)
     if isinstance(term, Item):
         return _indexed_read(term)
     if isinstance(term, Store):
         return _indexed_write(term)
-    if isinstance(term, Call) and is_triton_launch(term):
-        return Meeting(
-            term, tuple(Side(given, values(given)) for given in term.positional), strict=False
-        )
-    return (
-        _module_meeting(term)
-        if isinstance(term, Call) and not api(term) and term.arguments
-        else None
-    )
-
-
-def _name_of(term: Term) -> str:
-    """As the tables spell a function or method."""
-    if not isinstance(term, Call):
-        return ""
-    return (api(term).rpartition(".")[2] or term.method or "").removesuffix("_")
-
-
-def _operation_meeting(term: Term, operands: Operands) -> Meeting | None:
-    if len(operands.terms) < 2 and not operands.joins and _name_of(term) not in tensors.FILL_VALUES:
+    if operands := operands_of(term):
+        return _operation(term, operands)
+    if not isinstance(term, Call) or not term.arguments:
         return None
-    sides = [Side(*pair) for pair in operand_values(operands)]
-    sides = list(map(_as_tensors, sides)) if operands.joins else sides
-    if isinstance(term, Call) and not term.has_stars:
-        sides = _by_position(sides, term)
-    return Meeting(term, tuple(sides), operands.strict) if operands.joins or sides[1:] else None
+    if is_triton_launch(term):
+        return Meeting(term, tuple(Side(given, values(given)) for given in term.positional))
+    return None if api(term) or callee(term) else _network_call(term)
 
 
-def _by_position(sides: list[Side], call: Call) -> list[Side]:
-    """Applies the tables that tell one argument of a call from another."""
-    name = _name_of(call)
-    given = call.positional if api(call) or not call.receiver else [call.receiver, *call.positional]
-    numbers = [term for at, term in enumerate(given) if at in tensors.READ_AS_NUMBERS.get(name, ())]
-    sides = [side for side in sides if side.term not in numbers]
-    at = tensors.FILL_VALUES.get(name, len(given))
-    if at < len(given) and at not in tensors.SCALAR_OPERANDS.get(name, ()):
-        found = tuple(value for value in values(given[at]) if value.is_tensor)
-        sides += [Side(given[at], found)] if found else []
-    return _with_scalar_rules(sides, name, call, given)
+def _operation(term: Term, operands: Operands) -> Meeting | None:
+    if len(operands.terms) < 2 and not operands.joins:
+        return None
+    sides = tuple(
+        Side(given, found, operands.takes_scalar(operands.terms[0] if operands.joins else given))
+        for given, found in operand_values(operands, HOPS, values)
+    )
+    return Meeting(term, sides, operands.strict)
 
 
-def _with_scalar_rules(sides: list[Side], name: str, call: Call, given: list[Term]) -> list[Side]:
-    slots = tensors.SCALAR_OPERANDS.get(name)
-    if slots is None or call.has_stars:
-        return sides
-    lenient = [term for position, term in enumerate(given) if position in slots]
-    lenient += [argument.value for argument in call.arguments if argument.keyword in slots]
-    lenient += [item for term in lenient if isinstance(term, Collection) for item in term.items]
-    return [replace(side, takes_scalar=side.term in lenient) for side in sides]
+def _cpu_meetings(term: Term) -> Iterator[Meeting]:
+    if not isinstance(term, Call):
+        return
+    for need, inputs in (
+        (Need.NUMPY, numpy_inputs(term) or _reduced_lists(term)),
+        (Need.CPU, cpu_inputs(term)),
+    ):
+        for given in inputs:
+            held = tuple(contents(values(given)))
+            if term.method == "numpy" and not api(term):
+                held = tuple(value.as_tensor() for value in held)
+            wanted = Value(Kind.ARRAY, Device(Where.CPU, term))
+            yield Meeting(term, (Side(term, (wanted,)), Side(given, held)), need=need)
+
+
+def _reduced_lists(call: Call) -> list[Term]:
+    """Given a tensor these call its own method, but they convert a list of tensors."""
+    given = call.positional[:1] if api(call) in ("numpy.mean", "numpy.sum", "numpy.std") else []
+    return [term for term in given if all(v.kind is Kind.CONTAINER for v in values(term))]
 
 
 def _indexed_read(item: Item) -> Meeting | None:
     # An assignment fetches its indices from any device.
     indices = [] if item.unpacked or item in item.run.targets else _tensor_indices(item)
-    if not indices:
-        return None
-    return Meeting(item, (Side(item.base, values(item.base)), *indices), False, first_decides=True)
+    table = (
+        tuple(v for v in values(item.base) if v.is_tensor or v.device.where is Where.CPU)
+        if indices
+        else ()
+    )
+    return Meeting(item, (Side(item.base, table), *indices), first_decides=True) if table else None
 
 
 def _indexed_write(store: Store) -> Meeting | None:
@@ -203,32 +203,34 @@ def _indexed_write(store: Store) -> Meeting | None:
         return None
     if _may_be_one_item(store.value) or any(map(_makes_one_item, leaves(store.value))):
         return None
-    return Meeting(store, tuple(Side(t, values(t)) for t in (target.base, store.value)), False)
+    return Meeting(store, tuple(Side(term, values(term)) for term in (target.base, store.value)))
 
 
 def _tensor_indices(item: Item) -> list[Side]:
     key = item.key
     keys = key.items if isinstance(key, Collection) and key.kind == "tuple" else (key,)
     # One item of an index tensor has no dimensions, and is read as a Python number.
-    indices = [
+    return [
         Side(key, values(key))
         for key in keys
         if not isinstance(key, Collection | Const) and not _may_be_one_item(key)
+        if any(value.has_device for value in values(key))
     ]
-    return [side for side in indices if any(v.kind is not Kind.NUMBER for v in side.values)]
 
 
 def _may_be_one_item(index: Term) -> bool:
     found = values(index)
-    is_whole = all(
+    if all(value.has_dimensions for value in found):
+        return False
+    return not all(
         isinstance(leaf, Param)
         or (
-            (isinstance(leaf, Call) and leaf.method in (*tensors.MOVES, "long"))
-            and all(isinstance(r, Param) for r in leaves(leaf.receiver))
+            isinstance(leaf, Call)
+            and leaf.method in (*tensors.MOVES, "long")
+            and all(isinstance(moved, Param) for moved in leaves(leaf.receiver, 0))
         )
-        for leaf in leaves(index)
+        for leaf in leaves(index, 0)
     )
-    return not is_whole and not all(value.has_dimensions for value in found)
 
 
 def _makes_one_item(term: Term) -> bool:
@@ -243,84 +245,66 @@ def _makes_one_item(term: Term) -> bool:
         api(term) in tensors.DATA_FACTORIES | tensors.HOST_FACTORIES
         and isinstance(first, Collection)
         and len(items) == 1
-        and all(value.kind is Kind.NUMBER for value in values(items[0]))
+        and not any(value.is_tensor or value.kind is Kind.CONTAINER for value in values(items[0]))
     )
 
 
-def _module_meeting(call: Call) -> Meeting | None:
+def _network_call(call: Call) -> Meeting | None:
+    """A call of one of torch's layers, or of a network whose `forward` is out of sight."""
     network = call.receiver if call.method == "generate" and call.receiver else call.function
-    called = values(network)
-    if all(_is_opaque_network(network, value) for value in called):
-        return Meeting(call, (Side(network, called), *_input_sides(call)[:1]), strict=True)
-    if not all(value.kind is Kind.MODULE for value in called):
-        return None
-    builders = {api(value.made_by) if value.made_by else None for value in called}
-    sides = _input_sides(call)
-    if builders <= tensors.RECURRENT_LAYERS:
-        sides = [part for side in sides for part in _state_sides(side)]
-    if builders <= tensors.LOSS_LAYERS:
-        weights = loss_weights(called[0]) if len(called) == 1 else []
-        if len(builders) == 1:
-            name = str(*builders).rpartition(".")[2]
-            sides = _with_scalar_rules(sides, name, call, call.positional)
-        return Meeting(call, (*sides, *(Side(given, values(given)) for given in weights)), False)
-    if not all(map(has_weights, called)):
-        return None
-    if "" in builders:
-        # The project's own `forward` may move or only measure its inputs.
-        defined = class_of(network)
-        if defined is None or network is not call.function or not call.positional:
-            return None
-        sides = sides[:1] if feeds_first_input_to_weights(defined) else []
+    called = tuple(value for value in values(network) if value.has_device)
+    builders = {api(value.made_by) if value.made_by else "" for value in called}
+    if not called or not builders.isdisjoint(cuda.REPLICATORS):
+        return None  # Those wrappers take their input from any device.
+    inputs = _input_sides(call)
+    if "" not in builders and all(map(has_weights, called)):
+        sides = (Side(network, called), *inputs)
+    elif any(_may_be_a_network(network, value) for value in called):
+        # Such a network may itself move what it finds in a list or a dict.
+        first = call.arguments[0]
+        is_packed = not first.star and any(v.kind is Kind.CONTAINER for v in values(first.value))
+        sides = (Side(network, called), *inputs[: not is_packed])
     else:
-        sides = [_as_tensors(side) for side in sides]
-    return Meeting(call, (Side(network, called), *sides), strict=True) if sides else None
+        return None
+    return Meeting(call, sides, strict=True, is_with_a_network=True) if sides[1:] else None
 
 
-def _is_opaque_network(term: Term, value: Value) -> bool:
-    """Whether something that is called was moved to a GPU, and has no class that we can read."""
-    return (
-        value.made_by is None
-        and value.kind in (Kind.MAYBE, Kind.MODULE)
-        and value.device.where in MAY_BE_GPU
-        and isinstance(term, Name)
-        and bool(words(term.id) & NETWORK_WORDS)
-        and class_of(term) is None
-        # That wrapper takes its input from any device.
-        and "DataParallel" not in term.run.module.syntax.text
-    )
+def _may_be_a_network(called: Term, value: Value) -> bool:
+    """A module that has no class in sight may be a loss or a transform, unless named otherwise."""
+    is_named = bool(words(last_name(called)) & NETWORK_WORDS)
+    is_held = isinstance(called, Name) or self_attribute(called) is not None
+    is_placed = value.is_input or (value.device.where is not Where.UNKNOWN and not value.is_on_host)
+    is_unwrapped = "DataParallel" not in called.run.module.syntax.text
+    return is_named and is_held and is_placed and is_unwrapped and not value.is_tensor
 
 
 def _input_sides(call: Call) -> list[Side]:
+    """Whatever a layer is given is a tensor, or several, as an LSTM's state is."""
     given = call.positional + [
         argument.value
         for argument in call.arguments
         if argument.star == "**" or (argument.keyword or "").endswith(_INPUT_KEYWORDS)
     ]
-    return [Side(term, values(term)) for term in given]
-
-
-def _state_sides(side: Side) -> list[Side]:
-    """An LSTM's state is a pair."""
-    pairs = [leaf for leaf in leaves(side.term) if isinstance(leaf, Collection)]
-    return [Side(item, values(item)) for pair in pairs for item in pair.items] or [side]
-
-
-def _as_tensors(side: Side) -> Side:
-    """For an operation that takes only tensors, so that whatever it is given is one."""
-    return Side(
-        side.term,
-        tuple(replace(v, kind=Kind.TENSOR) if v.kind is Kind.MAYBE else v for v in side.values),
+    parts = (
+        part
+        for term in given
+        for leaf in [next((each for each in leaves(term, 0) if isinstance(each, Collection)), None)]
+        for part in (leaf.items if leaf else (term,))
     )
+    return [Side(part, tuple(v.as_tensor() for v in contents(values(part)))) for part in parts]
 
 
-def encounters_at(term: Term) -> Iterator[Encounter]:
-    meeting = meeting_at(term) if is_reachable(term) else None
-    for side in meeting.sides if meeting else ():
-        for value in side.values:
-            if meeting and compatible(value.device.guards, term.guards):
-                yield from (
-                    Encounter(meeting, side, value, other)
-                    for other in meeting.sides
-                    if other is not side
-                )
+@remembered
+def encounters_at(term: Term) -> list[Encounter]:
+    """Each value of each operand whose device is known, beside each other operand."""
+    if not is_reachable(term):
+        return []
+    return [
+        Encounter(meeting, side, value, other)
+        for meeting in filter(None, (meeting_at(term), *_cpu_meetings(term)))
+        for side in meeting.sides[: None if meeting.need is Need.ONE_DEVICE else 1]
+        for value in side.values
+        if value.device.where is not Where.UNKNOWN and compatible(value.device.guards, term.guards)
+        for other in meeting.sides
+        if other is not side
+    ]

@@ -161,12 +161,6 @@ def _flags_read_by(read: Term) -> list[Declared]:
     return [flag for source in sources for flag in declared_flags(source) if flag.name == name]
 
 
-def declaration(read: Term) -> Call | None:
-    """The one call that declares the flag, on any subject, that `args.name` reads."""
-    found = [flag.term for flag in _flags_read_by(read)]
-    return found[0] if len(found) == 1 and isinstance(found[0], Call) else None
-
-
 def declared_default(read: Term) -> Term | None:
     """The default of the flag or field, on any subject, that `args.backend` or the like reads."""
     leaf = only(read)

@@ -1,164 +1,117 @@
-"""Values that only fill a variable until the real one is there."""
+"""Values that look left on the CPU, but that code which the pass does not follow replaces.
+
+The pass goes through a loop once, so a read at its top sees only the value from before the loop.
+"""
 
 from __future__ import annotations
 
 from devlint.devices.conditions import beyond, compatible
-from devlint.devices.devices import ON_HOST
-from devlint.devices.flow import leaves_before_change, local_dependants, stored_in, users
+from devlint.devices.devices import Where
+from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter
 from devlint.devices.operations import operands_of
+from devlint.devices.value import Kind
 from devlint.ir.terms import (
     Attribute,
     Call,
     Collection,
-    Item,
     Name,
-    Operation,
+    Run,
+    Store,
     Term,
     path_of,
+    remembered,
     written_parts,
 )
+from devlint.ir.uses import dependants, stored_in, users
+from devlint.project.classes import is_self
 from devlint.project.names import api
-from devlint.project.resolve import constant, is_none, leaves, only
+from devlint.project.resolve import constant, is_none, leaves
 from devlint.torch_api import tensors
 
 
 def is_placeholder(found: Encounter) -> bool:
-    """Whether tests on the way may keep this value from the meeting, as a first dummy is kept."""
-    made, meeting, operand = found.value.device.source, found.meeting.term, found.side.term
-    guards = beyond(meeting.guards, made.guards)
+    """Whether the value only fills a variable until the real one is there."""
+    made, operation = found.value.device.source, found.meeting.term
+    has_rivals = any(not value.is_on_host for value in found.side.values if value.has_device)
+    if _is_empty(made) and (has_rivals or not _joins(operation)):
+        return True
     # It is left over only if no branch of an `if` chain applies, and the chain may be complete.
-    skipped = [
-        g
-        for g in beyond(found.value.device.guards, (*made.guards, *meeting.guards))
-        if not g.holds and not g.by_exit
-    ]
-    if len(skipped) > 1 and any(value.device.where not in ON_HOST for value in found.side.values):
+    tests = beyond(found.value.device.guards, made.guards)
+    if has_rivals and sum(not (guard.holds or guard.by_exit) for guard in tests) > 1:
         return True
-    if (
-        _starts_a_sum(found)
-        or _is_first_dummy(made)
-        or _only_declares(made)
-        or _is_replaced_in_every_branch(made)
-        or _sizes_a_list(made)
-        or (_is_empty(made) and len(found.side.values) > 1)
-        or ((_has_no_data(made) or _is_empty(made)) and not _joins(meeting))
-    ):
-        return True
-    if not guards or not isinstance(operand, Name | Attribute):
-        return False
-    path = path_of(operand)
-    if any(
-        path_of(part) == path
-        for guard in guards
+    read = found.side.term
+    tested = {
+        path_of(part)
+        for guard in beyond(operation.guards, made.guards)
+        if not any(map(is_none, guard.test.parts))
         for part in written_parts(guard.test)
-        if not _is_none_test(guard.test)
-    ):
-        return True
-    return meeting.point.loops > made.point.loops and any(
-        path_of(store.target) == path
-        and store.point.loops
-        and not compatible(store.guards, meeting.guards)
-        for store in meeting.run.stores
-    )
-
-
-def _starts_a_sum(found: Encounter) -> bool:
-    """Whether a scalar gets past a loop that replaces it only if the loop has no rounds."""
-    made, meeting = found.value.device.source, found.meeting.term
-    return found.value.has_dimensions is False and any(
-        store.point.loops > max(made.point.loops, meeting.point.loops)
-        and made.order < store.order < meeting.order
-        and path_of(store.target) == path_of(found.side.term)
-        for store in (meeting.run.stores if meeting.run is made.run else ())
-    )
+    }
+    is_tested = isinstance(read, Name | Attribute) and path_of(read) in tested
+    return is_tested or _is_replaced_in_a_loop(made, found.outermost)
 
 
 def _is_empty(made: Term) -> bool:
-    size = made.argument(0) if isinstance(made, Call) and len(made.positional) == 1 else None
-    return isinstance(made, Call) and api(made) in tensors.SHAPED_FACTORIES and constant(size) == 0
-
-
-def _has_no_data(made: Term) -> bool:
-    if not isinstance(made, Call) or api(made) not in ("torch.tensor", "torch.Tensor"):
+    if not isinstance(made, Call) or len(made.positional) > 1:
         return False
-    data = made.argument(0, "data")
-    return data is None or (isinstance(data, Collection) and data.exact and not data.items)
+    first = made.argument(0, "data")
+    if api(made) in tensors.SHAPED_FACTORIES:
+        return constant(first) == 0
+    is_empty_list = isinstance(first, Collection) and first.exact and not first.items
+    return api(made) in ("torch.tensor", "torch.Tensor") and (first is None or is_empty_list)
 
 
-def _joins(meeting: Term) -> bool:
+def _joins(operation: Term) -> bool:
     """An empty tensor is the usual start of a `cat`, which refuses it all the same."""
-    operands = operands_of(meeting) if isinstance(meeting, Call) else None
+    operands = operands_of(operation) if isinstance(operation, Call) else None
     return operands is not None and operands.joins
 
 
-def _sizes_a_list(made: Term) -> bool:
-    """As in `states = [torch.empty(0)] * steps`, whose slots are filled afterwards."""
-    lists = [user for user in users(made) if isinstance(user, Collection)]
-    repeated = [u for each in lists for u in users(each) if getattr(u, "operator", "") == "*"]
-    return bool(repeated) and any(
-        isinstance(store.target, Item)
-        and not set(repeated).isdisjoint(leaves_before_change(store.target.base))
-        for store in made.run.stores
-    )
-
-
-def _is_first_dummy(made: Term) -> bool:
-    """Whether a loop replaces the value on one branch, and reads it only on the other."""
-    reads = [
-        term
-        for term in local_dependants(made)
-        if isinstance(term, Name) and term not in made.run.targets
-        if term.point.loops > made.point.loops and made in leaves(term, 0)
-    ]
-    return bool(reads) and any(
-        path_of(store.target) == reads[0].id
-        and store.point.loops > made.point.loops
-        and not any(compatible(store.guards, read.guards) for read in reads)
-        for store in made.run.stores
-    )
-
-
-def _only_declares(made: Term) -> bool:
-    """Whether a loop replaces the value before anything reads it, unless it has no rounds."""
-    reads = [t for t in local_dependants(made) if isinstance(t, Name) and t not in made.run.targets]
+def _is_replaced_in_a_loop(made: Term, use: Term) -> bool:
+    """On another branch than the use, which then comes only in later rounds."""
+    if use.run is not made.run or use.point.loops <= made.point.loops:
+        return False
+    held = (path_of(target) for each in dependants(made, 6) for target in stored_in(each))
     return any(
-        store.point.loops > made.point.loops
-        and store.order > made.order
-        and path_of(store.target) == variable.id
-        and all(
-            read.order > store.order and read.point.loops <= made.point.loops
-            for read in reads
-            if made in leaves(read, 0)
-        )
-        for variable in stored_in(made)
-        if isinstance(variable, Name)
-        for store in made.run.stores
+        store.point.loops > made.point.loops and not compatible(store.guards, use.guards)
+        for store in _stores(made.run).get(next(filter(None, held), None), ())
     )
 
 
-def _is_replaced_in_every_branch(made: Term) -> bool:
-    """Whether both ends of an `if` and `elif` on one subject assign anew, before any read."""
-    run = made.run
-    variables = [store for store in run.stores if only(store.value, 0) is made]
-    reads = [t for t in local_dependants(made) if isinstance(t, Name) and t not in run.targets]
-    for first in variables[:1]:
-        name = path_of(first.target)
-        used = min((read.order for read in reads if _may_be(read, made)), default=len(run.terms))
-        tested = {
-            guard.test.operands[0].text + guard.test.operands[1].text: guard.test.operands[0].text
-            for store in run.stores
-            if path_of(store.target) == name and first.order < store.order < used
-            for guard in beyond(store.guards, made.guards)[:2]
-            if guard.holds and isinstance(guard.test, Operation) and guard.test.operator == "=="
-        }
-        return len(tested) > len(set(tested.values()))
-    return False
+@remembered
+def _stores(run: Run) -> dict[str | None, list[Store]]:
+    found: dict[str | None, list[Store]] = {}
+    for store in run.stores:
+        if path := path_of(store.target):
+            found.setdefault(path, []).append(store)
+    return found
 
 
-def _may_be(read: Term, made: Term) -> bool:
-    return made in leaves(read, 0)
+def may_be_moved_unseen(found: Encounter) -> bool:
+    """Unlike a tensor, a module goes along when any code that has it moves it."""
+    built = found.value.device.source
+    if found.value.device.where is not Where.DEFAULT or not isinstance(built, Call):
+        return False
+    if not all(value.kind is Kind.MODULE for value in values(built)):
+        return False
+    if built.run is not found.outermost.run:
+        return True
+    for store in built.run.stores:
+        holder: Term = store.target
+        while isinstance(holder, Attribute) and not is_self(holder.base):
+            holder = holder.base
+            if built in leaves(holder, 0):
+                return True  # Weights that are assigned afterwards bring their own device.
+    reads = [term for term in dependants(built) if term is built or built in leaves(term, 0)]
+    return any(_may_move(user, read, found) for read in reads for user in users(read))
 
 
-def _is_none_test(test: Term) -> bool:
-    return any(map(is_none, test.parts))
+def _may_move(user: Term, read: Term, found: Encounter) -> bool:
+    if isinstance(user, Store):
+        return not isinstance(user.target, Name)
+    if isinstance(user, Attribute):
+        return user.name in tensors.MOVES and not any(
+            getattr(c, "discarded", 0) for c in users(user)
+        )
+    is_handed = isinstance(user, Call) and user.function is not read and api(user) != "print"
+    return (is_handed and user not in found.calls) or isinstance(user, Collection)

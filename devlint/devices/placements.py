@@ -276,3 +276,8 @@ def is_dtype_only(call: Call, hops: int) -> bool:
         or (last_name(leaf) == "dtype" and (call.method == "to" or isinstance(leaf, Attribute)))
         for leaf in leaves(first, hops)
     )
+
+
+def is_moved(term: Term) -> bool:
+    """Whether it is the result of a move on every path, and so no list or number."""
+    return all(isinstance(leaf, Call) and leaf.method in ("to", "cuda") for leaf in leaves(term))

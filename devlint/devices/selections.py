@@ -7,10 +7,17 @@ from dataclasses import dataclass
 
 from devlint.devices.conditions import Proof, Topic, beyond, facts, guard_topics, proves, topics
 from devlint.devices.devices import CHOSEN, Device, Where, devices
-from devlint.devices.flow import call_of, dependants, local_dependants, stored_in, users
-from devlint.devices.options import Option, holder_of, is_configuration, option_reads
+from devlint.devices.options import (
+    Option,
+    fields,
+    holder_of,
+    is_configuration,
+    option_reads,
+    table_options,
+)
 from devlint.devices.placements import PLACES_DATA, Placement, Role, placements_at
-from devlint.devices.targets import is_staged_for_collective
+from devlint.devices.targets import all_placements, is_staged_for_collective
+from devlint.ir.definitions import Class
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -26,10 +33,13 @@ from devlint.ir.terms import (
     path_of,
     written_parts,
 )
+from devlint.ir.uses import call_of, dependants, stored_in, users
 from devlint.project.callers import entries
+from devlint.project.classes import is_constructor, method_runs, owner_of
 from devlint.project.names import api, definition_of, last_name, qualified
 from devlint.project.resolve import constant, leaves
 from devlint.torch_api import cuda
+from devlint.torch_api.words import Meaning, meaning_of
 
 _USER = Topic.OPTION | Topic.PLACEMENT | Topic.GPU_FEATURE
 
@@ -52,7 +62,7 @@ class Selection:
 
     def _stores(self) -> list[Store]:
         starts = (self.test, *self.gpu_sites)
-        return [t for start in starts for t in local_dependants(start)[:12] if isinstance(t, Store)]
+        return [t for start in starts for t in dependants(start, 12) if isinstance(t, Store)]
 
     @property
     def sets_an_option(self) -> bool:
@@ -84,10 +94,10 @@ class Selection:
 
     def _fills_in(self, option: Option) -> bool:
         """Whether the outcome is passed under the option's name, to build what holds the option."""
-        outcome = {term for site in self.gpu_sites for term in local_dependants(site)[:12]}
+        outcome = {term for site in self.gpu_sites for term in dependants(site, 12)}
         reads = {read for read, other in option_reads(self.test.run) if other.name == option.name}
         return any(
-            not reads.isdisjoint(local_dependants(call))
+            not reads.isdisjoint(dependants(call))
             for call in outcome
             if isinstance(call, Call) and call.argument(None, option.name) in outcome
         )
@@ -125,7 +135,7 @@ def hardware_selections(run: Run) -> Iterator[Selection]:
     for test, found in sites.items():
         used = [placement for site in found for placement in _consumers(site)]
         if (
-            used
+            (used or _is_handed_out(found))
             and not _heeds_the_user(used)
             and not _is_only_a_default(found)
             and not _callers_heed(run)
@@ -189,22 +199,17 @@ def _is_a_cuda_type(term: Term) -> bool:
 
 
 def _consumers(site: Term) -> Iterator[Placement]:
-    """The placements of data that a GPU site leads to."""
+    """The placements of data in the file that a GPU site leads to."""
     if isinstance(site, Call) and not api(site).startswith("torch.accelerator"):
         if not is_staged_for_collective(site):
             yield next(iter(placements_at(site)), Placement(site, Role.MOVE, None))
         return
-    for term in dependants(site):
-        for placement in placements_at(term) if isinstance(term, Call) else ():
-            is_fed = any(device.source.node is site.node for device in placement.devices) or (
-                site in leaves(placement.call.function)
-            )
-            if (
-                is_fed
-                and placement.role in PLACES_DATA | {Role.HAND_ON}
-                and not is_staged_for_collective(placement.call)
-            ):
-                yield placement
+    for placement in all_placements(site.run.module):
+        is_fed = any(device.source.node is site.node for device in placement.devices)
+        is_typed = placement.spec is None and site in leaves(placement.call.function)
+        places = placement.role in PLACES_DATA | {Role.HAND_ON}
+        if (is_fed or is_typed) and places and not is_staged_for_collective(placement.call):
+            yield placement
 
 
 def _heeds_the_user(used: list[Placement]) -> bool:
@@ -217,7 +222,20 @@ def _heeds_the_user(used: list[Placement]) -> bool:
         for device in placement.devices
         if not _only_counts_without_a_gpu(device)
     )
-    return is_overridden or all(guard_topics(placement.call.guards) & _USER for placement in used)
+    is_always_asked = bool(used) and all(guard_topics(p.call.guards) & _USER for p in used)
+    return is_overridden or is_always_asked
+
+
+def _is_handed_out(sites: list[Term]) -> bool:
+    """Whether the outcome is returned or kept as a device, for code out of sight to place with."""
+    later = [term for site in sites for term in dependants(site, 8)]
+    kept = (term.target for term in later if isinstance(term, Store))
+    is_kept = any(
+        meaning_of(last_name(target)) is Meaning.DEVICE
+        and (not isinstance(target, Name) or not target.run.function)
+        for target in kept
+    )
+    return is_kept or any(term in term.run.returns for term in later)
 
 
 def _only_counts_without_a_gpu(device: Device) -> bool:
@@ -229,7 +247,7 @@ def _only_counts_without_a_gpu(device: Device) -> bool:
 
 
 def _is_only_a_default(sites: list[Term]) -> bool:
-    later = {term for site in sites for term in local_dependants(site)[:12]}
+    later = {term for site in sites for term in dependants(site, 12)}
     return any(isinstance(term, Call) and term.argument(None, "default") in later for term in later)
 
 
@@ -250,3 +268,22 @@ def _tries_both(sites: list[Term]) -> bool:
         if definition_of(call.function)
         for other in call.run.calls
     )
+
+
+def visible_options(run: Run) -> Iterator[tuple[Term | None, Option]]:
+    """The device options within reach of a body, each with a place where the body can read it."""
+    yield from option_reads(run)
+    yield from ((None, option) for option in table_options(run))
+    for param in run.params.values():
+        defined = definition_of(param.annotation) if isinstance(param, Param) else None
+        if isinstance(defined, Class):
+            yield from ((None, option) for option in fields(defined))
+    if owner := owner_of(run):
+        yield from ((None, option) for option in fields(owner))
+        if run.function and run.function.is_decorated("staticmethod", "classmethod"):
+            return  # There is no object yet, to have been given an option.
+        for method in method_runs(owner, r"(?i:cuda|gpu|cpu|device)"):
+            for _, option in option_reads(method) if method is not run else ():
+                is_its_own = isinstance(option.term, Param) and option.term.run is method
+                if is_constructor(method) or not is_its_own:
+                    yield None, option

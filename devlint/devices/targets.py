@@ -3,35 +3,31 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from devlint.devices.conditions import Proof, proves
-from devlint.devices.devices import CHOSEN, Device, Where
-from devlint.devices.flow import local_dependants, users
+from devlint.devices.devices import CHOSEN, Device, Where, devices
+from devlint.devices.layers import may_have_nothing_to_move
 from devlint.devices.placements import PLACES_DATA, Placement, Role, placement_at, placements
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Call, Const, Imported, Item, Name, Store, Term, remembered
-from devlint.project.callers import modules_naming
+from devlint.ir.terms import (
+    Call,
+    Collection,
+    Const,
+    Imported,
+    Item,
+    Name,
+    Store,
+    Term,
+    remembered,
+    written_parts,
+)
+from devlint.ir.uses import dependants, users
 from devlint.project.names import api, last_name
 from devlint.project.resolve import leaves
 from devlint.torch_api import cuda
 
-PLACING = (
-    r"cuda|accelerator\.[scdm]|\.to\((?![\w.\[\]]*(?:(?<!self)(?<!args)\.device|dtype)[,)]|torch\.(?!device))"
-    r"|device(?:_ids?)?\s*=(?!=|\s*[\w.\[\]]*(?<!self)(?<!args)\.device[,)\n])|\.device\(|Parallel\(|map_location|\.load\(|device_map"
-)
-"""For triage: a device argument, unless it is seen to be a tensor's device or a dtype."""
 _STAGING_STEPS = 40
-_GPU_WORDS = ("cuda", "CUDA", "torch.accelerator", "Parallel(", "device_map={")
-# Apart, each pattern starts with a literal, which `re` finds many times faster.
-_GPU_LITERALS = (
-    r""""(?:[gG][pP][uU]|CPU)""",
-    r"""'(?:[gG][pP][uU]|CPU)""",
-    r"""\.to\(\[?["']?\d""",
-    *(
-        rf"""{word}\w*\s*[=(]\s*\[?["']?\d"""
-        for word in ("evice", "EVICE", "gpu", "Gpu", "GPU", "rank", "RANK")
-    ),
-)
 
 
 @dataclass(eq=False)
@@ -50,6 +46,11 @@ class Target:
         ]
 
     @property
+    def moves_data(self) -> bool:
+        """False if all that it moves is a loss, or another module without weights."""
+        return not all(may_have_nothing_to_move(p.subject) for p, _ in self.data_uses)
+
+    @property
     def spelling(self) -> str:
         """How a message quotes it."""
         site = self.site
@@ -59,10 +60,15 @@ class Target:
             return "a CUDA tensor type"
         return "`.cuda()`" if site.method == "cuda" else f"`{site.function.text}`"
 
-    @property
+    @cached_property
     def is_default(self) -> bool:
-        """Whether it only stands in for a choice that the user left open."""
+        """Whether it only stands in for a choice that the user left open, or is that choice."""
         run = self.site.run
+        function = run.function
+        while function and function.name != "cuda":
+            function = function.outer
+        if function:
+            return True  # A class's own `cuda()` is its caller's request for a GPU.
         if run.function is None and run is not run.module.run:
             return True
         if self.site in run.defaults:
@@ -70,9 +76,9 @@ class Target:
         home = run.function.home if run.function and run.function.name == "<lambda>" else None
         if home and any(getattr(t, "definition", None) is run.function for t in home.defaults):
             return True
-        if any(_declares_default(user, self.site) for user in local_dependants(self.site)[:8]):
+        if any(_declares_default(user, self.site) for user in dependants(self.site, 8)):
             return True
-        return all(
+        return bool(self.uses) and all(
             proves(device.guards, Proof.UNSET, Proof.EXACT)
             or any(
                 other.where in CHOSEN | {Where.SAME_AS, Where.UNKNOWN}
@@ -81,9 +87,16 @@ class Target:
             for placement, device in self.data_uses or self.uses
         )
 
+    def is_written_at(self, placement: Placement) -> bool:
+        """Whether that call spells it out, and does not read it from a variable."""
+        spec = placement.spec
+        return placement.call is self.site or (
+            spec is not None and self.site in written_parts(spec)
+        )
+
     def _is_class_constant(self) -> bool:
         """Capitals say that a class attribute is no setting."""
-        stores = (user for user in local_dependants(self.site)[:4] if isinstance(user, Store))
+        stores = (user for user in dependants(self.site, 4) if isinstance(user, Store))
         return any(last_name(store.target).isupper() for store in stores) and all(
             device.guards == placement.call.guards for placement, device in self.uses
         )
@@ -91,52 +104,41 @@ class Target:
 
 def _declares_default(user: Term, site: Term) -> bool:
     given = user.argument(None, "default") if isinstance(user, Call) else None
-    return given is not None and given in local_dependants(site)
+    return given is not None and given in dependants(site)
 
 
+@remembered
 def all_placements(module: Module) -> list[Placement]:
     """The file's placements, but for those that only follow a tensor."""
-    found = (placement for run in module.runs(PLACING) for placement in placements(run))
+    found = (placement for run in module.bodies for placement in placements(run))
     return [placement for placement in found if not placement.follows_a_tensor]
 
 
 def targets(module: Module, where: Where) -> list[Target]:
     """The file's targets of one kind: INDEX, CURRENT or INVALID."""
-    if _exported_literals(module):
-        module.project.note_search()
-    return _targets(module, where)
-
-
-@remembered
-def _targets(module: Module, where: Where) -> list[Target]:
-    found = {
-        site: Target(t.site, t.where, t.index, list(t.uses))
-        for site, t in _own_targets(module).items()
-        if t.where is where
-    }
-    for name in _exported_literals(module):
-        for other in modules_naming(module, name)[1:]:
-            elsewhere = [p for run in other.runs(rf"\b{name}\b") for p in placements(run)]
-            _collect(module, elsewhere, found)
-    return [target for target in found.values() if target.where is where]
+    return [target for target in _own_targets(module).values() if target.where is where]
 
 
 @remembered
 def _own_targets(module: Module) -> dict[object, Target]:
     found: dict[object, Target] = {}
-    if module.may_mention(_GPU_WORDS) or any(map(module.may_match, _GPU_LITERALS)):
-        _collect(module, all_placements(module), found)
+    _collect(module, all_placements(module), found)
+    # Other files may place things with a global, even if this one does not.
+    for store in (each for each in module.run.stores if each not in module.run.defaults):
+        named = [
+            part
+            for part in written_parts(store.value)
+            if isinstance(part, Const) and str(part.value).startswith("cuda:")
+        ]
+        is_a_device = (
+            isinstance(store.target, Name) and named and not isinstance(store.value, Collection)
+        )
+        for device in devices(store.value) if is_a_device else ():
+            if device.where is Where.INDEX and device.source in named:
+                found.setdefault(
+                    device.source.node, Target(device.source, Where.INDEX, device.index)
+                )
     return found
-
-
-@remembered
-def _exported_literals(module: Module) -> list[str]:
-    return [
-        store.target.id
-        for store in (module.run.stores if module.may_mention(("cuda:",)) else ())
-        if isinstance(store.target, Name) and isinstance(store.value, Const)
-        if str(store.value.value).startswith("cuda:") and store not in module.run.defaults
-    ]
 
 
 def _collect(module: Module, used: list[Placement], found: dict[object, Target]) -> None:

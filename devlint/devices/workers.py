@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from devlint.devices.applications import is_in_application, program_files
 from devlint.devices.conditions import Proof, compatible, is_for_every_rank, proves
 from devlint.devices.devices import PER_RANK, Device, Where, devices
 from devlint.devices.effects import Does, Effect, effects, own_effects
-from devlint.ir.definitions import Module
+from devlint.devices.options import declared_default
 from devlint.ir.terms import Call, Const, Guards, Param, Run, Term, written_parts
 from devlint.project.callers import ancestry, arguments_for
 from devlint.project.classes import method_runs, owner_of
 from devlint.project.names import api, last_name
-from devlint.project.resolve import callee, constant, leaves
+from devlint.project.resolve import callee, constant, leaves, only
 from devlint.torch_api import cuda
 from devlint.torch_api.frameworks import ACCELERATOR, DATA_LOADERS, RANK_SPAWNERS
 
@@ -53,14 +52,6 @@ def _is_alone(join: Call) -> bool:
     return is_first or constant(join.argument(3, "world_size")) == 1
 
 
-def is_only_run_alone(module: Module) -> bool:
-    """Whether the scripts of an application that run the file start only groups of one rank."""
-    files = program_files(module) if is_in_application(module) else []
-    calls = (call for each in files for call in each.calls("init_process_group"))
-    joins = [call for call in calls if api(call) == cuda.JOIN_GROUP]
-    return bool(joins) and all(map(_is_alone, joins))
-
-
 def groups_joined(term: Term, follows: Callable[[Call], bool] = bool) -> Iterator[Call]:
     """The `init_process_group` calls of the body around a term, of its class and its callers."""
     places = [term.run]
@@ -91,13 +82,6 @@ def accelerator_of(term: Term) -> Call | None:
     bodies = [term.run, *(method_runs(owner, r"Accelerator\(") if owner else ())]
     calls = (call for run in bodies for call in run.calls)
     return next((call for call in calls if api(call) == ACCELERATOR), None)
-
-
-def is_set_up_elsewhere(term: Term) -> bool:
-    """Whether ranks start out of sight of the term, in a project that has a pin for them."""
-    search = term.run.module.project.search
-    starters = set(search.containing("init_process_group")) - {term.run.module.path}
-    return bool(starters and search.containing("set_device")) and not any(groups_joined(term))
 
 
 def rank_devices(term: Term, budget: int = 3) -> list[Device]:
@@ -136,13 +120,8 @@ def only_nccl(term: Term) -> bool:
 
 
 def _defaults_to_nccl(join: Call) -> bool:
-    name = last_name(join.argument(0, "backend")).replace("_", "-")
-    return bool(name) and any(
-        call.method == "add_argument"
-        and any(str(constant(given)).replace("_", "-") == f"--{name}" for given in call.positional)
-        and constant(call.argument(None, "default")) == "nccl"
-        for call in join.run.module.calls("add_argument")
-    )
+    given = only(join.argument(0, "backend"))
+    return given is not None and constant(declared_default(given)) == "nccl"
 
 
 def worker_bodies(join: Call) -> list[Run]:
@@ -172,4 +151,12 @@ def _shares_gpus(effect: Effect) -> bool:
     return any(
         {"device_count", "world_size"} <= {last_name(part) for part in written_parts(guard.test)}
         for guard in effect.guards
+    )
+
+
+def is_accelerates_collective(call: Call) -> bool:
+    """Accelerate takes NCCL on GPUs, and sends a tensor from where it is."""
+    return (
+        call.method in ("gather", "gather_for_metrics", "reduce")
+        and last_name(call.receiver) == "accelerator"
     )

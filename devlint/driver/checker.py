@@ -182,6 +182,7 @@ class Checker:
         return Settings(
             device_options=target.settings.device_options,
             pin_functions=target.settings.pin_functions,
+            current_gpu_is_set=target.settings.current_gpu_is_set,
             device_source=target.settings.device_source,
             root=self.root(target),
         )

@@ -161,6 +161,7 @@ _READERS: dict[str, Callable[[str, object], object]] = {
     "unsafe-fixes": _boolean,
     "device-options": _strings,
     "pin-functions": _strings,
+    "current-gpu-is-set": _boolean,
     "device-source": _device_source,
     "baseline": _string,
 }

@@ -13,18 +13,17 @@ from typing import TYPE_CHECKING, Any
 
 from devlint.catalogue import Rule, all_rules
 from devlint.devices.conditions import is_switched_off
+from devlint.drafts import Draft
 from devlint.driver.gaps import with_gaps
 from devlint.driver.screening import unreadable
-from devlint.findings import Edit, Finding, Fix, Related, UnreadableSource, internal_error
+from devlint.findings import Finding, Fix, Related, UnreadableSource, internal_error
 from devlint.fixes.edits import covers_comment, focus
 from devlint.fixes.proof.control import is_meant_to_raise
-from devlint.fixes.repairs import Repair
 from devlint.ir.definitions import Module
 from devlint.project.files import ProjectFiles
 from devlint.project.project import Project
-from devlint.project.search import ProjectSearch
-from devlint.reports import Report
 from devlint.settings import Settings
+from devlint.torch_api.triage import IN_A_FILE
 
 if TYPE_CHECKING:
     from devlint.ir.syntax import Syntax
@@ -45,19 +44,16 @@ class Analyser:
         self._settings = settings
         self._triage = triage
         self._trees: dict[Path, Syntax] = {}
-        self._search = ProjectSearch(files)
         self._project = self._new_project(files)
         self._uncounted = 0
         self._last: tuple[Path, Project] | None = None
 
     def _new_project(self, files: ProjectFiles) -> Project:
-        search = self._search if files is self._files else self._search.over(files)
-        return Project(files, self._settings, search, self._trees, triage=self._triage)
+        return Project(files, self._settings, self._trees, triage=self._triage)
 
     def with_texts(self, texts: Mapping[Path, str]) -> Analyser:
         other = Analyser(self._files.with_texts(texts), self._settings, triage=self._triage)
         other._trees = self._trees
-        other._search = self._search.over(other._files)
         other._project = other._new_project(other._files)
         return other
 
@@ -69,7 +65,6 @@ class Analyser:
         project = self._project
         if self._files.text(path) != text:
             project = self._new_project(self._files.with_texts({path: text}))
-        project.searched = False
         self._last = path, project
         return _with_deep_stack(lambda: _lint(project, path, text))
 
@@ -93,9 +88,8 @@ class Analyser:
 
     def footprint(self, path: Path) -> dict[str, Any]:
         """What the findings of `path`, the file linted last, depend on besides its own text."""
-        if self._last is None or self._last[0] != path or self._last[1].searched:
-            return self._files.footprint(path, searched_project=True)
-        return self._last[1].files.footprint(path, searched_project=False)
+        files = self._last[1].files if self._last and self._last[0] == path else self._files
+        return files.footprint(path)
 
 
 def _with_deep_stack(work: Callable[[], list[Finding]]) -> list[Finding]:
@@ -135,17 +129,12 @@ def _lint(project: Project, path: Path, text: str) -> list[Finding]:
     module.syntax.check()
     findings: list[Finding] = []
     claimed: dict[object, Rule] = {}
-    # Many findings may carry one file-wide repair, and then share one fix.
-    fixes: dict[Repair, Fix] = {}
     for rule in sorted(all_rules(), key=lambda rule: -rule.precedence):
         with _faults_reported(findings, path, f"the check for {rule.code} is incomplete"):
-            for report in _most_specific(rule, module, claimed):
-                found = _finding(rule, report, module)
+            for draft in _most_specific(rule, module, claimed):
+                found = _finding(rule, draft, module)
                 with _faults_reported(findings, path, f"{rule.code} has no fix here", found):
-                    repair = _repair(report)
-                    if repair and repair not in fixes:
-                        fixes[repair] = _fix(repair, module.syntax)
-                    found = replace(found, fix=fixes[repair] if repair else None)
+                    found = replace(found, fix=_fix(draft, module))
                 findings.append(found)
     findings = with_gaps(findings, module.syntax)
     return sorted(findings, key=lambda finding: (finding.line, finding.column, finding.code))
@@ -166,30 +155,31 @@ def _faults_reported(
         findings.append(unreadable(path, problem))
 
 
-def _most_specific(rule: Rule, module: Module, claimed: dict[object, Rule]) -> Iterator[Report]:
-    """The rule's reports on places that no rule with a higher precedence has claimed."""
-    if rule.check is None or not module.may_mention(rule.needs):
+def _most_specific(rule: Rule, module: Module, claimed: dict[object, Rule]) -> Iterator[Draft]:
+    """The rule's findings on places that no rule with a higher precedence has claimed."""
+    if rule.check is None or not IN_A_FILE.search(module.syntax.code):
         return
     reported = set()
-    for report in rule.check(module):
-        node = report.term.node
-        if report.term.run.module is not module or node in reported or is_switched_off(report.term):
+    for draft in rule.check(module):
+        node = draft.term.node
+        if draft.term.run.module is not module or is_switched_off(draft.term):
             continue
-        reported.add(node)
-        if report.exclusive:
+        if draft.exclusive:
             if claimed.get(node, rule) is not rule:
                 continue
-            for term in (report.term, *report.claims):
+            for term in (draft.term, *draft.claims):
                 claimed.setdefault(term.node, rule)
-        yield report
+        if node not in reported:
+            reported.add(node)
+            yield draft
 
 
-def _finding(rule: Rule, report: Report, module: Module) -> Finding:
-    start, end = focus(report.term)
-    function = report.term.run.function
+def _finding(rule: Rule, draft: Draft, module: Module) -> Finding:
+    start, end = focus(draft.term)
+    function = draft.term.run.function
     related = tuple(
         Related(term.run.module.path, *term.run.module.syntax.position(focus(term)[0]), message)
-        for term, message in report.notes
+        for term, message in draft.notes
     )
     return Finding(
         module.path,
@@ -197,23 +187,16 @@ def _finding(rule: Rule, report: Report, module: Module) -> Finding:
         *module.syntax.position(end),
         code=rule.code,
         rule=rule.name,
-        severity=report.severity,
-        message=report.message,
+        severity=draft.severity,
+        message=draft.message,
         related=related,
         scope=function.dotted_name if function else "",
     )
 
 
-def _repair(report: Report) -> Repair | None:
-    if any(map(is_meant_to_raise, (report.term, *(term for term, _ in report.notes)))):
-        return None
-    return report.repair() if callable(report.repair) else report.repair
-
-
-def _fix(repair: Repair, syntax: Syntax) -> Fix:
-    edits = (
-        Edit(*syntax.position(start), *syntax.position(end), text)
-        for start, end, text in sorted(set(repair.splices))
-    )
-    safe = repair.form and not any(covers_comment(splice, syntax.text) for splice in repair.splices)
-    return Fix(repair.title, "safe" if safe else "unsafe", tuple(edits))
+def _fix(draft: Draft, module: Module) -> Fix | None:
+    places = (draft.term, *(term for term, _ in draft.notes))
+    fix = draft.fix() if draft.fix and not any(map(is_meant_to_raise, places)) else None
+    if fix and fix.safety == "safe" and any(covers_comment(each, module) for each in fix.edits):
+        return replace(fix, safety="unsafe")
+    return fix

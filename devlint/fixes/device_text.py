@@ -1,4 +1,4 @@
-"""A device as a repair would write it, and what is certain about it."""
+"""A device as a fix would write it, and what is certain about it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from devlint.devices.devices import Device, Where, devices, index_inside
 from devlint.devices.options import option_at
-from devlint.fixes.repairs import Splice
+from devlint.findings import Edit
 from devlint.ir.terms import Call, Term, written_parts
 from devlint.project.classes import attribute_stores, is_module_class, owner_of, self_attribute
 from devlint.project.names import api, last_name
@@ -22,7 +22,7 @@ class DeviceText:
     is_index: bool = False
     """It may be a bare number, which `map_location` refuses."""
     may_be_cpu: bool = True
-    imports: tuple[Splice, ...] = ()
+    imports: tuple[Edit, ...] = ()
     may_be_none: bool = False
 
 

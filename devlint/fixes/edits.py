@@ -1,4 +1,4 @@
-"""Building blocks of repairs: positions, replacements, arguments, statements and imports."""
+"""Building blocks of fixes: positions, replacements, arguments, statements and imports."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from devlint.fixes.repairs import Splice
+from devlint.findings import Edit
 from devlint.ir.definitions import Module
 from devlint.ir.terms import (
     Attribute,
@@ -59,26 +59,33 @@ def focus(term: Term) -> tuple[int, int]:
     return start, end
 
 
-def covers_comment(splice: Splice, text: str) -> bool:
-    removed = _STRING.sub("", text[splice.start : splice.end])
-    return any(comment not in splice.text for comment in re.findall("#.*", removed))
+def edit(module: Module, start: int, end: int, text: str) -> Edit:
+    """Replace the text between two offsets of the file."""
+    return Edit(*module.syntax.position(start), *module.syntax.position(end), text)
 
 
-def replace(term: Term, text: str) -> Splice:
-    return Splice(*span(term), text)
+def covers_comment(change: Edit, module: Module) -> bool:
+    start = module.syntax.offset(change.line, change.column)
+    removed = module.syntax.text[start : module.syntax.offset(change.end_line, change.end_column)]
+    comments = re.findall("#.*", _STRING.sub("", removed))
+    return any(comment not in change.text for comment in comments)
 
 
-def before(term: Term, text: str) -> Splice:
+def replace(term: Term, text: str) -> Edit:
+    return edit(term.run.module, *span(term), text)
+
+
+def before(term: Term, text: str) -> Edit:
     start = outer_span(term)[0]
-    return Splice(start, start, text)
+    return edit(term.run.module, start, start, text)
 
 
-def after(term: Term, text: str) -> Splice:
+def after(term: Term, text: str) -> Edit:
     end = outer_span(term)[1]
-    return Splice(end, end, text)
+    return edit(term.run.module, end, end, text)
 
 
-def append(term: Term, suffix: str) -> tuple[Splice, ...]:
+def append(term: Term, suffix: str) -> tuple[Edit, ...]:
     """Put `.x` or `(...)` after a term, with the parentheses that this needs."""
     if isinstance(term, Operation | Either) and not getattr(term.node, "lpar", None):
         return before(term, "("), after(term, f"){suffix}")
@@ -90,13 +97,13 @@ def _method_span(call: Call) -> tuple[int, int]:
     return span(call, node.attr)
 
 
-def rename_method(call: Call, name: str) -> Splice:
-    return Splice(*_method_span(call), name)
+def rename_method(call: Call, name: str) -> Edit:
+    return edit(call.run.module, *_method_span(call), name)
 
 
-def replace_method_call(call: Call, text: str) -> Splice:
+def replace_method_call(call: Call, text: str) -> Edit:
     """Replace `name(arguments)` in `receiver.name(arguments)`."""
-    return Splice(_method_span(call)[0], span(call)[1], text)
+    return edit(call.run.module, _method_span(call)[0], span(call)[1], text)
 
 
 def _f_strings_around(at: Term) -> Iterator[Term]:
@@ -116,25 +123,25 @@ def quoted_for(at: Term, text: str) -> str:
     return text.translate(str.maketrans("'\"", "\"'")) if clashes else text
 
 
-def add_argument(call: Call, text: str) -> tuple[Splice, ...]:
+def add_argument(call: Call, text: str) -> tuple[Edit, ...]:
     """Add a last argument, on a line of its own if the others have theirs."""
     text = quoted_for(call, text)
     if not call.arguments:
         end = span(call)[1] - 1
-        return (Splice(end, end, text),)
+        return (edit(call.run.module, end, end, text),)
     last = call.arguments[-1]
     value = last.value if last.value.node is last.node.value else None
     node: Any = last.node.value
     end = outer_span(value)[1] if value else span(call, node.rpar[-1] if node.rpar else node)[1]
     if getattr(last.value, "kind", "") == "generator" and not node.lpar:
-        return before(last.value, "("), Splice(end, end, f"), {text}")
+        return before(last.value, "("), edit(call.run.module, end, end, f"), {text}")
     file = call.run.module.syntax.text
     start = span(call, last.node)[0]
     indent = file[file.rfind("\n", 0, start) + 1 : start]
     rest = re.compile(r"[ \t]*,[ \t]*(#.*)?\n").match(file, end)
     if rest and not indent.strip():
-        return (Splice(rest.end(), rest.end(), f"{indent}{text},\n"),)
-    return (Splice(end, end, f", {text}"),)
+        return (edit(call.run.module, rest.end(), rest.end(), f"{indent}{text},\n"),)
+    return (edit(call.run.module, end, end, f", {text}"),)
 
 
 def statement_lines(term: Term) -> tuple[int, int, str] | None:
@@ -155,28 +162,33 @@ def _indented(lines: str, indent: str) -> str:
     return "".join(f"{indent}{line}\n".replace("\0", unit) for line in lines.split("\n"))
 
 
-def insert_before(term: Term, lines: str) -> Splice | None:
+def insert_before(term: Term, lines: str) -> Edit | None:
     """Put lines before the statement around a term. In `lines`, NUL stands for one indent."""
     found = statement_lines(term)
-    return found and Splice(found[0], found[0], _indented(lines, found[2]))
+    return found and edit(term.run.module, found[0], found[0], _indented(lines, found[2]))
 
 
-def insert_after(term: Term, lines: str) -> Splice | None:
+def insert_after(term: Term, lines: str) -> Edit | None:
     """Put lines after the simple statement around a term."""
     found = statement_lines(term)
     if found is None or not is_simple_statement(term):
         return None
     missing = "" if term.run.module.syntax.text[found[1] - 1] == "\n" else "\n"
-    return Splice(found[1], found[1], missing + _indented(lines, found[2]))
+    return edit(term.run.module, found[1], found[1], missing + _indented(lines, found[2]))
 
 
-def put_under(term: Term, test: str) -> Splice | None:
+def put_under(term: Term, test: str) -> Edit | None:
     """Make the one-line statement around a term depend on a test."""
     found = statement_lines(term) if is_simple_statement(term) else None
     if found is None or "\n" in term.run.module.syntax.text[found[0] : found[1] - 1]:
         return None
     start, _, indent = found
-    return Splice(start, start, f"{indent}if {test}:\n" + ("\t" if "\t" in indent else "    "))
+    return edit(
+        term.run.module,
+        start,
+        start,
+        f"{indent}if {test}:\n" + ("\t" if "\t" in indent else "    "),
+    )
 
 
 def is_simple_statement(term: Term) -> bool:
@@ -220,7 +232,7 @@ def visible_value(at: Term, name: str) -> Term | None:
     return outer_value(probe)
 
 
-def spell(at: Term, dotted: str) -> tuple[str, tuple[Splice, ...]] | None:
+def spell(at: Term, dotted: str) -> tuple[str, tuple[Edit, ...]] | None:
     """How to write an outside name beside `at`, with the import that this needs."""
     module = at.run.module
     visible = [name for name, _ in at.point.variables()] + list(module.run.final) * bool(
@@ -243,7 +255,7 @@ def spell(at: Term, dotted: str) -> tuple[str, tuple[Splice, ...]] | None:
     return dotted, (add_import(module, f"import {top}"),)
 
 
-def add_import(module: Module, statement: str) -> Splice:
+def add_import(module: Module, statement: str) -> Edit:
     """A standard module goes before the first import, any other after the leading ones."""
     first, last = import_block(module)
     is_standard = statement.split()[1] in sys.stdlib_module_names
@@ -251,7 +263,7 @@ def add_import(module: Module, statement: str) -> Splice:
     leading = re.match(r"(?:import|from) +(\w*)", module.syntax.text[first:last])
     opens_a_group = is_standard and leading and leading[1] not in sys.stdlib_module_names
     gap = "\n" if first == last or opens_a_group else ""
-    return Splice(offset, offset, f"{statement}\n{gap}")
+    return edit(module, offset, offset, f"{statement}\n{gap}")
 
 
 def import_block(module: Module) -> tuple[int, int]:

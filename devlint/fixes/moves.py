@@ -1,27 +1,31 @@
-"""Repairs that put a CPU tensor on the device of another."""
+"""Fixes that put a CPU tensor on the device of another."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from devlint.devices.choices import Reach
+from devlint.devices.choices import Reach, choices
 from devlint.devices.factories import is_encoding
-from devlint.devices.flow import local_dependants
+from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter
-from devlint.devices.reach import choices
-from devlint.devices.tensors import values
+from devlint.devices.mismatches import needs_host
+from devlint.findings import Edit, Fix
+from devlint.fixes import safe
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import add_argument, append, insert_before
-from devlint.fixes.repairs import Splice
-from devlint.fixes.sources import device_texts
+from devlint.fixes.forms import best_of, make_fix
+from devlint.fixes.proof.failures import may_raise_on_the_way
+from devlint.fixes.sources import device_texts, devices_at_hand
 from devlint.ir.terms import Call, Name, Store, written_parts
+from devlint.ir.uses import dependants
 from devlint.project.names import api
 from devlint.project.resolve import leaves
 from devlint.torch_api import tensors
 
 
-def place_on(made: Call, device: str) -> tuple[Splice, ...] | None:
+def place_on(made: Call, device: str) -> tuple[Edit, ...] | None:
     """Make a factory's tensor arrive on `device`, with the values that it had on the CPU."""
     name = api(made)
     fill = _random_fill(made)
@@ -39,7 +43,7 @@ def place_on(made: Call, device: str) -> tuple[Splice, ...] | None:
 
 def _random_fill(made: Call) -> Call | None:
     """A random draw into or from the tensor, which uses the generator of the tensor's device."""
-    for call in local_dependants(made)[:10]:
+    for call in dependants(made, 10):
         if not isinstance(call, Call):
             continue
         name = api(call)
@@ -53,13 +57,13 @@ def _random_fill(made: Call) -> Call | None:
 
 class Move(NamedTuple):
     device: str
-    splices: tuple[Splice, ...]
+    edits: tuple[Edit, ...]
 
 
 def move_operand(found: Encounter) -> Iterator[Move]:
     """The ways to move one side of a meeting to the other's device, in the operation itself."""
     meeting, operand = found.meeting.term, found.side.term
-    is_target = found.side is found.meeting.sides[0] and (
+    is_target = found.is_first and (
         getattr(meeting, "in_place", False)
         or (getattr(meeting, "method", None) or "").endswith("_")
         or isinstance(meeting, Store)
@@ -92,3 +96,42 @@ def _beside_the_other(found: Encounter) -> Iterator[DeviceText]:
     meeting = found.meeting.term
     texts = device_texts(meeting, [found], choices(meeting, Reach.MODULE))
     return (text for text, choice in texts if choice is None)
+
+
+def make_beside_the_other(made: Call, met: list[Encounter]) -> Fix | None:
+    """Or else, where it meets the other operands."""
+    return best_of(chain(_where_it_is_made(made, met), _where_they_meet(made, met)))
+
+
+def _where_it_is_made(made: Call, met: list[Encounter]) -> Iterator[Fix]:
+    for device, _ in () if needs_host(made) else device_texts(made, met, ()):
+        if edits := place_on(made, device.text):
+            form = safe.made_beside_operand(made, device.text) if device.certain else None
+            yield make_fix(f"make it on `{device.text}`", (*edits, *device.imports), form)
+    for text in devices_at_hand(made):
+        if (form := safe.made_beside_operand(made, text)) and (edits := place_on(made, text)):
+            yield make_fix(f"make it on `{text}`", edits, form)
+
+
+def _where_they_meet(made: Call, met: list[Encounter]) -> Iterator[Fix]:
+    """One move at each operation. If any is in a callee, the failure would stay."""
+    edits: list[Edit] = []
+    forms = []
+    for each in {found.meeting.term: found for found in met}.values():
+        if (
+            each.calls
+            or each.meeting.term.run.module is not made.run.module
+            or may_raise_on_the_way(each.side.term)
+        ):
+            return
+        ways = [(safe.moved_at_operation(each, move.device), move) for move in move_operand(each)]
+        ways += [
+            (safe.moved_before_accumulating(made, each, move.device), move)
+            for move in move_accumulator(each)
+        ]
+        if not ways:
+            return
+        form, move = max(ways, key=lambda way: way[0] is not None)
+        forms.append(form)
+        edits += move.edits
+    yield make_fix("move it where they meet", tuple(edits), forms[0] if all(forms) else None)

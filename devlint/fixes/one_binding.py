@@ -1,21 +1,31 @@
-"""The repair for a file that chooses no device: bind one, and send every placement there."""
+"""The fix for a file that chooses no device: bind one, and send every placement there."""
 
 from __future__ import annotations
 
-from devlint.devices.choices import Reach
+from devlint.devices.choices import Reach, choices
 from devlint.devices.conditions import Topic, guard_topics, topics
+from devlint.devices.contradictions import meetings_of
+from devlint.devices.current import is_current_gpu_set
 from devlint.devices.devices import Where, devices
 from devlint.devices.effects import Does, own_effects
-from devlint.devices.flow import users
+from devlint.devices.guards import is_a_test
 from devlint.devices.options import flags, option_reads
 from devlint.devices.placements import Placement, Role, placements
-from devlint.devices.reach import choices
-from devlint.devices.steering import is_steered
 from devlint.devices.targets import Target, targets
+from devlint.findings import Edit, Fix
 from devlint.fixes.device_text import DeviceText, describe_spec
-from devlint.fixes.edits import free_name, import_block, replace, source, span, spell, visible_value
-from devlint.fixes.repairs import Repair, Splice
-from devlint.fixes.retarget import send
+from devlint.fixes.edits import (
+    edit,
+    free_name,
+    import_block,
+    replace,
+    source,
+    span,
+    spell,
+    visible_value,
+)
+from devlint.fixes.forms import make_fix
+from devlint.fixes.retarget import send, use_chosen_device
 from devlint.fixes.scope import attribute_is_ready, held_beside
 from devlint.fixes.sources import from_settings
 from devlint.ir.definitions import Module
@@ -27,8 +37,10 @@ from devlint.ir.terms import (
     Name,
     Store,
     Term,
+    remembered,
     written_parts,
 )
+from devlint.ir.uses import users
 from devlint.project.classes import (
     attribute_stores,
     is_module_class,
@@ -43,16 +55,18 @@ from devlint.torch_api.words import meaning_of
 _DISTRIBUTED = (cuda.TENSOR_COLLECTIVES | cuda.REPLICATORS) - cuda.DATA_PARALLEL
 
 
-def repair_with_one_binding(module: Module) -> Repair | None:
-    # Every finding of the file carries this repair, and `remembered` would hide its searches.
-    module.project.note_search()
-    if _plan not in module.memo:
-        module.memo[_plan] = _plan(module)
-    repair: Repair | None = module.memo[_plan]
-    return repair
+def use_device_in_scope(target: Target) -> Fix | None:
+    """For a line that nothing contradicts: one device for the file, or the one that is at hand."""
+    met = [found for placement, _ in target.data_uses for found in meetings_of(target, placement)]
+    is_direct = any(target.is_written_at(placement) for placement, _ in target.data_uses)
+    is_at_hand = is_direct and not is_a_test(target.site.run)
+    return (use_chosen_device(target, met, ()) if is_at_hand else None) or _plan(
+        target.site.run.module
+    )
 
 
-def _plan(module: Module) -> Repair | None:
+@remembered
+def _plan(module: Module) -> Fix | None:
     found = [
         target
         for where in (Where.CURRENT, Where.INDEX)
@@ -67,21 +81,21 @@ def _plan(module: Module) -> Repair | None:
         or _insists_on_cuda(module)
     ):
         return None
-    if any(is_steered(call) or _has_a_choice(call) for call in used):
+    if any(is_current_gpu_set(call) or _has_a_choice(call) for call in used):
         return None
     runs = module.runs(r"(?i:device|cuda|gpu|cpu)")
     if flags(module) or any(map(option_reads, runs)):
         return _send_to_the_device_in_scope(found, [])  # A new variable would bypass the option.
-    held = {target: edits for target in found if (edits := _mend_variable(target)) is not None}
+    held = {target: own for target in found if (own := _mend_variable(target)) is not None}
     direct = [target for target in found if target not in held]
-    splices = [splice for edits in held.values() for splice in edits]
+    edits = [change for own in held.values() for change in own]
     if not direct:
         title = "use the current GPU, and the CPU where there is none"
-        return Repair(title, tuple(splices)) if splices else None
+        return make_fix(title, tuple(edits)) if edits else None
     kept = (store.target for run in runs for store in run.stores)
     is_kept = any(isinstance(each, Attribute) and meaning_of(each.name) for each in kept)
     if is_kept or any(_follows_a_device(target.site) for target in direct):
-        return _send_to_the_device_in_scope(direct, splices)
+        return _send_to_the_device_in_scope(direct, edits)
     first = min((target.site for target in direct), key=span)
     device = from_settings(first) or _existing_variable(module, list(held), direct)
     device = device or _hardware_variable(module, direct)
@@ -93,18 +107,18 @@ def _plan(module: Module) -> Repair | None:
         device = DeviceText(name, certain=False, imports=(binding,))
     for target in direct:
         for placement, _ in _outermost_uses(target):
-            edits = send(placement, device) if _is_written_at(target, placement) else None
-            if edits is None:
+            sent = send(placement, device) if _is_written_at(target, placement) else None
+            if sent is None:
                 return None
-            splices += edits
-    return Repair(f"use one `{device.text}` for the file", (*device.imports, *splices))
+            edits += sent
+    return make_fix(f"use one `{device.text}` for the file", (*device.imports, *edits))
 
 
 def _insists_on_cuda(module: Module) -> bool:
     """Whether the file is a test, or checks for a GPU, so that a fallback would defeat it."""
     checks = (guard.test for run in module.runs("assert|raise|exit") for guard in run.raising)
     return (
-        module.project.search.is_test(module.path)
+        any(map(is_a_test, module.bodies))
         or any(topics(check) & Topic.DEVICE for check in checks)
         or any(
             topics(given.value) & Topic.DEVICE
@@ -122,17 +136,17 @@ def _follows_a_device(site: Term) -> bool:
     return any(placement.follows_a_tensor for body in bodies for placement in placements(body))
 
 
-def _send_to_the_device_in_scope(found: list[Target], splices: list[Splice]) -> Repair | None:
+def _send_to_the_device_in_scope(found: list[Target], edits: list[Edit]) -> Fix | None:
     texts = set()
     for target in found:
         for placement, _ in _outermost_uses(target):
             device = _device_in_scope(placement.call) if _is_written_at(target, placement) else None
-            edits = send(placement, device) if device else None
-            if device is None or edits is None:
+            sent = send(placement, device) if device else None
+            if device is None or sent is None:
                 return None
-            splices += edits
+            edits += sent
             texts.add(device.text)
-    return Repair(f"use `{texts.pop()}`", tuple(splices)) if len(texts) == 1 else None
+    return make_fix(f"use `{texts.pop()}`", tuple(edits)) if len(texts) == 1 else None
 
 
 def _device_in_scope(at: Call) -> DeviceText | None:
@@ -170,14 +184,10 @@ def _has_a_choice(call: Call) -> bool:
 
 
 def _is_written_at(target: Target, placement: Placement) -> bool:
-    spec = placement.spec
-    written = placement.call is target.site or (
-        spec is not None and target.site in written_parts(spec)
-    )
-    return written and len(placement.devices) == 1
+    return target.is_written_at(placement) and len(placement.devices) == 1
 
 
-def _mend_variable(target: Target) -> tuple[Splice, ...] | None:
+def _mend_variable(target: Target) -> tuple[Edit, ...] | None:
     """Mend a literal where it stands, if the file keeps it in a variable or already guards it."""
     site, uses = target.site, _outermost_uses(target)
     if not isinstance(site, Const) or not isinstance(site.value, str):
@@ -235,7 +245,7 @@ def _hardware_variable(module: Module, direct: list[Target]) -> DeviceText | Non
 def _breaks_on_cpu(module: Module) -> bool:
     """Whether the file is a worker, or has code that the new CPU path would make a finding."""
     for run in module.runs(r"cuda|dist|pin_memory|accelerator|\.load\(|triton|Parallel|VISIBLE"):
-        if own_effects(run, Does.JOIN, Does.PIN, Does.MASK):
+        if own_effects(run, Does.JOIN, Does.MAKE_CURRENT, Does.MASK):
             return True
         for call in run.calls:
             name = api(call)
@@ -249,7 +259,7 @@ def _breaks_on_cpu(module: Module) -> bool:
     return False
 
 
-def _binding(module: Module, name: str, first_use: Term) -> Splice | None:
+def _binding(module: Module, name: str, first_use: Term) -> Edit | None:
     text, variables = module.syntax.text, module.run.final
     start, offset = import_block(module)
     torch = next(
@@ -275,4 +285,4 @@ def _binding(module: Module, name: str, first_use: Term) -> Splice | None:
     wanted = 2 if rest.startswith(("def ", "class ", "@", "async ")) else 1
     gap = "\n" if lines or offset > start else ""
     binding = f'{name} = {torch}.device("cuda" if {torch}.cuda.is_available() else "cpu")\n'
-    return Splice(offset, offset, lines + gap + binding + "\n" * max(wanted - blank_lines, 0))
+    return edit(module, offset, offset, lines + gap + binding + "\n" * max(wanted - blank_lines, 0))

@@ -1,4 +1,4 @@
-"""The device of the other operand of a meeting, as it can be written where a repair goes."""
+"""The device of the other operand of a meeting, as it can be written where a fix goes."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from devlint.devices.conditions import beyond
 from devlint.devices.devices import Where
+from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter, Side, has_weights, meeting_at
-from devlint.devices.tensors import values
 from devlint.devices.value import Kind, Value
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import source, visible_value
 from devlint.fixes.scope import is_bound, means_the_same
 from devlint.ir.terms import Attribute, Guard, Name, Param, Term, path_of, written_parts
-from devlint.project.callers import is_set_from_outside, modules_naming
+from devlint.project.callers import is_set_from_outside
 from devlint.project.classes import lineage, owner_of, self_attribute
 from devlint.project.names import api, last_name
 from devlint.project.resolve import alternatives, is_none, leaves
@@ -23,7 +23,8 @@ from devlint.torch_api import tensors
 def _same_place(first: Value, second: Value) -> bool:
     a, b = first.device, second.device
     return a.where is b.where and (
-        a.source.node is b.source.node or (a.option is not None and a.option is b.option)
+        (a.source.node is b.source.node and a.path == b.path)
+        or (a.option is not None and a.option is b.option)
     )
 
 
@@ -130,8 +131,7 @@ def _may_be_replaced(layer: Term) -> bool:
         return False
     return is_set_from_outside(owner, name) or any(
         self_attribute(store.target) == name and owner in lineage(subclass)[1:]
-        for module in modules_naming(owner.module, name, owner.name)
-        for run in module.runs(rf"\.{name}\s*=")
+        for run in owner.module.runs(rf"\.{name}\s*=")
         if (subclass := owner_of(run))
         for store in run.stores
     )

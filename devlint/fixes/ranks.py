@@ -1,4 +1,4 @@
-"""Repairs for per-rank code: insert the pin, and use the local rank."""
+"""Fixes for per-rank code: insert the pin, and use the local rank."""
 
 from __future__ import annotations
 
@@ -7,24 +7,27 @@ from dataclasses import dataclass
 
 from devlint.devices.conditions import Proof, Topic, beyond, guard_topics, proves
 from devlint.devices.devices import Device, Where, devices, index_inside, place_on_node
-from devlint.devices.effects import Does, effects
-from devlint.devices.flow import users
+from devlint.devices.effects import Does, Effect, effects
 from devlint.devices.options import environment_key
 from devlint.devices.placements import Placement, Role, placements
 from devlint.devices.workers import backends, rank_devices, spawns_its_ranks, worker_bodies
+from devlint.findings import Edit, Fix
 from devlint.fixes import safe
 from devlint.fixes.edits import (
+    edit,
     free_name,
     insert_after,
     insert_before,
     is_plain_assignment,
+    is_simple_statement,
     replace,
     source,
     spell,
+    statement_lines,
 )
+from devlint.fixes.forms import make_fix
 from devlint.fixes.proof.aliases import read_beside
 from devlint.fixes.proof.launcher import is_from_the_launcher, rank_stays_a_gpu
-from devlint.fixes.repairs import Repair, Splice
 from devlint.fixes.scope import is_bound, means_the_same
 from devlint.ir.definitions import Module
 from devlint.ir.terms import (
@@ -36,6 +39,7 @@ from devlint.ir.terms import (
     Store,
     Term,
 )
+from devlint.ir.uses import users
 from devlint.project.callers import ancestry
 from devlint.project.names import api, last_name
 from devlint.project.resolve import leaves, only
@@ -96,12 +100,12 @@ class _Site:
     is_certain: bool = True
     """The index is that of the GPU which the program goes on to use."""
     is_after: bool = False
-    imports: tuple[Splice, ...] = ()
+    imports: tuple[Edit, ...] = ()
     test: str = ""
     """The program's own sign that the work is on a GPU."""
 
 
-def repair_with_pin(anchor: Call, placement: Placement | None) -> Repair | None:
+def insert_set_device(anchor: Call, placement: Placement | None) -> Fix | None:
     """Make the right GPU current before `anchor`, a group's creation or the first placement."""
     pin = spell(anchor, "torch.cuda.set_device")
     find = _pin_site if api(anchor) == cuda.JOIN_GROUP else _own_site
@@ -115,13 +119,15 @@ def repair_with_pin(anchor: Call, placement: Placement | None) -> Repair | None:
         line = f"if {site.test}:\n\0{line}"
     elif not site.on_gpu and not proves(site.place.guards, Proof.GPU):
         line = f"if {pin[0].removesuffix('set_device')}is_available():\n\0{line}"
-    splice = (insert_after if site.is_after else insert_before)(site.place, line)
-    if splice is None:
+    change = (insert_after if site.is_after else insert_before)(site.place, line)
+    if change is None:
         return None
     is_proven = site.is_certain and api(anchor) == cuda.JOIN_GROUP
     index = site.place.value if isinstance(site.place, Store) and site.is_after else None
     form = is_proven and safe.device_set(site.place, index or read_beside(site.place, site.index))
-    return Repair(f"call `{pin[0]}({site.index})`", (splice, *pin[1], *site.imports), form or None)
+    return make_fix(
+        f"call `{pin[0]}({site.index})`", (change, *pin[1], *site.imports), form or None
+    )
 
 
 def _own_site(call: Call, placement: Placement | None) -> _Site | None:
@@ -210,7 +216,7 @@ def _reads_local_rank(anchor: Call) -> bool:
     )
 
 
-def repair_with_local_rank(index: Term, rank: Device) -> Repair | None:
+def use_local_rank(index: Term, rank: Device) -> Fix | None:
     origin, form = _assignment_of(index), safe.rank_made_local(index)
     # A variable that is named as the local rank is handed on as one, so it is the cause.
     cause = origin if origin and snake(last_name(index)) in LOCAL_RANK_NAMES else None
@@ -222,12 +228,12 @@ def repair_with_local_rank(index: Term, rank: Device) -> Repair | None:
         if is_from_the_launcher(value, always=True)
     )
     if not cause and (name := next(trusted, None)):
-        return Repair(f"use `{name}`", (replace(index, name),), form)
+        return make_fix(f"use `{name}`", (replace(index, name),), form)
     local = place_on_node(rank.source)
     if isinstance(local, Name):
         # A program that works out its own ranks need not have a launcher that sets variables.
-        repair = Repair(f"use `{local.id}`", (replace(index, local.id),), form)
-        return repair if means_the_same(local, index) else None
+        fix = make_fix(f"use `{local.id}`", (replace(index, local.id),), form)
+        return fix if means_the_same(local, index) else None
     environ = spell(index, "os.environ")
     is_mpi = isinstance(rank.source, Call) and api(rank.source) in cuda.MPI_RANK_CALLS
     if environ is None or is_mpi or spawns_its_ranks(index.run):
@@ -247,12 +253,14 @@ def repair_with_local_rank(index: Term, rank: Device) -> Repair | None:
     title = "use the launcher's local rank"
     if cause:
         # It may also pick the process that saves, of which each node would then have one.
-        return Repair(title, (replace(cause.value, f"int({value})"), *environ[1]))
+        return make_fix(title, (replace(cause.value, f"int({value})"), *environ[1]))
     if origin is None:
-        return Repair(title, (replace(index, f"int({value})"), *environ[1]), form)
+        return make_fix(title, (replace(index, f"int({value})"), *environ[1]), form)
     name = free_name(index.run.module, "local_rank", "gpu_index")
     binding = insert_after(origin, f"{name} = int({value})")
-    return binding and Repair(title, (binding, replace(index, name), *environ[1]), form)
+    if binding is None:
+        return None
+    return make_fix(title, (binding, replace(index, name), *environ[1]), form)
 
 
 def _assignment_of(index: Term) -> Store | None:
@@ -267,7 +275,7 @@ def _assignment_of(index: Term) -> Store | None:
     return next((store for store in found if is_plain_assignment(store)), None)
 
 
-def replace_index(index: Term, number: int) -> Splice:
+def replace_index(index: Term, number: int) -> Edit:
     """Replace a GPU's number by a literal, and the text around it by a plain string."""
     user = next(iter(users(index)), None)
     if (
@@ -278,3 +286,43 @@ def replace_index(index: Term, number: int) -> Splice:
         quote = source(user)[-1] if isinstance(user, Format) else '"'
         return replace(user, f"{quote}cuda:{number}{quote}")
     return replace(index, str(number))
+
+
+def set_device_earlier(pin: Effect, first: Term) -> Fix | None:
+    call = pin.via
+    if (
+        not isinstance(call, Call)
+        or call is not pin.site
+        or not call.discarded
+        or not is_simple_statement(call)
+    ):
+        return None
+    lines = statement_lines(call)
+    joins = [
+        other
+        for other in call.run.calls
+        if api(other) == cuda.JOIN_GROUP and other.order > first.order
+    ]
+    same_block = (
+        call.guards == first.guards
+        and lines
+        and (there := statement_lines(first))
+        and there[2] == lines[2]
+    )
+    if (
+        not lines
+        or not same_block
+        or joins
+        or pin.value is None
+        or not means_the_same(pin.value, first)
+    ):
+        return None
+    text = call.run.module.syntax.text[lines[0] : lines[1]].strip()
+    inserted = insert_before(first, text) if "\n" not in text else None
+    if inserted is None:
+        return None
+    return make_fix(
+        "make the GPU current first",
+        (inserted, edit(call.run.module, lines[0], lines[1], "")),
+        safe.device_set(first, pin.value, moved=call),
+    )

@@ -1,4 +1,4 @@
-"""Repairs that send a placement to another device."""
+"""Fixes that send a placement to another device."""
 
 from __future__ import annotations
 
@@ -6,21 +6,21 @@ from collections.abc import Iterable, Iterator
 
 from devlint.devices.choices import Choice
 from devlint.devices.conditions import Proof, proves
-from devlint.devices.contradictions import with_other_gpu
-from devlint.devices.cpu_paths import with_cpu_path
+from devlint.devices.contradictions import on_another_gpu, on_the_cpu
 from devlint.devices.devices import CHOSEN, PER_RANK, Where
-from devlint.devices.flow import local_dependants
+from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter
 from devlint.devices.options import is_tested
 from devlint.devices.placements import Placement, Role, placements
 from devlint.devices.targets import Target, is_staged_for_collective
-from devlint.devices.tensors import values
 from devlint.devices.value import Kind
+from devlint.findings import Edit, Fix
 from devlint.fixes import safe
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import (
     add_argument,
     before,
+    edit,
     is_in_an_f_string,
     quoted_for,
     rename_method,
@@ -30,9 +30,10 @@ from devlint.fixes.edits import (
     span,
     spell,
 )
+from devlint.fixes.forms import make_fix
+from devlint.fixes.in_scope import devices_in_scope
 from devlint.fixes.partners import partners
 from devlint.fixes.ranks import local_rank_variable
-from devlint.fixes.repairs import Repair, Splice
 from devlint.fixes.sources import device_texts, from_choice, from_switches
 from devlint.ir.definitions import Class, Module
 from devlint.ir.terms import (
@@ -45,14 +46,15 @@ from devlint.ir.terms import (
     remembered,
     written_parts,
 )
+from devlint.ir.uses import dependants
 from devlint.project.classes import is_module_class, method_of, outside_bases
-from devlint.project.names import api, last_name, qualified
+from devlint.project.names import api, imported_paths, last_name, qualified
 from devlint.project.resolve import class_of, leaves
 from devlint.torch_api import cuda
 from devlint.torch_api.words import Meaning
 
 
-def send(placement: Placement, device: DeviceText) -> tuple[Splice, ...] | None:
+def send(placement: Placement, device: DeviceText) -> tuple[Edit, ...] | None:
     """The edits that make one placement use `device`."""
     call = placement.call
     if call.method == "cuda":
@@ -70,7 +72,7 @@ def send(placement: Placement, device: DeviceText) -> tuple[Splice, ...] | None:
     return _send_legacy_type(placement, device)
 
 
-def _send_cuda_call(placement: Placement, device: DeviceText) -> tuple[Splice, ...] | None:
+def _send_cuda_call(placement: Placement, device: DeviceText) -> tuple[Edit, ...] | None:
     call = placement.call
     if not _has_to_method(call.receiver):
         return None
@@ -80,9 +82,11 @@ def _send_cuda_call(placement: Placement, device: DeviceText) -> tuple[Splice, .
         given = (replace(placement.spec, device.text),)
     elif call.arguments:
         start = span(call, call.arguments[0].node)[0]
-        given = (Splice(start, start, f"{device.text}, "),)
+        given = (edit(placement.call.run.module, start, start, f"{device.text}, "),)
     else:
-        given = (Splice(span(call)[1] - 1, span(call)[1] - 1, device.text),)
+        given = (
+            edit(placement.call.run.module, span(call)[1] - 1, span(call)[1] - 1, device.text),
+        )
     # `.to(0, True)` would read 0 as a tensor, so `non_blocking` has to be named.
     named = [before(term, "non_blocking=") for term in call.positional[1:2]]
     return (rename_method(call, method), *given, *named)
@@ -90,17 +94,17 @@ def _send_cuda_call(placement: Placement, device: DeviceText) -> tuple[Splice, .
 
 def _has_to_method(receiver: Term | None) -> bool:
     """Some classes that are neither tensors nor modules define a `cuda` of their own."""
-    if receiver is None or all(value.kind is not Kind.MAYBE for value in values(receiver)):
+    if receiver is None or all(v.is_tensor or v.kind is Kind.MODULE for v in values(receiver)):
         return True
     if defined := class_of(receiver):
         return _has_to(defined)
-    receiver.run.module.project.note_search()
     return _every_class_with_cuda_has_to(receiver.run.module)
 
 
 @remembered
 def _every_class_with_cuda_has_to(module: Module) -> bool:
-    paths = dict.fromkeys([module.path, *module.project.search.containing("def cuda(")])
+    imported = (path for _, path in imported_paths(module))
+    paths = [module.path, *(p for p in imported if "def cuda(" in module.project.text(p, module))]
     return all(
         _has_to(function.owner)
         for path in paths
@@ -116,7 +120,7 @@ def _has_to(defined: Class) -> bool:
     return is_inherited or method_of(defined, "to") is not None
 
 
-def _send_legacy_type(placement: Placement, device: DeviceText) -> tuple[Splice, ...] | None:
+def _send_legacy_type(placement: Placement, device: DeviceText) -> tuple[Edit, ...] | None:
     call = placement.call
     kind = call.function if placement.role is Role.CREATE else call.argument(0)
     name = str(kind.value) if isinstance(kind, Const) else qualified(kind)
@@ -148,21 +152,20 @@ def _send_legacy_type(placement: Placement, device: DeviceText) -> tuple[Splice,
     )
 
 
-def repair_with_chosen(
-    target: Target, met: list[Encounter], chosen: Iterable[Choice]
-) -> Repair | None:
+def use_chosen_device(target: Target, met: list[Encounter], chosen: Iterable[Choice]) -> Fix | None:
     """Send what a literal or a bare `.cuda()` places to the device that the program chose."""
-    repair = _repair_alone(target, met, list(chosen))
-    for partner in partners(target) if repair else ():
-        clash = with_other_gpu(partner) or with_cpu_path(partner)
-        if clash is None or _repair_alone(partner, clash.met, clash.chosen) is None:
+    chosen = list(chosen)
+    fix = _fix_alone(target, met, chosen)
+    for partner in partners(target, chosen) if fix else ():
+        clash = on_another_gpu(partner) or on_the_cpu(partner)
+        if clash is None or _fix_alone(partner, clash.met, clash.chosen) is None:
             return None  # Moving one side alone would part the two.
-    return repair
+    return fix
 
 
 def _is_parked_later(placement: Placement) -> bool:
     """Whether the same variable goes on to a chosen device, which is then not where it works."""
-    later = set(local_dependants(placement.call))
+    later = set(dependants(placement.call))
     name = path_of(placement.subject or placement.call)
     return name is not None and any(
         other.subject in later
@@ -175,7 +178,7 @@ def _is_parked_later(placement: Placement) -> bool:
 
 def _is_asserted_on(placed: Call) -> bool:
     """Whether a check looks at the value's device, which is then the point of the code."""
-    later = set(local_dependants(placed))
+    later = set(dependants(placed))
     asked = [guard.test for guard in placed.run.raising]
     asked += [call for call in placed.run.calls if last_name(call.function).startswith("assert")]
     return any(
@@ -186,7 +189,7 @@ def _is_asserted_on(placed: Call) -> bool:
     )
 
 
-def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) -> Repair | None:
+def _fix_alone(target: Target, met: list[Encounter], chosen: list[Choice]) -> Fix | None:
     site = target.site
     written = [
         p
@@ -194,16 +197,17 @@ def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) ->
         if p.call.run is site.run and (p.call is site or (p.spec and site in written_parts(p.spec)))
     ]
     if not written:
-        return _repair_beside_a_fallback(target, chosen)
+        return _fix_beside_a_fallback(target, chosen)
     placement = max(written, key=lambda found: found.call.order)
     if len(placement.devices) > 1:
-        return _repair_beside_a_fallback(target, chosen)
+        return _fix_beside_a_fallback(target, chosen)
     if _is_parked_later(placement) or _is_asserted_on(placement.call):
         return None
     needs_a_gpu = is_staged_for_collective(placement.call) and not met
     texts = (
         *device_texts(placement.call, met, chosen),
         *_own_gpu(target, chosen),
+        *devices_in_scope(placement.call),
         *from_switches(placement.call, chosen if target.where is Where.CURRENT else []),
     )
     unsafe = None
@@ -217,19 +221,19 @@ def _repair_alone(target: Target, met: list[Encounter], chosen: list[Choice]) ->
             # `.to(None)` would leave the value where it is.
             text = quoted_for(placement.call, f'"cuda" if {device.text} is None else {device.text}')
             device = DeviceText(text, certain=False, imports=device.imports)
-        splices = (
+        edits = (
             _rename(placement, device) if placement.role is Role.NAME else send(placement, device)
         )
-        if splices:
+        if edits:
             form = safe.sent_to_chosen(target, placement, device, met)
-            repair = Repair(f"use `{device.text}`", (*splices, *device.imports), form)
+            fix = make_fix(f"use `{device.text}`", (*edits, *device.imports), form)
             if form:
-                return repair
-            unsafe = unsafe or repair
+                return fix
+            unsafe = unsafe or fix
     return unsafe
 
 
-def _repair_beside_a_fallback(target: Target, chosen: list[Choice]) -> Repair | None:
+def _fix_beside_a_fallback(target: Target, chosen: list[Choice]) -> Fix | None:
     """In `"cuda:0" if is_available() else "cpu"`, put an ignored flag in the literal's place."""
     site = target.site
     is_text = isinstance(site, Const) and isinstance(site.value, str)
@@ -247,7 +251,7 @@ def _repair_beside_a_fallback(target: Target, chosen: list[Choice]) -> Repair | 
         quote = source(site)[-1]
         text = f"f{quote}cuda:{{{device.text}}}{quote}" if device.is_index else device.text
         form = safe.sent_to_flag(target, flag, device)
-        return Repair(f"use `{device.text}`", (replace(site, text),), form)
+        return make_fix(f"use `{device.text}`", (replace(site, text),), form)
     return None
 
 
@@ -258,8 +262,15 @@ def _own_gpu(target: Target, chosen: list[Choice]) -> Iterator[tuple[DeviceText,
         yield DeviceText(name, certain=False, is_index=True, may_be_cpu=False), None
 
 
-def _rename(placement: Placement, device: DeviceText) -> tuple[Splice, ...]:
+def _rename(placement: Placement, device: DeviceText) -> tuple[Edit, ...]:
     """A `torch.device(...)` has to stay one, since its attributes may be read."""
     call = placement.call
     inside = f'"cuda", {device.text}' if device.is_index else device.text
-    return (Splice(span(call)[0], span(call)[1], f"{source(call.function)}({inside})"),)
+    return (
+        edit(
+            placement.call.run.module,
+            span(call)[0],
+            span(call)[1],
+            f"{source(call.function)}({inside})",
+        ),
+    )

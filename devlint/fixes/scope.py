@@ -98,9 +98,9 @@ def bound_before_any_call(value: Term, at: Term) -> bool:
 
 
 def _script_calls(at: Term) -> list[Call]:
-    """The top-level calls that lead to `at`, in a script where nothing else can."""
+    """The top-level calls that lead to `at`, where only plain calls do."""
     module = at.run.module
-    if at.run.function is None or module.project.search.importers(module.path):
+    if at.run.function is None:
         return []
     found = list(ancestry(at.run))
     # A spawned process imports the file anew, and skips the main block.

@@ -1,16 +1,15 @@
-"""Where a repair gets its device from: an expression that is certainly bound and a device."""
+"""Where a fix gets its device from: an expression that is certainly bound and a device."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from devlint.devices.choices import Choice, Reach
+from devlint.devices.choices import Choice, Reach, choices
 from devlint.devices.conditions import Proof, Topic, beyond, guard_topics, proves
 from devlint.devices.meetings import Encounter
 from devlint.devices.options import Option, fields, holder_of, option_at, option_reads
 from devlint.devices.placements import Role
-from devlint.devices.reach import choices
 from devlint.fixes.device_text import DeviceText, describe_spec, is_stale_on_module
 from devlint.fixes.edits import add_import, quoted_for, source, visible_value
 from devlint.fixes.operand_device import from_operand
@@ -28,6 +27,7 @@ from devlint.ir.terms import (
     Call,
     Collection,
     Const,
+    Element,
     Guard,
     Imported,
     Item,
@@ -38,6 +38,7 @@ from devlint.ir.terms import (
     path_of,
     written_parts,
 )
+from devlint.ir.uses import dependants
 from devlint.project.callers import arguments_for
 from devlint.project.classes import (
     attribute_stores,
@@ -54,6 +55,8 @@ from devlint.torch_api.words import Meaning, meaning_of
 def from_choice(choice: Choice, at: Term) -> DeviceText | None:
     """The device that a choice uses, as it can be written beside `at`."""
     placement = choice.placement
+    if choice.holder:
+        return _from_variable(choice.holder, at)
     if placement is None:
         param = choice.term
         usable = (
@@ -92,6 +95,19 @@ def from_choice(choice: Choice, at: Term) -> DeviceText | None:
     if is_tested and any(_starts_negative(device.option) for device in placement.devices):
         return None
     return replace(text, certain=False) if is_tested else text
+
+
+def _from_variable(holder: Store, at: Term) -> DeviceText | None:
+    name, attribute = path_of(holder.target), self_attribute(holder.target)
+    is_shadowing = name in at.run.params and isinstance(holder.value, Item | Element)
+    if name is None or is_shadowing or holder in dependants(at, 8):
+        return None
+    held = at.point.lookup(name) if holder.run is at.run else held_beside(at, name)
+    if held and is_bound(held) and held.run is holder.run:
+        is_ready = held.run is at.run or bound_before_any_call(held, at)
+        return describe_spec(holder.target if attribute else held, name) if is_ready else None
+    is_kept = attribute and holder.run is not at.run and attribute_is_ready(attribute, holder, at)
+    return describe_spec(holder.target, name) if is_kept and held_beside(at, "self") else None
 
 
 def _starts_negative(option: Option | None) -> bool:

@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from devlint.ir.terms import Call, Guards, Run, Term
+from devlint.torch_api.triage import IN_A_FUNCTION
 
 if TYPE_CHECKING:
     import libcst as cst
 
     from devlint.ir.syntax import Fragment, Syntax
     from devlint.project.project import Project
-
-
-_RENAMING = re.compile(
-    r"from (?:torch|numpy|os|multiprocessing|accelerate)[\w.]* import "
-    r"(?!nn\n|Tensor\n|Tensor, nn\n)"
-    r"|import torch\.cuda|\n\w+ = torch\.[\w.]+[\s]|import \*"
-)
 
 
 @dataclass(eq=False, repr=False)
@@ -41,39 +34,16 @@ class Module:
 
         return run_module(self)
 
-    def may_mention(self, words: tuple[str, ...]) -> bool:
-        """False only if triage shows that the text has none of `words`."""
-        return (
-            not self.project.triage or not words or any(word in self.syntax.code for word in words)
-        )
-
-    def may_match(self, pattern: str) -> bool:
-        """False only if triage shows that the text does not match `pattern`."""
-        return not self.project.triage or bool(re.search(pattern, self.syntax.code))
-
-    def _may_hold(self, patterns: tuple[str, ...], named: str | None) -> bool:
-        # An import may give a short name to what a pattern looks for, and then we have to parse.
-        if not self.project.triage or self._renames:
-            return True
-        if len(patterns) < 2 and not named:
-            return all(map(self.may_match, patterns))
-        searches = (re.compile(pattern).search for pattern in patterns)
-        missing = [search for search in searches if not search(self.syntax.skeleton_code)]
-        return not missing or any(
-            all(search(code) for search in missing) for code in self.syntax.function_code(named)
-        )
-
     @cached_property
-    def _renames(self) -> bool:
-        return bool(_RENAMING.search(self.syntax.code))
+    def bodies(self) -> list[Run]:
+        """The file's top level, and those of its functions that may concern a device."""
+        return self.runs(IN_A_FUNCTION)
 
     def runs(self, *patterns: str, named: str | None = None) -> list[Run]:
         """The module's body and its functions, less those that triage shows to lack a pattern.
 
         With `named`, only the functions of that name and what they contain.
         """
-        if not self._may_hold(patterns, named):
-            return []
         found = [] if named else [self.run]
         for function in self.functions if self.run else ():
             if named in (None, function.name):
@@ -96,7 +66,6 @@ class Class:
     """The annotated names of the body, with their annotations."""
     methods: list[Function] = field(default_factory=list)
     memo: dict[Any, Any] = field(default_factory=dict)
-    is_documented: bool = False
 
 
 @dataclass(eq=False, repr=False)
@@ -150,11 +119,6 @@ class Function:
 
     def parse(self) -> tuple[Fragment, cst.FunctionDef | cst.Lambda]:
         return self.module.syntax.whole(self.node, self.home.fragment)
-
-    @property
-    def is_documented(self) -> bool:
-        read_docstring = getattr(self.parse()[1], "get_docstring", None)
-        return bool(read_docstring and read_docstring())
 
     def is_decorated(self, *names: str) -> bool:
         return any(

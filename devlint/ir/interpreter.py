@@ -268,7 +268,6 @@ class _Interpreter(Evaluator):
         decorators = self.evaluate_all([decorator.decorator for decorator in node.decorators])
         bases = self.evaluate_all([base.value for base in node.bases])
         defined = Class(node.name.value, self.run.module, bases, decorators)
-        defined.is_documented = bool(node.get_docstring(clean=False))
         start, first, outer, self._class = self.point, len(self.run.terms), self._class, defined
         self.suite(node.body)
         self.run.defaults.update(self.run.terms[first:])

@@ -10,7 +10,7 @@ import re
 import symtable
 import warnings
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -167,20 +167,10 @@ class Syntax:
         """The file's text less most of its prose, for triage to search."""
         return self._outline.code()
 
-    def function_code(self, named: str | None) -> Iterator[str]:
-        """The same for each function that is cut, or for those of one name."""
-        return (self._code_of(cut) for cut in self._cuts if named in (None, cut.name))
-
     def _code_of(self, cut: _Cut) -> str:
         if cut.code is None:
             cut.code = self._outline.code(cut.start, cut.end)
         return cut.code
-
-    @cached_property
-    def skeleton_code(self) -> str:
-        starts = (0, *(cut.end for cut in self._cuts))
-        ends = (*(cut.start for cut in self._cuts), len(self.text))
-        return "".join(map(self._outline.code, starts, ends))
 
     @cached_property
     def skeleton(self) -> Fragment:
@@ -230,6 +220,9 @@ class Syntax:
                 first = first.body.body[0]
             cut.parsed = fragment, cst.ensure_type(first, cst.FunctionDef)
         return cut.parsed
+
+    def offset(self, line: int, column: int) -> int:
+        return self._starts[line - 1] + column - 1
 
     def position(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self._starts, offset)

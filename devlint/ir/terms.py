@@ -424,3 +424,8 @@ def remembered(
         return known  # type: ignore[no-any-return]
 
     return ask
+
+
+def shorten(code: str, width: int = 40) -> str:
+    """A piece of code that fits in a message."""
+    return code if len(code) <= width else code[: width - 3] + "..."

@@ -7,7 +7,7 @@ import os
 import stat
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, KeysView, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -56,13 +56,6 @@ class ProjectFiles:
         view._all_consulted = self._all_consulted
         return view
 
-    def as_saved(self) -> ProjectFiles:
-        return ProjectFiles(self.root, area=self._area)
-
-    @property
-    def overlaid(self) -> KeysView[Path]:
-        return self._overlay.keys()
-
     def text(self, path: Path) -> str | None:
         """The text of a file, or None if it cannot be had: that is reported when it is linted."""
         if path in self._overlay:
@@ -110,9 +103,6 @@ class ProjectFiles:
         found = (self.find_below(root, parts, importer) for root in self._import_roots(importer))
         return next(filter(None, found), None)
 
-    def is_import_root(self, folder: Path) -> bool:
-        return "__init__.py" not in self._list(folder)
-
     def find_below(self, folder: Path, parts: list[str], asker: Path) -> Path | None:
         for position, part in enumerate(parts, 1):
             entries = self._list(folder, asker)
@@ -150,25 +140,14 @@ class ProjectFiles:
             )
         return self._entries[folder]
 
-    def is_in_a_package(self, path: Path) -> bool:
-        """An `__init__.py` at the top of a checkout does not count: nobody imports that folder."""
-        inside = (folder for folder in path.parents if folder.is_relative_to(self.root))
-        packages = (folder for folder in inside if not self.is_import_root(folder))
-        return any(folder != self.root or not is_marked(folder) for folder in packages)
-
     @property
     def manifests(self) -> tuple[Path, ...]:
         return self.root / "pyproject.toml", self.root / "setup.cfg"
 
-    @cached_property
-    def paths(self) -> tuple[Path, ...]:
-        """Every Python file of the project, but for those outside its search area."""
-        return tuple(self._area.listing.files)
-
-    def footprint(self, path: Path, *, searched_project: bool) -> dict[str, Any]:
+    def footprint(self, path: Path) -> dict[str, Any]:
         """Plain data that `is_current` accepts until something that `path` consulted changes."""
         seen, pending = {path}, [path]
-        while pending and len(seen) <= _LONGEST_FOOTPRINT and not searched_project:
+        while pending and len(seen) <= _LONGEST_FOOTPRINT:
             fresh = self._consulted[pending.pop()] - seen
             seen |= fresh
             pending += fresh

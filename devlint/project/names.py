@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from devlint.ir.definitions import Class, Function, Module
@@ -22,14 +21,12 @@ from devlint.ir.terms import (
     Term,
     Unbound,
     branches,
-    is_certain,
     remembered,
 )
 from devlint.torch_api.frameworks import OPTIONAL_IMPORTS, PASSED_ON
 
 _MAX_REEXPORTS = 8
 _MAX_STARS_OPENED = 64
-_MAX_IMPORTERS = 200
 # Loops, notebooks and star imports leave these unbound in the text that we see.
 _CONVENTIONAL = {"torch": "torch"}
 _KNOWN_PACKAGES = frozenset({"torch", "numpy", "os", "multiprocessing", "concurrent", "accelerate"})
@@ -100,23 +97,6 @@ def imported_paths_of(run: Run) -> list[tuple[Imported, Path]]:
             )
             found += [(term, path) for path in paths if path and path != module.path]
     return found
-
-
-def always_imported(module: Module) -> list[Path]:
-    return [path for term, path in imported_paths(module) if is_certain(term)]
-
-
-def always_loads(program: Module, wanted: Module) -> bool:
-    """Whether importing the one file certainly imports the other."""
-    project = program.project
-    leading_there = set(islice(project.search.dependants(wanted.path), _MAX_IMPORTERS))
-    found = [program.path]
-    for path in found:
-        below = always_imported(project.module(path, program)) if path in leading_there else []
-        if wanted.path in below:
-            return True
-        found += [each for each in dict.fromkeys(below) if each not in found]
-    return False
 
 
 def member_of(module: Module, name: str, asker: Module) -> Term | Module | None:

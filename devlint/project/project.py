@@ -12,7 +12,6 @@ from devlint.ir.definitions import Module
 from devlint.ir.syntax import Syntax
 from devlint.project.files import ProjectFiles
 from devlint.project.names import with_aliases
-from devlint.project.search import ProjectSearch
 from devlint.settings import Settings
 
 
@@ -21,7 +20,6 @@ class Project:
         self,
         files: ProjectFiles,
         settings: Settings,
-        search: ProjectSearch,
         trees: dict[Path, Syntax],
         *,
         triage: bool,
@@ -30,26 +28,10 @@ class Project:
         self.settings = settings
         self.triage = triage
         self.memo: dict[Any, Any] = {}
-        self.searched = False
-        """Whether the whole project was searched since this was last reset."""
         self.demand: Counter[Path] = Counter()
-        self._search = search
         self._trees = trees
         self._modules: dict[Path, Module] = {}
         self._blank: dict[Path, Module] = {}
-
-    @property
-    def search(self) -> ProjectSearch:
-        """The index of all files."""
-        self.note_search()
-        return self._search
-
-    def note_search(self) -> None:
-        """Findings that use the index depend on every file, and the cache has to know.
-
-        A remembered query that uses it needs a wrapper that calls this on each use.
-        """
-        self.searched = True
 
     def open(self, path: Path, text: str) -> Module:
         """The module with this text. Raises UnreadableSource."""
@@ -60,13 +42,9 @@ class Project:
             known = self._modules[path] = Module(self, path, self._trees[path])
         return known
 
-    def module(self, path: Path, asker: Module | None) -> Module:
-        """Another module. One that cannot be read is empty here, and reported when linted.
-
-        With no `asker`, it is read for a question about the whole project.
-        """
-        if asker:
-            self.files.note_consulted(asker.path, path)
+    def module(self, path: Path, asker: Module) -> Module:
+        """Another module. One that cannot be read is empty here, and reported when linted."""
+        self.files.note_consulted(asker.path, path)
         self.demand[path] += 1
         if path in self._blank:
             return self._blank[path]

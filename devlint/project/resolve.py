@@ -27,6 +27,7 @@ from devlint.ir.terms import (
     Store,
     Term,
     Unbound,
+    branches,
     path_of,
     remembered,
     written_parts,
@@ -60,7 +61,7 @@ HOPS = 3
 """How many times a query may jump to what another body stored in an attribute or a global."""
 MAX_CALL_DEPTH = 3
 MAX_ALTERNATIVES = 16
-_SAME_ITEMS = frozenset(
+SAME_ITEMS = frozenset(
     {"list", "tuple", "sorted", "reversed", "iter", "tqdm.tqdm", "tqdm.auto.tqdm"}
 )
 _HARMLESS_DECORATORS = re.compile(
@@ -90,7 +91,7 @@ def alternatives(term: Term, hops: int = HOPS) -> tuple[Alternative, ...]:
     sources = _sources(term, hops) if hops >= 0 else None
     found: dict[Term, Alternative] = {}
     for source in sources or ():
-        if any(map(_is_ruled_out, source.guards)):
+        if any(map(is_ruled_out, source.guards)):
             continue
         for leaf, inner, left in (
             itself if source.term is term else alternatives(source.term, source.hops)
@@ -185,6 +186,26 @@ def _not_stored(term: Name | Attribute | Item, hops: int) -> list[Alternative] |
             for found in alternatives(outer, hops - 1)
         ]
     return _attribute(term, hops) if isinstance(term, Attribute) else _item(term, hops)
+
+
+def outer_sources(term: Name | Attribute | Item | Imported) -> list[Term]:
+    """What an enclosing function, the module or an imported file leaves in a variable."""
+    if isinstance(term, Imported):
+        return [found.term for found in _module_variable(term, HOPS) or ()]
+    if isinstance(term, Name):
+        return [*filter(None, [outer_value(term)]), *_global_stores(term.run.module, term.id)]
+    root: Term = term
+    while isinstance(root, Attribute | Item):
+        root = root.base
+    path = path_of(term)
+    if not path or not isinstance(root, Name):
+        return []
+    stored = outer_value(root, path) if root.value is None else None
+    if stored and not any(isinstance(side, Unbound) for side in branches(stored)):
+        return [stored]
+    holder = referent(term.base) if isinstance(term, Attribute) else None
+    found = member_of(holder, term.name, term.run.module) if isinstance(holder, Module) else None  # type: ignore[union-attr]
+    return [found] if isinstance(found, Term) else []
 
 
 @remembered
@@ -299,7 +320,7 @@ def elements(source: Term, hops: int = HOPS) -> list[Alternative] | None:
     """Samples of what iterating gives; None if that is not known."""
     found: list[Alternative] = []
     for leaf, _, left in bound(source, hops):
-        if isinstance(leaf, Call) and api(leaf) in _SAME_ITEMS and leaf.positional:
+        if isinstance(leaf, Call) and api(leaf) in SAME_ITEMS and leaf.positional:
             found += _plain([_element_of(leaf.positional[0])], left)
         elif isinstance(leaf, Call) and (held := _dict_values(leaf, left)) is not None:
             found += held
@@ -384,29 +405,36 @@ def _returned(call: Call, hops: int) -> list[Alternative] | None:
     run = inlined(call, hops)
     if run and run.yields and target.function.is_decorated("contextmanager"):
         return [Alternative(value, value.guards, hops) for value in run.yields]
-    if run is None or run.yields or not all(map(_keeps_result, target.function.decorators)):
+    if run is None or run.yields or not all(map(keeps_result, target.function.decorators)):
         return None
     return [Alternative(value, value.guards, hops) for value in run.returns]
 
 
-def _keeps_result(decorator: Term) -> bool:
+def keeps_result(decorator: Term) -> bool:
     name = last_name(decorator.function if isinstance(decorator, Call) else decorator)
     return bool(_HARMLESS_DECORATORS.fullmatch(name))
 
 
-def _is_ruled_out(guard: Guard) -> bool:
+def is_ruled_out(guard: Guard) -> bool:
     """Whether the arguments of an inlined call decide a test the other way."""
     return guard.test.run.caller is not None and truth(guard.test) is (not guard.holds)
 
 
 def is_reachable(term: Term) -> bool:
-    return not any(map(_is_ruled_out, term.guards))
+    return not any(map(is_ruled_out, term.guards))
 
 
 @remembered
 def truth(test: Term) -> bool | None:
     """The outcome of a test on literals."""
-    return logical_truth(test, lambda part: literal_truth(part, lambda term: only(term, 0)))
+    return logical_truth(test, lambda part: literal_truth(part, _literal))
+
+
+def _literal(term: Term | None) -> Term | None:
+    """A global that starts as None is set later, perhaps by another file."""
+    found = only(term, 0)
+    is_a_slot = found and term and is_none(found) and found.run is found.run.module.run
+    return None if is_a_slot and isinstance(term, Name) and term.value is None else found
 
 
 @remembered
@@ -497,3 +525,14 @@ def apis(term: Term) -> list[Alternative]:
     if not isinstance(referent(term), Either):
         return []
     return [found for found in alternatives(term) if qualified(found.term)]
+
+
+def is_part_of(term: Term | None, whole_value: Call, budget: int = 12) -> bool:
+    """Whether it is taken out of that value, and not computed by something it went into."""
+    for leaf in leaves(term, 0) if budget else ():
+        whole = leaf.receiver if isinstance(leaf, Call) else None
+        if isinstance(leaf, Attribute | Item | Element):
+            whole = leaf.parts[0]
+        if leaf is whole_value or (whole and is_part_of(whole, whole_value, budget - 1)):
+            return True
+    return False

@@ -1,4 +1,4 @@
-"""The files that a search of the whole project may read. An import can still lead to others."""
+"""The files of a project, for the cache to watch where a file imports too many to list."""
 
 from __future__ import annotations
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 from devlint.torch_api import names, word_set
-from devlint.torch_api.signatures import libraries
 
 ACCELERATOR = "accelerate.Accelerator"
 _TRL_METHODS = word_set("SFT DPO GRPO RLOO KTO Reward ORPO CPO GKD Distillation")
@@ -126,20 +125,7 @@ HOLDS_A_DEVICE = _ACCELERATE | _FABRICS | _TRAINING_ARGUMENTS
 """The `device` of what these build is the process's own: `PartialState.device`, or
 `Strategy.root_device`."""
 AUTOGRAD_FUNCTIONS = names("torch.autograd", "Function function.Function")
-PINNING_NAME = re.compile(
-    r"_*(set_device(_index)?|select_device|(init|initialize|setup)_(dist|distributed|ddp)\w*"
-    r"|(dist|distributed|ddp)_(init|setup)\w*|initialize_megatron|launch_from_\w+)"
-)
-"""Callables whose source is out of sight, and which by their name may pin."""
 
-STEERING_WORDS = (
-    "set_device", "cuda.device(", "device_index(", "VISIBLE_DEVICES", "Accelerator(",
-    "PartialState(", "AcceleratorState(", "deepspeed.init", "Trainer(", "Fabric(",
-    "init_device_mesh", "ray.remote", "launch(", "select_device", "init_dist", "_distributed(",
-    "ddp_setup", "setup_ddp", "init_ddp", "dist_init", "distributed_init", "setup_dist",
-    "dist.init(", "init_process", "initialize_megatron", "call_main(",
-)  # fmt: skip
-"""What a body has in its text if it pins or masks, itself or through a usual helper."""
 
 RANK_SPAWNERS = names("torch.multiprocessing", "spawn start_processes spawn.spawn")
 """These call their first argument with the process's index on the node."""
@@ -167,12 +153,6 @@ ARRAY_LIBRARIES = word_set("scipy skimage cv2")
 """Their functions take a NumPy array first, so a tensor that they are given is on the CPU."""
 OTHER_TENSOR_LIBRARIES = word_set("tensorflow tf keras paddle")
 """The `numpy()` of their tensors copies from any device."""
-READS_ARRAYS = {
-    name: positions
-    for name, (first, *_) in libraries.FUNCTIONS.items()
-    if (positions := tuple(at for at, each in enumerate(first.parameters) if each.needs))
-}
-"""The positions of the arguments that a call converts to NumPy arrays."""
 LAUNCHES = re.compile(
     r"subprocess\..*|os\.(system|popen|exec\w+|spawn\w+)|(torch\.)?multiprocessing\..*"
     r"|concurrent\.futures\.ProcessPoolExecutor|ray\.init|torch\.distributed\.(run|launcher)\..*"
@@ -185,39 +165,16 @@ PASSED_ON = re.compile(
     r"torch|th|nn|F|dist|cuda|mp|optim|np|os|DDP|\w*Tensor|Variable|Parameter|set_device"
 )
 """The outside names that projects import from a module of their own."""
-HOST_LIBRARIES = frozenset(
-    {"cv2", "PIL", "skimage", "scipy", "librosa", "matplotlib", "sklearn", "pandas"}
-)
-"""Libraries that work on host memory."""
-CUDA_EXTENSION = "torch.utils.cpp_extension.CUDAExtension"
-COMPILES_EXTENSION = "torch.utils.cpp_extension.load"
-CUDA_ONLY_LIBRARIES = word_set(
-    "tinycudann diff_gaussian_rasterization simple_knn pointnet2_ops knn_cuda nvdiffrast "
-    "flash_attn selective_scan_cuda causal_conv1d_cuda awq_inference_engine"
-)
-"""Compiled libraries whose operations have no CPU version."""
 IN_PLACE_BATCH_LIBRARIES = ("torch_geometric",)
 """Their loaders give objects whose `to` works in place."""
 CAPTURE_LIBRARIES = ("cv2.", "sounddevice.", "pyaudio.", "serial.")
 """Their devices are cameras, microphones and ports."""
-BENCHMARK_HARNESSES = frozenset({"triton.testing.perf_report"})
 INERT_DECORATORS = word_set(
     "staticmethod classmethod property cached_property abstractmethod dataclass no_grad "
     "inference_mode enable_grad autocast"
 )
 """These hand what they decorate to no one."""
-SAVING_CALLS = ("torch.save(", "th.save(", "save_checkpoint(", "save_model(", "save_network(")
-"""What a file that writes checkpoints has in its text."""
-SETTINGS_READERS = ("yaml.", "toml.", "tomllib.", "omegaconf.")
-WAYS_TO_A_GPU = (
-    "cuda", "gpu", "GPU", "-device", "device_map", "accelerat", "Trainer",
-    "lightning", "deepspeed", "fastai", "skorch", "DataParallel",
-)  # fmt: skip
-"""An application with none of these in its text keeps everything on the CPU."""
 
-LIGHTNING_TRAINERS = frozenset(
-    f"{package}.Trainer" for package in ("lightning", "lightning.pytorch", "pytorch_lightning")
-)
 EXPECTS_AN_ERROR = re.compile(r"raises|assertRaises\w*")
 CATCHING_CONTEXTS = re.compile(rf"suppress|{EXPECTS_AN_ERROR.pattern}")
 ONLY_LOOKS = re.compile(

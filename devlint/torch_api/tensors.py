@@ -6,7 +6,7 @@ import re
 
 from devlint.torch_api import names, word_set
 from devlint.torch_api.cuda import LEGACY_TYPES
-from devlint.torch_api.signatures import FUNCTIONS, METHODS
+from devlint.torch_api.signatures import METHODS
 from devlint.torch_api.signatures.layers import LAYERS
 from devlint.torch_api.signatures.operators import ONLY_ON_TENSORS
 
@@ -43,35 +43,6 @@ SAME_SHAPE = frozenset(
     if sum(each.is_operand for each in (others or [first])[-1].parameters) == 1
 )
 SPLITS = frozenset(name for name, (first, *_) in METHODS.items() if first.gives_several)
-_LAST_NAMES = {
-    n.rpartition(".")[2]: each for n, each in FUNCTIONS.items() if n.startswith("torch.")
-}
-_LAST_NAMES |= {name.rpartition(".")[2]: FUNCTIONS[called] for name, (called, _) in LAYERS.items()}
-SCALAR_OPERANDS: dict[str, tuple[int | str, ...]] = {
-    name: tuple(
-        slot
-        for position, each in enumerate(first.parameters)
-        if each.takes_scalar
-        for slot in (position, each.name)
-    )
-    for name, (first, *_) in _LAST_NAMES.items()
-    if any(each.is_operand and not each.takes_scalar for each in first.parameters)
-    if not name.endswith(("einsum", "clamp", "clip", "max", "min", "where"))
-}
-"""The positions and keywords of the only operands that may be CPU tensors with no dimensions."""
-AMONG_SCALARS = word_set("einsum kron")
-"""These take a CPU operand if no operand has dimensions."""
-FILL_VALUES: dict[str, int] = {}
-READ_AS_NUMBERS: dict[str, tuple[int, ...]] = {}
-NUMBER_FIRST = frozenset(
-    name
-    for name, (first, *_) in _LAST_NAMES.items()
-    if any(each.takes_number for each in first.parameters[:1])
-)
-"""As functions, these take a plain number for their first operand."""
-GIVE_NO_TENSOR = re.compile(
-    r"torch\.(is_\w+|numel|equal|allclose|result_type|[fi]info|[gs]et_\w+|save|load|compile|vmap)"
-)
 TENSOR_VIEWS = word_set("T mT H data grad real imag")
 RESULT_FIELDS = word_set("values indices logits loss last_hidden_state pooler_output")
 """The tensors in what a sort or a pretrained network returns."""
@@ -84,8 +55,6 @@ TENSOR_PROPERTIES = word_set("is_cuda requires_grad")
 TO_NUMPY = frozenset(
     {"numpy.array", "numpy.asarray", "numpy.asanyarray", "numpy.ascontiguousarray"}
 )
-PACKS = "torch.nn.utils.rnn.pack_padded_sequence"
-"""Its lengths must be on the CPU."""
 
 MODULE = frozenset({"torch.nn.Module", "torch.nn.modules.Module", "torch.nn.modules.module.Module"})
 MODULE_BASES = word_set("Module LightningModule PreTrainedModel ModelMixin ScriptModule")
@@ -117,30 +86,13 @@ NETWORK_STEPS = word_set(
     "forward training_step validation_step test_step predict_step compute_loss"
 )
 """The methods of a module whose inputs are wherever the module is."""
-PLAIN_BASES = frozenset({"object", "abc.ABC", "typing.Generic"})
-"""Bases that give a class no device, and call none of its methods."""
 MODULE_CONTAINERS = names("torch.nn", "Sequential ModuleList ModuleDict")
 RETURNS_THE_MODULE = word_set("eval train float double half bfloat16 requires_grad_ apply")
 ADOPTS = word_set("add_module register_module")
 GROWS = word_set("append insert add extend update")
 """Methods that add to a container."""
-LEAVE_THE_DEVICE = word_set(
-    "to cuda cpu type device numpy item tolist shape size len tensor as_tensor from_numpy Tensor"
-)
-"""What comes of these need not be where their input was."""
 MOVES = word_set("to cuda cpu type_as type to_empty xpu npu")
 
-_NESTED = r"(?:[^()]|\((?:[^()]|\([^()]*\))*\))*"
-FACTORY_CALLS = (
-    r"\.(?<!Parameter\(torch\.)(?:"
-    + "|".join(sorted(name.rpartition(".")[2] for name in FACTORIES | HOST_FACTORIES))
-    + rf")\((?!{_NESTED}?device\s*=)"
-)
-"""For triage: a factory call that is not seen to pass `device=` or to become a parameter."""
-QUANTIZES_ON_HOST = frozenset(
-    {"torch.quantization.quantize_dynamic", "torch.ao.quantization.quantize_dynamic"}
-)
-"""Dynamic quantization has no GPU kernels."""
 
 KEEP_THE_DEVICE = LIKE_FACTORIES | PARAMETERS | {"torch.autograd.Variable", "torch.compile"}
 """Functions whose result is where their first argument is."""

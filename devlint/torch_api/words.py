@@ -65,7 +65,6 @@ ANY_COUNT_WORDS = word_set(
 """With one of these in its help, a count of 0 GPUs need not mean the CPU."""
 INDEX_WORDS = word_set("id index which ordinal")
 DEVICE_WORDS = word_set("device devices dev gpu gpus cuda rank")
-OBJECTIVE_WORDS = word_set("regularizer regulariser regularization regularisation penalty")
 DTYPE_WORDS = word_set("dtype dtypes type precision")
 CONFIG_WORDS = word_set(
     "args arg opt opts option options cfg conf config configs configuration settings hparams "
@@ -81,47 +80,17 @@ GPU_FEATURE_WORDS = GPU_WORDS | word_set(
 DISTRIBUTED_WORDS = word_set("distributed dist ddp world backend parallel multiprocessing launcher")
 RANK_WORDS = word_set("rank master leader primary")
 
-HOST_WORDS = word_set(
-    "dataset datasets data dataio datamodule "
-    "dataloader loader collate collator collater sampler tokenizer "
-    "tokenization tokenize processor processors processing preprocess preprocessing preprocessor "
-    "transform transforms augment augmentation augmentations augmenter mapper vocab dictionary "
-    "convert conversion converter extraction featurizer plot plotting visualize visualizer "
-    "visualization vis viz draw test tests testing conftest"
-)
-"""Code named with one of these works on the CPU by design."""
-SETUP_WORDS = word_set("init initialize initialise reset load build setup weights register")
-"""A module's method named with one of these runs before the module is moved."""
-CHECKPOINT_WORDS = word_set(
-    "checkpoint checkpoints ckpt snapshot weights weight model models resume pretrained state pth"
-)
-TRAINING_STATE_WORDS = word_set("optimizer optimizers optim scheduler schedulers scaler")
-PRETRAINED_WORDS = word_set("pretrain pretrained")
-PUBLISHED_NETWORK = re.compile(
-    r"(res|dense|mobile|shuffle|efficient|alex|image)net\w*|resnext\w*|vgg\d*|inception\w*"
-)
-"""A file with such a word in its name comes from a model zoo, which saves from the CPU."""
 NETWORK_WORDS = word_set("model models net network module encoder decoder generator policy self")
 CRITERION_WORDS = word_set("criterion criterions criteria crit")
-SIZE_WORDS = word_set("sz size shape")
-"""A tensor named with one of these is kept on the CPU."""
 SCALAR_WORDS = word_set(
     "t n time step steps timestep epoch len length size scale alpha sigma lr dim axis"
 )
-BESIDE_A_LIBRARY = word_set(
-    "doc docs example examples tutorial tutorials demo demos benchmark benchmarks setup"
-)
-"""A script with one of these in its path does not make its project an application."""
-NO_LIBRARY_NAMES = word_set("src code lib libs tools scripts utils model models")
-"""No library would take one of these for its top package."""
-COMMON_FOLDERS = NO_LIBRARY_NAMES | word_set(
-    "data datasets transforms layers modules nn ops optim losses metrics core common"
-)
-OWN_MODULE_WORDS = word_set(
-    "my data dataset datasets load loader dataloader train val valid eval model models net nets "
-    "network networks unet loss losses util utils helper helpers options opts"
-)
 NODE_RANK_NAMES = word_set("node_rank machine_rank")
-BUILDING_WORDS = word_set("build make create")
 
 DISTRIBUTED_SWITCH = re.compile(r"_?((is|use)_)?(distributed|ddp)")
+PARKING_WORDS = word_set("offload storage store cache gather output map meta data")
+"""A device or a switch with such a word says where values wait, and not where the work is."""
+INITIALISERS = word_set(
+    "__init__ __post_init__ reset_parameters _init_weights _load_from_state_dict"
+)
+"""The methods that torch or a framework calls while a module is built or loaded."""

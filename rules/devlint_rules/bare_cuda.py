@@ -6,40 +6,40 @@ from collections.abc import Iterator
 from functools import partial
 
 from devlint.rulekit import (
+    Draft,
     Module,
-    Report,
     Rule,
     Where,
     asks_for_current_gpu,
-    cpu_path_remark,
-    may_have_nothing_to_move,
-    repair_with_chosen,
+    error,
+    fixes,
+    in_imported_code,
+    last_name,
+    on_another_gpu,
+    on_the_cpu,
     targets,
-    with_other_gpu,
 )
 
 
-def check(module: Module) -> Iterator[Report]:
+def check(module: Module) -> Iterator[Draft]:
     for target in targets(module, Where.CURRENT):
-        if (
-            not target.data_uses
-            or asks_for_current_gpu(target)
-            or all(may_have_nothing_to_move(placement.subject) for placement, _ in target.uses)
-            or not (clash := with_other_gpu(target))
-        ):
+        if not target.moves_data or asks_for_current_gpu(target):
             continue
-        assert clash.device is not None
+        if (clash := on_another_gpu(target)) and clash.device:
+            message = f"{target.spelling} means the current GPU: {clash.effect(0)}"
+            if on_cpu := on_the_cpu(target):
+                message += f"; and {on_cpu.scenario} it still needs a GPU"
+            note = (clash.evidence, "this shows the device, and nothing makes it current")
+            fix = partial(fixes.use_chosen_device, target, clash.met, clash.chosen)
+            yield error(target.site, message, note, fix=fix)
+    for found, other in in_imported_code(module, Where.CURRENT):
         message = (
-            f"{target.spelling} means the current GPU: {clash.scenario}, this goes to cuda:0 "
-            f"and not to {clash.device.describe()}{cpu_path_remark(target)}"
+            f"`{last_name(found.calls[0].function)}` works on the current GPU: "
+            f"{other.when_on_another_gpu()}, "
+            f"that is cuda:0 and not {other.describe()}, so this raises"
         )
-        note = (clash.evidence, "this chooses the device, and nothing makes it current")
-        yield Report(
-            target.site,
-            "error",
-            message,
-            (note,),
-            partial(repair_with_chosen, target, clash.met, clash.chosen),
+        yield error(
+            found.calls[0], message, (found.value.device.source, "it takes the current GPU here")
         )
 
 
@@ -52,14 +52,13 @@ RULE = Rule(
 `set_device` says otherwise. Moving the model to another GPU does not change it, and a new thread
 starts on GPU 0 again.
 
-This is reported when the function, its class, its module or a caller chooses a device by an
-option, a rank or an input, and nothing makes that device current. A test such as `if x.is_cuda:`
+This is reported where the code serves another device and nothing makes that one current: the
+function, its class or its file takes or chooses a device, it runs once for each rank, it follows a
+tensor's `.device`, or the value meets a layer's input or weights. A test such as `if x.is_cuda:`
 does not excuse the move, since it loses the index.
 
-Code is left alone after a pin or a mask, also one made by a helper or a framework, inside `with
-torch.cuda.device(...)`, and in a class's own `cuda()` method. So is a value that comes back to the
-CPU without meeting another. In an application, or in code that a library does not export, an input
-counts as a choice only if the project can put it on another GPU.
+Code is left alone after `set_device` or a mask, also one that a helper or a framework makes, inside
+`with torch.cuda.device(...)`, in a class's own `cuda()` method, and under `current-gpu-is-set`.
 """,
     fix="""\
 Uses the chosen device. That is safe where the value meets one that is on that device, and nothing
@@ -83,6 +82,5 @@ def predict(net, rows, gpu: int):
     return net(rows.cuda(gpu))
 """,
     check=check,
-    needs=("cuda", "accelerator"),
     precedence=50,
 )

@@ -8,26 +8,28 @@ from devlint.rulekit import (
     DATA_LOADERS,
     Call,
     Does,
+    Draft,
     Effect,
     Element,
     Module,
-    Report,
     Role,
     Rule,
     api,
     compatible,
+    dependants,
     effects,
     entries,
+    error,
     forks,
     import_starts,
     is_script_only,
-    local_dependants,
     placement_at,
+    warning,
 )
 
 
-def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"Pool|Process|Loader\(|start_processes|\.start\("):
+def check(module: Module) -> Iterator[Draft]:
+    for run in module.bodies:
         for fork in forks(run):
             work = next(
                 (e for body in fork.children for e in effects(body, Does.WORK) if _is_gpu_work(e)),
@@ -38,18 +40,17 @@ def check(module: Module) -> Iterator[Report]:
                 continue
             notes = (start.site, "CUDA is started here"), (work.site, "the child uses it here")
             if fork.is_explicit:
-                yield Report(
+                yield error(
                     fork.call,
-                    "error",
                     "this forks after CUDA has started, so the child raises when it uses CUDA",
-                    notes,
+                    *notes,
                 )
             else:
                 message = (
                     "where this forks, as on Linux before Python 3.14, the child raises: CUDA has "
                     "already started"
                 )
-                yield Report(fork.call, "warning", message, notes)
+                yield warning(fork.call, message, *notes)
 
 
 def _is_gpu_work(effect: Effect) -> bool:
@@ -63,7 +64,7 @@ def _starts_before(call: Call) -> Iterator[Effect]:
     run = call.run
     # A loader forks when it is iterated, which is later than this call.
     last = (
-        max((t.order for t in local_dependants(call) if isinstance(t, Element)), default=call.order)
+        max((t.order for t in dependants(call) if isinstance(t, Element)), default=call.order)
         if api(call) in DATA_LOADERS
         else call.order
     )
@@ -122,6 +123,5 @@ if __name__ == "__main__" and torch.cuda.is_available():
         print(pool.map(total, [1, 2]))
 """,
     check=check,
-    needs=("multiprocessing", "ProcessPool", "num_workers"),
     precedence=90,
 )

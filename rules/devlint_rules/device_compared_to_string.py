@@ -10,27 +10,23 @@ from devlint.rulekit import (
     Call,
     Collection,
     Const,
+    Draft,
     Guard,
     Module,
     Operation,
-    Repair,
-    Report,
     Rule,
     Term,
-    after,
     api,
-    append,
-    before,
     beyond,
     constant,
     cuda,
+    error,
+    fixes,
     inlined,
     is_device_object,
-    is_none,
     last_name,
     leaves,
     only,
-    only_spares_a_worse_error,
     users,
     words,
     written_parts,
@@ -40,13 +36,8 @@ _LOGGERS = frozenset({"log", "logger", "logging"})
 _READS = frozenset({"detach", "numpy", "tolist"})
 
 
-_COMPARED = r"""(?:[=!]=|in)(?<!type ..) ?[(\[{]?\s*["'](?:cuda|[cg]pu|mps|meta|xpu)|["'] ?[=!]="""
-
-
-def check(module: Module) -> Iterator[Report]:
-    for run in (
-        module.runs(_COMPARED) if module.may_match(r"""["'](?:cuda|[cg]pu|mps|meta|xpu)""") else ()
-    ):
+def check(module: Module) -> Iterator[Draft]:
+    for run in module.bodies:
         for term in run.terms:
             if isinstance(term, Operation) and term.operator in ("==", "!=", "in", "not in"):
                 device, other = term.operands
@@ -59,13 +50,14 @@ def check(module: Module) -> Iterator[Report]:
                     _only_adopts_it(term, device)
                     or _only_decides_on_a_log(term)
                     or _changes_nothing(term)
-                    or only_spares_a_worse_error(term, term.operator in ("!=", "not in"))
                     or (texts == ["cpu"] and _only_spares_a_copy(term, device))
                 )
                 if not _has_working_twin(term, device) and not is_harmless:
                     outcome = "false" if term.operator in ("==", "in") else "true"
                     message = f"a `torch.device` never equals a string, so this is always {outcome}"
-                    yield Report(term, "error", message, (), partial(_repair, term, device, texts))
+                    yield error(
+                        term, message, fix=partial(fixes.compare_its_type, term, device, texts)
+                    )
 
 
 def _device_strings(term: Term, *, in_collection: bool) -> list[str]:
@@ -192,17 +184,6 @@ def _changes_nothing(comparison: Operation) -> bool:
     )
 
 
-def _repair(comparison: Operation, device: Term, texts: list[str]) -> Repair | None:
-    if any(text.startswith("gpu") for text in texts):
-        return None  # No device has that type either.
-    if any(":" in text for text in texts):
-        return Repair("compare its text", (before(device, "str("), after(device, ")")))
-    # A device that may be None has no `.type`.
-    if any(map(is_none, leaves(device))):
-        return None
-    return Repair("compare its `.type`", append(device, ".type"))
-
-
 RULE = Rule(
     code="GPU203",
     name="device-compared-to-string",
@@ -212,10 +193,9 @@ RULE = Rule(
 same result on every device, so one branch never runs.
 
 This is reported only where the value is certainly a `torch.device`: made by `torch.device(...)`,
-the `.device` of a tensor, or a parameter so annotated that no caller gives a string. A test
-that only keeps some lines out of a log, spares a CPU tensor its `.cpu()`, empties the cache or
-repeats the seed that `torch.manual_seed` gave every GPU is left alone. So is a check that never
-raises, in a class built on CUDA kernels or types.
+the `.device` of a tensor, or a parameter so annotated that no call in its file gives a string. A
+test that only keeps some lines out of a log, spares a CPU tensor its `.cpu()`, empties the cache or
+repeats the seed that `torch.manual_seed` gave every GPU is left alone.
 """,
     fix="""\
 Unsafe, since a branch that never ran comes to life: compares `.type`, or `str(device)` for a
@@ -236,6 +216,5 @@ def precision(rows: torch.Tensor):
     return torch.float16 if rows.device.type == "cuda" else torch.float32
 """,
     check=check,
-    needs=("cuda", "cpu", "gpu", "mps", "meta", "xpu"),
     precedence=90,
 )

@@ -7,65 +7,53 @@ from functools import partial
 
 from devlint.rulekit import (
     CHOSEN,
-    MAY_BE_GPU,
-    ON_HOST,
     PER_RANK,
     PLACES_DATA,
     Attribute,
     Call,
-    Const,
-    Kind,
+    Draft,
+    Encounter,
     Meaning,
     Module,
     Name,
     Option,
     Param,
-    Repair,
-    Report,
     Rule,
     Run,
+    Severity,
     Term,
     Topic,
     Where,
-    add_argument,
     api,
-    arguments_for,
-    attribute_reads,
     attribute_stores,
     body_choices,
     callee,
-    clashes,
     class_member,
-    constant,
+    dependants,
     devices,
-    encounters_at,
-    entries,
+    encounters_by_omission,
+    error,
+    finding,
+    fixes,
     guard_topics,
     inlined,
-    is_bound,
+    is_current_gpu_set,
     is_guarded,
     is_imposed,
-    is_module_class,
-    is_never_varied,
     is_none,
     is_reachable,
     is_self,
-    is_steered,
     last_name,
     leaves,
-    local_dependants,
     may_have_nothing_to_move,
-    means_the_same,
+    mismatches_from,
     option_at,
     option_reads,
     owner_of,
-    place_on,
     placements,
-    safe,
     self_attribute,
     self_class,
-    source,
-    stored_in,
+    serves_a_device,
     tensors,
     tested_callee,
     users,
@@ -73,64 +61,41 @@ from devlint.rulekit import (
     written_parts,
 )
 
-_HAS_A_DEVICE = (
-    r"(?:\(|,\s*|self\.|args\.|opts?\.|cfg\.|config\.)_?"
-    r"(?:device\b(?!=[\w.]+\.device)|use_(?:cuda|gpu)|cuda\b)|torch\.device\(|\[.device|--device"
-)
-_GPU_DEFAULT = r"""def \w+\([^)]*device ?= ?["']cuda"""
 
-
-def check(module: Module) -> Iterator[Report]:
-    builds = (
-        module.runs(r"self\.\w+ = [A-Z]\w+\(")
-        if module.may_mention(("self.device", "def device("))
-        else []
-    )
-    for run in dict.fromkeys(
-        module.runs(_HAS_A_DEVICE)
-        + [r for r in builds if r.function and r.function.name != "__init__"]
-    ):
+def check(module: Module) -> Iterator[Draft]:
+    for run in module.bodies:
         held = _held_options(run)
-        for call in run.calls if held else ():
-            if report := _check_call(call, held):
-                yield report
-        yield from _unused_parameter(run)
-    for run in module.runs() if module.may_match(_GPU_DEFAULT) else ():
-        yield from filter(
-            None, (_meets_callers_input(call) for call in run.calls if not _held_options(run))
+        reports = (
+            _check_call(call, held) if held else _meets_callers_input(call) for call in run.calls
         )
+        yield from filter(None, reports)
+        yield from _unused_parameter(run)
 
 
-def _meets_callers_input(call: Call) -> Report | None:
-    """A helper of this file that defaults to the GPU, and mixes that with the caller's input."""
-    target = callee(call) if isinstance(call.function, Name) and not call.has_stars else None
-    if target is None or target.function.module is not call.run.module or is_guarded(call):
-        return None
-    param = target.function.run.params.get("device")
-    body = inlined(call)
-    default = body.params.get("device") if body else None
-    if (
-        not body
-        or not param
-        or not default
-        or default.run is call.run
-        or constant(default) != "cuda"
-    ):
-        return None
-    bodies = [body, *filter(None, map(inlined, body.calls))]
-    for found in (found for run in bodies for term in run.calls for found in encounters_at(term)):
+def _meets_callers_input(call: Call) -> Draft | None:
+    """A helper that defaults to the GPU, and mixes that with the caller's input."""
+    for found in _omitted_at(call):
         inputs = [
             v.device
             for v in found.others
-            if v.device.source in call.run.params.values() and v.is_tensor
+            if v.is_tensor and v.device.source in call.run.params.values()
         ]
-        if found.value.device.source is default and inputs:
+        if found.value.device.where is Where.CURRENT and inputs and not is_guarded(call):
             message = (
-                f"`{target.function.name}` is not given `device`, so it works on the current GPU "
-                f"and raises when `{inputs[0].source.text}` is elsewhere"
+                f"`{last_name(call.function)}` is not given `device`, so it works on the current "
+                "GPU "
+                f"and raises when {inputs[0].holder} is elsewhere"
             )
-            return Report(call, "error", message, ((param, "its default is used"),))
+            severity: Severity = "error" if serves_a_device(call.run) else "warning"
+            return finding(
+                severity, call, message, (found.value.device.source, "this default is used")
+            )
     return None
+
+
+def _omitted_at(call: Call) -> list[Encounter]:
+    """Where what the callee puts on the default of its device parameter meets something."""
+    return encounters_by_omission(call.run.module).get(call, [])
 
 
 def _held_options(run: Run) -> dict[Meaning, Term]:
@@ -162,7 +127,7 @@ def _held_options(run: Run) -> dict[Meaning, Term]:
     return held
 
 
-def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
+def _check_call(call: Call, held: dict[Meaning, Term]) -> Draft | None:
     if (
         api(call)
         or call.has_stars
@@ -183,42 +148,21 @@ def _check_call(call: Call, held: dict[Meaning, Term]) -> Report | None:
             continue
         if call.argument(position - bool(target.instance), option.name) is not None:
             continue
-        if all(map(is_never_varied, devices(mine))):
-            continue
-        if not _keeps_the_same_default(mine, option) and (
-            effect := _effect_of_default(call, option, mine)
-        ):
+        if effect := _effect_of_default(call, option, mine):
             called = (target.constructs or target.function).name
             chosen = "self.device" if self_class(mine) else mine.text
             message = (
                 f"`{called}` is not given `{option.name}`, so {effect}, whatever `{chosen}` says"
             )
             note = (param, "its default is used")
-            return Report(
+            return error(
                 call,
-                "error",
                 message,
-                (note,),
-                partial(_pass_it, call, option, mine),
-                (*_sufferers(call),),
+                note,
+                fix=partial(fixes.pass_device, call, option, mine),
+                claims=(*_sufferers(call),),
             )
     return None
-
-
-def _keeps_the_same_default(mine: Term, theirs: Option) -> bool:
-    """Whether the program never overrides a default that the callee has too."""
-    if not isinstance(mine, Param) or mine.default is None or theirs.default is None:
-        return False
-    is_same = "".join(mine.default.text.split()) == "".join(theirs.default.text.split())
-    outside = [use for use in entries(mine.run) if use.call.run is not mine.run] if is_same else []
-    return (
-        bool(outside)
-        and not any(use.call.has_stars for use in outside)
-        and all(
-            isinstance(given, Const) and given.value == constant(mine.default)
-            for given in arguments_for(mine)
-        )
-    )
 
 
 def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
@@ -230,7 +174,7 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         )
         is_mended = _is_moved(call) or any(
             isinstance(user, Call) and mine in leaves(user.argument(None, option.name))
-            for user in local_dependants(call)
+            for user in dependants(call)
         )
         return "the nested call uses the default" if is_applied and not is_mended else None
     body = inlined(call)
@@ -274,7 +218,7 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         if _depends_on(placement.spec, default) and not may_have_nothing_to_move(placement.subject)
         for device in placement.devices
     }
-    if not placed and _keeps_the_cpu(call, option):
+    if _sufferers(call):
         return "its tensors are on the CPU"
     if not placed or placed & (CHOSEN | {Where.SAME_AS, Where.UNKNOWN}):
         return None
@@ -285,15 +229,9 @@ def _effect_of_default(call: Call, option: Option, mine: Term) -> str | None:
         )
         is_per_rank = all(device.where in PER_RANK for device in devices(mine))
         may_fall_back = Where.CPU in placed and not is_per_rank
-        is_pinned = not may_fall_back and not may_be_cpu and is_steered(call)
+        is_pinned = not may_fall_back and not may_be_cpu and is_current_gpu_set(call)
         return None if is_agreed or is_pinned else "it works on the default GPU"
-    if not _is_moved(call) and _sufferers(call):
-        return "its result is on the CPU"
-    if not _is_moved(call) and _holds_tensors_that_meet(call, option):
-        return "its tensors are on the CPU"
-    if _is_a_network_left_behind(call):
-        return "its network is on the CPU"
-    return "it feeds the network from the CPU" if _networks_fed(call, option) else None
+    return None
 
 
 def _resets_own_switch(call: Call, option: Option, body: Run) -> bool:
@@ -307,65 +245,6 @@ def _resets_own_switch(call: Call, option: Option, body: Run) -> bool:
         )
 
     return is_self(call.receiver) and keeps(call.run, call.order) and keeps(body, len(body.terms))
-
-
-def _is_a_network_left_behind(call: Call) -> bool:
-    """Whether a plain object keeps the result, never moves it, and calls it on its own device."""
-    owner, kept = owner_of(call.run), list(map(self_attribute, stored_in(call)))
-    if not owner or is_module_class(owner) or len(kept) != 1 or not kept[0]:
-        return False
-    is_on_host = all(v.kind is Kind.MODULE and v.device.where in ON_HOST for v in values(call))
-    later = [user for read in attribute_reads(owner, kept[0]) for user in users(read)]
-    fed = [user.argument(0) for user in later if isinstance(user, Call)]
-    return (
-        is_on_host
-        and len(attribute_stores(owner, kept[0])) == 1
-        and not any(last_name(user) in tensors.MOVES for user in later)
-        and bool(fed)
-        and all(term and all(v.device.where in CHOSEN for v in values(term)) for term in fed)
-    )
-
-
-def _keeps_the_cpu(call: Call, option: Option) -> bool:
-    """Whether a constructor only saves the CPU as its device, for other methods to use."""
-    is_cpu = option.default is not None and all(
-        d.where is Where.CPU for d in devices(option.default)
-    )
-    return is_cpu and not _is_moved(call) and _holds_tensors_that_meet(call, option)
-
-
-def _networks_fed(call: Call, option: Option) -> list[Call]:
-    """The callee's calls that give what is on the default device to a network moved elsewhere."""
-    body = inlined(call)
-    return [
-        step
-        for step in (body.calls if body else ())
-        if not step.method and _is_placed_by(step.argument(0), step.run.params[option.name])
-        if all(value.device.where in CHOSEN for value in values(step.function))
-    ]
-
-
-def _is_placed_by(given: Term | None, default: Term) -> bool:
-    return given is not None and all(
-        value.device.source in written_parts(default) for value in values(given)
-    )
-
-
-def _holds_tensors_that_meet(call: Call, option: Option) -> bool:
-    """Whether what a new object keeps on its own device meets something on the caller's."""
-    owner, later = owner_of(call.run), local_dependants(call)
-    kept = set(map(self_attribute, stored_in(call)))
-    reads = [read for name in kept if owner and name for read in attribute_reads(owner, name)]
-    return any(
-        found.value.device.source is option.term
-        and found.refuses_host
-        and any(
-            other.device.where in MAY_BE_GPU and other.device.source is not option.term
-            for other in found.others
-        )
-        for term in (*later, *(t for read in reads for t in local_dependants(read)))
-        for found in encounters_at(term)
-    )
 
 
 def _builds_own_object(call: Call) -> bool:
@@ -395,8 +274,7 @@ def _depends_on(spec: Term, default: Term) -> bool:
 
 def _is_moved(call: Call) -> bool:
     return any(
-        isinstance(user, Call) and user.method in tensors.MOVES
-        for user in local_dependants(call)[:8]
+        isinstance(user, Call) and user.method in tensors.MOVES for user in dependants(call, 8)
     )
 
 
@@ -406,38 +284,23 @@ def _is_given_again(call: Call, mine: Term) -> bool:
         isinstance(later, Call)
         and later.function.text == call.function.text
         and any(last_name(given.value) == last_name(mine) for given in later.arguments)
-        for later in local_dependants(call)
+        for later in dependants(call)
     )
 
 
 def _sufferers(call: Call) -> list[Term]:
-    """The operations that raise because the result is on the CPU."""
+    """The operations that raise because the callee worked on the CPU."""
+    module = call.run.module
+    causes = dict.fromkeys(found.value.device.source for found in _omitted_at(call))
     return [
-        found.meeting.term
-        for value in values(call)
-        if value.device.where in ON_HOST
-        for clash in clashes(call, value.device)
-        if (found := clash.encounter)
+        mismatch.place_in(module)
+        for cause in causes
+        for mismatch in mismatches_from(cause, module)
+        if mismatch.encounter in _omitted_at(call)
     ]
 
 
-def _pass_it(call: Call, option: Option, mine: Term) -> Repair | None:
-    if self_class(mine):
-        return None
-    if isinstance(mine, Param):
-        text = mine.name if is_bound(call.point.lookup(mine.name)) else None
-    else:
-        text = source(mine) if means_the_same(mine, call) else None
-    if text is None:
-        return None
-    return Repair(
-        f"pass `{option.name}={text}`",
-        add_argument(call, f"{option.name}={text}"),
-        safe.forwarded_device(call, option.name, text),
-    )
-
-
-def _unused_parameter(run: Run) -> Iterator[Report]:
+def _unused_parameter(run: Run) -> Iterator[Draft]:
     param, function = run.params.get("device"), run.function
     if param is None or function is None or users(param) or run.nested or function.decorators:
         return
@@ -454,20 +317,20 @@ def _unused_parameter(run: Run) -> Iterator[Report]:
     ]
     if made and not is_imposed(function):
         message = "`device` is never used, so the result is on the CPU whatever the caller asks for"
-        yield Report(
+        yield error(
             param,
-            "error",
             message,
-            ((made[0], "this is made on the CPU"),),
-            partial(_use_it, made),
-            (*made, *(c.encounter.meeting.term for call in made for c in clashes(call))),
+            (made[0], "this is made on the CPU"),
+            fix=partial(fixes.use_device_parameter, made),
+            claims=(
+                *made,
+                *(
+                    m.place_in(run.module)
+                    for call in made
+                    for m in mismatches_from(call, run.module)
+                ),
+            ),
         )
-
-
-def _use_it(made: list[Term]) -> Repair | None:
-    edits = [place_on(call, "device") if isinstance(call, Call) else None for call in made]
-    splices = tuple(splice for each in edits for splice in each or ())
-    return Repair("use `device`", splices) if all(edits) else None
 
 
 RULE = Rule(
@@ -514,6 +377,5 @@ def weigh(rewards, device):
     return torch.tensor([*rewards], device=device) * ramp(len(rewards), device=device)
 """,
     check=check,
-    needs=("device", "cuda", "gpu"),
     precedence=35,
 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -13,6 +12,7 @@ from devlint.rulekit import (
     Attribute,
     Call,
     Const,
+    Draft,
     Guard,
     Meaning,
     Module,
@@ -21,46 +21,30 @@ from devlint.rulekit import (
     Option,
     Param,
     Proof,
-    Repair,
-    Report,
     Role,
     Rule,
-    Store,
     Term,
     Where,
-    after,
     all_placements,
     api,
     constant,
     cuda,
     devices,
-    is_none,
+    error,
+    fixes,
     last_name,
     leaves,
     only,
     option_at,
-    outer_span,
     placements,
     proves,
-    replace,
-    source,
-    span,
     users,
     words,
 )
 
-_TESTED = (
-    r"""(?:if|while|not|and) [\w.\[\]"'()]*?(?i:gpu|device|cuda|local_rank)(?!_map|_mesh|_type)"""
-    r"""[\w"'\])]*\s*(?::|else|and\b|or\b)"""
-    r"| or -"
-)
-_DEVICE_VARIABLE = re.compile(r"\b(\w+) = torch\.device\(")
 
-
-def check(module: Module) -> Iterator[Report]:
-    named = sorted(set(_DEVICE_VARIABLE.findall(module.syntax.code)))
-    tested = "|".join((_TESTED, *(rf"(?:if|while|not|and) [\w.]*{name}\b[ :]" for name in named)))
-    for run in module.runs(tested) if module.may_match(tested) else ():
+def check(module: Module) -> Iterator[Draft]:
+    for run in module.bodies:
         for test in run.tests:
             if isinstance(test, Operation | Const):
                 continue
@@ -77,11 +61,15 @@ def check(module: Module) -> Iterator[Report]:
                     f"`{test.text}` is false for GPU 0, so a request for that GPU is treated as no "
                     "request"
                 )
-                yield Report(test, "error", message, (), partial(_repair, test, fallback))
+                yield error(test, message, fix=partial(fixes.compare_with_none, test, fallback))
             elif fallback is None and _is_always_a_device(test) and _gpu_work(test):
                 message = f"`{test.text}` is a `torch.device`, which is true for the CPU too"
-                splices = (after(test, '.type == "cuda"'),)
-                yield Report(test, "error", message, (), Repair("test its `.type`", splices))
+                yield error(
+                    test,
+                    message,
+                    fix=partial(fixes.compare_with_cuda, test),
+                    claims=tuple(_gpu_work(test)),
+                )
 
 
 def _is_gpu_number(test: Term, fallback: Term | None) -> bool:
@@ -186,26 +174,6 @@ def _gpu_work(test: Term) -> list[Call]:
     ]
 
 
-def _repair(test: Term, fallback: Term | None) -> Repair | None:
-    text, user = source(test), next(iter(users(test)), None)
-    if fallback is not None and user is not None:
-        is_whole = all(isinstance(outer, Store | Name) for outer in users(user))
-        spelled = f"{source(fallback)} if {text} is None else {text}"
-        splice = replace(
-            user, spelled if is_whole or outer_span(user) != span(user) else f"({spelled})"
-        )
-        # The option is read twice, and `pop` gives it only once.
-        return None if getattr(test, "method", "") == "pop" else Repair("test for None", (splice,))
-    leaf = only(test)
-    option = option_at(leaf) if leaf else None
-    # If 0 is the default, it may well be this program's word for the CPU.
-    if not (option.optional if option else is_none(getattr(leaf, "default", None))):
-        return None
-    if isinstance(user, Operation) and user.operator == "not":
-        return Repair("test for None", (replace(user, f"{text} is None"),))
-    return Repair("test for None", (after(test, " is not None"),))
-
-
 RULE = Rule(
     code="GPU204",
     name="device-truthiness",
@@ -241,6 +209,5 @@ def pick(gpu_id: int | None = None):
     return torch.device("cpu")
 """,
     check=check,
-    needs=("gpu", "GPU", "device", "cuda", ".index or", "local_rank"),
     precedence=90,
 )

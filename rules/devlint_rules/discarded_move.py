@@ -14,17 +14,15 @@ from devlint.rulekit import (
     Changed,
     Collection,
     Const,
+    Draft,
     Either,
     Element,
     Function,
     Item,
-    Kind,
     Module,
     Name,
     Operation,
     Param,
-    Repair,
-    Report,
     Role,
     Rule,
     Store,
@@ -32,17 +30,18 @@ from devlint.rulekit import (
     Where,
     api,
     attribute_stores,
-    before,
     definition_of,
+    dependants,
+    error,
+    fixes,
     is_a_move,
     is_network_step,
     is_self,
     is_tensor,
     last_name,
     leaves,
-    leaves_before_change,
-    local_dependants,
     meeting_at,
+    mismatches_from,
     moves_to_host,
     only,
     operands_of,
@@ -51,9 +50,7 @@ from devlint.rulekit import (
     placement_at,
     placements,
     registered_names,
-    safe,
     self_attribute,
-    source,
     tensors,
     users,
     values,
@@ -68,8 +65,8 @@ _ANY_DEVICE = frozenset({"cpu", "cuda", "shape", "size", "numel", "dim", "ndim",
 _MOVES_IN_PLACE = frozenset({"batch", "graph", "encoding", "encodings", "tokens", "enc"})
 
 
-def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"(?m)(^|[;:])[ \t]*[\w.\[\]]+(\(\))?\.(to|cuda|cpu)\("):
+def check(module: Module) -> Iterator[Draft]:
+    for run in module.bodies:
         for call in run.calls:
             held = call.receiver
             while isinstance(held, Call) and held.method in tensors.SAME_SHAPE:
@@ -97,7 +94,12 @@ def check(module: Module) -> Iterator[Report]:
             ):
                 continue
             message = f"`Tensor.{call.method}` returns a copy, so `{held.text}` stays where it was"
-            later = [term for term in local_dependants(call) if meeting_at(term)]
+            later = [term for term in dependants(call) if meeting_at(term)]
+            later += [
+                mismatch.place_in(module)
+                for value in values(held)
+                for mismatch in mismatches_from(value.device.source, module)
+            ]
             claims = (
                 *later,
                 *(
@@ -106,13 +108,11 @@ def check(module: Module) -> Iterator[Report]:
                     if value.device.where is Where.DEFAULT
                 ),
             )
-            yield Report(
+            yield error(
                 call,
-                "error",
                 message,
-                (),
-                partial(_assign, call, held),
-                (
+                fix=partial(fixes.assign_result, call, held) if _is_used_later(call) else None,
+                claims=(
                     *claims,
                     *(
                         d.source
@@ -127,7 +127,7 @@ def _is_a_tensor_on_some_path(held: Term) -> bool:
     """A variable that one branch replaces by a tensor computed from it was one before, too."""
     found = leaves(held, 0)
     return any(
-        is_tensor(leaf) and all(leaf in local_dependants(other) for other in found)
+        is_tensor(leaf) and all(leaf in dependants(other) for other in found)
         for leaf in found
         if isinstance(leaf, Operation)
     )
@@ -151,7 +151,7 @@ def _is_a_new_instance(held: Term) -> bool:
     made = held.value if isinstance(held, Name) else None
     return any(
         isinstance(leaf, Call) and is_self(leaf.function)
-        for leaf in leaves_before_change(made)
+        for leaf in leaves(made, 0)
         if leaf.run.function and leaf.run.function.is_decorated("classmethod")
     )
 
@@ -191,8 +191,12 @@ def _is_a_view(use: Term, viewed: Term) -> bool:
 
 
 def _is_read_here(entry: Term) -> bool:
-    returned = (leaf for value in entry.run.returns for leaf in leaves_before_change(value))
-    return entry in returned or any(map(meeting_at, local_dependants(entry)))
+    returned = (
+        leaf
+        for value in entry.run.returns
+        for leaf in (*leaves(value, 0), *(v.device.source for v in values(value)))
+    )
+    return entry in returned or any(map(meeting_at, dependants(entry)))
 
 
 def _is_moved_after_all(call: Call, held: Term) -> bool:
@@ -217,9 +221,7 @@ def _expects_failure(call: Call) -> bool:
 def _is_used_as_tensor(call: Call) -> bool:
     """Whether later code shows that the variable is no module, nor a batch that moves in place."""
     reads = [
-        t
-        for t in local_dependants(call)
-        if isinstance(t, Name) and t.id == last_name(call.receiver)
+        t for t in dependants(call) if isinstance(t, Name) and t.id == last_name(call.receiver)
     ]
     later = [(read, user) for read in reads for user in users(read)]
     if any(isinstance(user, Call) and user.function is read for read, user in later):
@@ -327,20 +329,6 @@ def _places(term: Term) -> set[tuple[Where, object]]:
     return {(d.where, (d.where is Where.OPTION and path_of(d.source)) or d.source) for d in found}
 
 
-def _assign(call: Call, held: Term) -> Repair | None:
-    if any(value.kind is Kind.PARAMETER for value in values(held)) or isinstance(held, Item):
-        return None
-    if any(isinstance(user, Collection) for user in users(call)):
-        return None
-    if not _is_used_later(call):
-        return None  # Assigning to the variable of a loop would leave the container as it is.
-    function = call.run.function
-    if isinstance(held, Name) and function and held.value is None:
-        return None  # Assigning would make an outer variable local.
-    form = safe.assigned_move(call) if held is call.receiver else None
-    return Repair("assign the result", (before(call, f"{source(held)} = "),), form)
-
-
 RULE = Rule(
     code="GPU503",
     name="discarded-move",
@@ -377,6 +365,5 @@ def taper(frames: torch.Tensor):
     return frames * window
 """,
     check=check,
-    needs=(".to(", ".cuda(", ".cpu("),
     precedence=75,
 )

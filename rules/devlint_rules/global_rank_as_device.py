@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 
 from devlint.rulekit import (
-    PLACING,
     Call,
     Collection,
     Const,
     Device,
+    Draft,
     Module,
     Operation,
     Proof,
-    Report,
     Role,
     Rule,
     Run,
@@ -27,19 +25,18 @@ from devlint.rulekit import (
     counts_across_nodes,
     cuda,
     devices,
+    error,
+    fixes,
     groups_joined,
     index_inside,
     is_incidental,
-    is_only_run_alone,
     last_name,
     leaves,
     only_under,
     placements,
     rank_devices,
-    repair_with_local_rank,
     spawns_its_ranks,
     topics,
-    words,
     written_indices,
     written_parts,
 )
@@ -47,16 +44,19 @@ from devlint.rulekit import (
 _NODE_COUNTS = ("nnodes", "num_nodes")
 _NODE_WORDS = (*_NODE_COUNTS, "node_rank", "machine_rank")
 _ONE_NODE = ("local", "localhost", "standalone", "single_node")
-_MAX_USERS = 100
 
 
-def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(PLACING, r"(?i:rank|procid|process_index)|cuda"):
+def check(module: Module) -> Iterator[Draft]:
+    for run in module.bodies:
         for spec in _device_arguments(run):
             for index in written_indices(spec):
                 found = rank_devices(index)
                 ranks = [device for device in found if device.where is Where.GLOBAL_RANK]
-                if not ranks or any(map(_may_be_local, found)) or _is_one_node(index):
+                if (
+                    not ranks
+                    or any(_may_be_local(device, ranks) for device in found)
+                    or _is_one_node(index)
+                ):
                     continue
                 message = (
                     f"`{index.text}` counts processes across all nodes, so on the second node it "
@@ -67,8 +67,8 @@ def check(module: Module) -> Iterator[Report]:
                     if ranks[0].source is not index
                     else ()
                 )
-                yield Report(
-                    index, "error", message, notes, partial(repair_with_local_rank, index, ranks[0])
+                yield error(
+                    index, message, *notes, fix=partial(fixes.use_local_rank, index, ranks[0])
                 )
 
 
@@ -80,22 +80,15 @@ def _device_arguments(run: Run) -> Iterator[Term]:
     yield from (result for result in run.returns if index_inside(result))
 
 
-def _may_be_local(rank: Device) -> bool:
-    """A rank within a group may well be the node's own."""
+def _may_be_local(rank: Device, counted: list[Device]) -> bool:
+    """A rank within a group may be the node's own. The global one may be a local one's fallback."""
     source = rank.source
-    is_in_group = isinstance(source, Call) and api(source) in cuda.GLOBAL_RANK_CALLS
-    if rank.where is Where.LOCAL_RANK or (is_in_group and rank.where is Where.UNKNOWN):
-        return True
-    # A helper for the local rank may fall back on the global one, for runs on one node.
-    call = source.run.caller
-    helpers = [source.run]
-    while call:
-        helpers.append(call.run)
-        call = call.run.caller
-    return any(
-        run.caller and run.function and "local" in words(run.function.name) and len(run.returns) > 1
-        for run in helpers
-    )
+    if isinstance(source, Call) and api(source) in cuda.GLOBAL_RANK_CALLS:
+        return rank.where is Where.UNKNOWN
+    # Where a launcher's own variable leads to the global rank, that is no fallback.
+    tests = [guard.test for each in counted for guard in each.guards if guard.holds]
+    asked = {constant(part) for test in tests for part in written_parts(test)}
+    return rank.where is Where.LOCAL_RANK and asked.isdisjoint(cuda.LOCAL_RANK_OF)
 
 
 def _is_one_node(index: Term) -> bool:
@@ -117,20 +110,13 @@ def _is_one_node(index: Term) -> bool:
     if any(counts_across_nodes(device.source) for device in rank_devices(index)):
         return False
     module = index.run.module
-    if _refuses_more_nodes(module) or _ranks_are_local(index) or is_only_run_alone(module):
+    if _refuses_more_nodes(module) or _ranks_are_local(index):
         return True
     if any(_demands_equal_ranks(device.source.run) for device in rank_devices(index)):
         return True
     if spawns_its_ranks(index.run) or _runs_the_launcher(module):
         return not any(word in module.syntax.text for word in _NODE_WORDS)
-    search = module.project.search
-    programs = [
-        path
-        for path in islice(search.dependants(module.path), _MAX_USERS)
-        if search.has(path, "spawn(")
-        or (search.has(path, "Process(") and search.has(path, "init_process_group("))
-    ]
-    return bool(programs) and not any(search.has(path, *_NODE_WORDS) for path in programs)
+    return False
 
 
 def _runs_the_launcher(module: Module) -> bool:
@@ -212,6 +198,5 @@ dist.init_process_group("nccl")
 torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
 """,
     check=check,
-    needs=("set_device", "rank", "RANK", "PROCID", "process_index"),
     precedence=80,
 )

@@ -8,11 +8,12 @@ from functools import partial
 from devlint.rulekit import (
     Attribute,
     Call,
-    Does,
+    Contradiction,
+    Draft,
+    Guards,
     Module,
     Option,
     Proof,
-    Report,
     Role,
     Rule,
     Store,
@@ -20,137 +21,137 @@ from devlint.rulekit import (
     Term,
     Where,
     api,
-    cpu_path_remark,
     cuda,
-    is_cuda_method,
-    is_masked_by_its_launcher,
+    dependants,
+    error,
+    fixes,
+    in_imported_code,
+    is_constructor,
+    is_masked,
     is_never_read,
     is_script_only,
-    is_steered,
     last_name,
-    local_dependants,
-    meets_an_input,
+    on_another_gpu,
+    on_the_cpu,
     only_under,
     option_at,
-    program_steers,
+    owner_of,
     proves,
-    repair_with_chosen,
-    repair_with_one_binding,
-    splits_a_network,
     targets,
-    with_cpu_path,
-    with_other_gpu,
+    warning,
     written_parts,
 )
 
-_CANNOT_MOVE = ", so no option, launcher or `set_device` can move this work"
 
-
-def check(module: Module) -> Iterator[Report]:
+def check(module: Module) -> Iterator[Draft]:
     found = targets(module, Where.INDEX)
     for target in found:
-        if _repeats_a_placement(target, found) or is_cuda_method(target.site):
+        lead = f"GPU {target.index} is hard-coded"
+        if option := _overwritten_option(target):
+            message = f"{lead}, and replaces whatever {option.label} said"
+            yield error(target.site, message, (option.term, "the option is declared here"))
+        elif target.is_default or _is_right_here(target) or _repeats_a_placement(target, found):
             continue
-        clobbered = _clobbered_option(target)
-        if (target.is_default and not clobbered) or _is_right_here(target):
-            continue
-        place = f"GPU {target.index} is hard-coded"
-        if clobbered:
-            note = (clobbered.term, "the option is declared here")
-            yield Report(
+        elif not _splits_a_network(target, found) and (
+            clash := on_another_gpu(target) or on_the_cpu(target)
+        ):
+            yield _contradicted(target, clash, lead)
+        elif {placement.role for placement, _ in target.uses} != {Role.QUERY}:
+            message = f"{lead}, so no option, launcher or `set_device` can move this work"
+            is_planned = any(each.index != target.index for each in found)
+            yield warning(
                 target.site,
-                "error",
-                f"{place}, and replaces whatever {clobbered.label} said",
-                (note,),
-            )
-            continue
-        if splits_a_network(target):
-            yield Report(target.site, "warning", f"{place}{_CANNOT_MOVE}")
-            continue
-        on_gpus = with_other_gpu(target) or meets_an_input(target)
-        clash = on_gpus or with_cpu_path(target)
-        is_ignored = all(placement.is_ignored for placement, _ in target.uses)
-        if clash and not (_only_describes(target) or _asks_in_vain(target) or is_ignored):
-            message = (
-                f"{place}: {clash.scenario}, this stays on cuda:{target.index}, apart from the rest"
-            ) + (cpu_path_remark(target) if on_gpus else "")
-            note = (clash.evidence, "the device is chosen here")
-            yield Report(
-                target.site,
-                "error",
                 message,
-                (note,),
-                partial(repair_with_chosen, target, clash.met, clash.chosen),
+                fix=None if is_planned else partial(fixes.use_device_in_scope, target),
             )
-        elif clash or any(placement.role is not Role.QUERY for placement, _ in target.uses):
-            repair = partial(repair_with_one_binding, module) if not clash else None
-            yield Report(target.site, "warning", f"{place}{_CANNOT_MOVE}", (), repair)
+    for met, other in in_imported_code(module, Where.INDEX):
+        message = (
+            f"`{last_name(met.calls[0].function)}` works on cuda:{met.value.device.index}, and "
+            f"not on {other.describe()}"
+        )
+        yield error(met.calls[0], message, (met.value.device.source, "the GPU is hard-coded here"))
+
+
+def _contradicted(target: Target, clash: Contradiction, lead: str) -> Draft:
+    note = (clash.evidence, "the device is chosen here")
+    if _is_harmless(target):
+        return warning(target.site, f"{lead}: {clash.scenario}, this is about another GPU", note)
+    message = f"{lead}: {clash.effect(target.index or 0)}"
+    if clash.device and (on_cpu := on_the_cpu(target)):
+        message += f"; and {on_cpu.scenario} it still needs a GPU"
+    fix = partial(fixes.use_chosen_device, target, clash.met, clash.chosen)
+    return error(target.site, message, note, fix=fix)
 
 
 def _is_right_here(target: Target) -> bool:
     """Under a mask the index is a position in it, and GPU 0 may be rank 0's or the only one."""
+    places: list[tuple[Term, Guards]] = [
+        (placement.call, device.guards) for placement, device in target.data_uses or target.uses
+    ]
     return all(
-        is_steered(placement.call, Does.MASK)
-        or program_steers(placement.call.run, Does.MASK)
-        or is_masked_by_its_launcher(placement.call.run)
+        is_masked(place)
         or (
             target.index == 0
-            and (
-                proves(device.guards, Proof.LEADER, Proof.ONE_GPU)
-                or only_under(placement.call, Proof.LEADER)
-            )
+            and (proves(guards, Proof.LEADER, Proof.ONE_GPU) or only_under(place, Proof.LEADER))
         )
-        for placement, device in target.data_uses or target.uses
+        for place, guards in places or [(target.site, target.site.guards)]
     )
 
 
 def _repeats_a_placement(target: Target, found: list[Target]) -> bool:
-    """A pin that only follows the file's literal placements needs no edit of its own."""
-    is_pin = all(placement.role is Role.PIN for placement, _ in target.uses)
-    return is_pin and any(other.index == target.index and other.data_uses for other in found)
+    """A `set_device` that only follows the file's literal placements needs no edit of its own."""
+    only_sets = {placement.role for placement, _ in target.uses} == {Role.PIN}
+    return only_sets and any(other.index == target.index and other.data_uses for other in found)
 
 
-def _only_describes(target: Target) -> bool:
+def _splits_a_network(target: Target, found: list[Target]) -> bool:
+    """Whether its class's constructor puts layers on several literal GPUs."""
+    owner = owner_of(target.site.run)
+    calls = ((each.index, p.call) for each in (found if owner else ()) for p, _ in each.data_uses)
+    stages = {
+        index
+        for index, call in calls
+        if is_constructor(call.run) and owner_of(call.run) is owner and not call.guards
+    }
+    return len(stages) > 1 and target.index in stages
+
+
+def _is_harmless(target: Target) -> bool:
     """The name or capability of the wrong GPU is usually that of the right one too."""
     return all(
-        api(placement.call) in cuda.DESCRIPTION_CALLS
-        and not any(map(_decides_by_size, local_dependants(placement.call)))
+        placement.is_ignored
+        or (api(placement.call) in cuda.DESCRIPTION_CALLS and not _decides_by_size(placement.call))
+        or (
+            placement.role is Role.QUERY
+            and api(placement.call) not in cuda.OPENS_CONTEXT
+            and is_never_read(placement.call)
+        )
         for placement, _ in target.uses
     )
 
 
-def _decides_by_size(read: Term) -> bool:
-    """A size that goes straight into a line of text is only a description, too."""
-    if last_name(read) != "total_memory":
-        return False
-    later = local_dependants(read)[1:]
+def _decides_by_size(query: Call) -> bool:
+    sizes = (read for read in dependants(query) if last_name(read) == "total_memory")
+    later = [term for size in sizes for term in dependants(size)]
     is_printed = any(isinstance(term, Call) and api(term) == "print" for term in later)
-    return not is_printed or any(
-        isinstance(term, Store) or term in read.run.tests for term in later
+    return bool(later) and (
+        not is_printed or any(isinstance(t, Store) or t in query.run.tests for t in later)
     )
 
 
-def _asks_in_vain(target: Target) -> bool:
-    return all(
-        placement.role is Role.QUERY
-        and api(placement.call) not in cuda.OPENS_CONTEXT
-        and is_never_read(placement.call)
-        for placement, _ in target.uses
-    )
-
-
-def _clobbered_option(target: Target) -> Option | None:
+def _overwritten_option(target: Target) -> Option | None:
     site = target.site
-    for store in (
-        site.run.stores
-        if not site.guards or (is_script_only(site) and len(site.guards) == 1)
-        else ()
-    ):
-        if isinstance(store.target, Attribute) and site in written_parts(store.value):
-            option = option_at(store.target)
-            if option and option.is_flag:
-                return option
-    return None
+    if site.guards and not (is_script_only(site) and len(site.guards) == 1):
+        return None
+    stores = (term for term in dependants(site, 6) if isinstance(term, Store))
+    written = (
+        s.target
+        for s in stores
+        if isinstance(s.target, Attribute) and site in written_parts(s.value)
+    )
+    return next(
+        (option for each in written if (option := option_at(each)) and option.is_flag), None
+    )
 
 
 RULE = Rule(
@@ -161,14 +162,14 @@ RULE = Rule(
 A literal such as `"cuda:0"`, `.cuda(1)` or `device=0` names one GPU, whatever the user, the
 launcher or the input says.
 
-It is an error where the program offers a choice that the literal contradicts: a device option, a
-rank, a layer's input, a CPU path. Otherwise it is a warning. A CPU fallback, as in `"cuda:0" if
-is_available() else "cpu"`, does not excuse the index. A network whose constructor spreads its
-layers over several literal GPUs gets warnings, and no fix.
+It is an error where the code serves another device: it has a device option, a rank or a CPU path,
+follows a tensor's `.device`, or is a layer's work. Otherwise it is a warning. A CPU fallback, as in
+`"cuda:0" if is_available() else "cpu"`, does not excuse the index. A network whose constructor
+spreads its layers over several literal GPUs gets warnings, and no fix.
 
 Defaults that a user can override are not reported. Nor is an index under a `CUDA_VISIBLE_DEVICES`
-mask that the program or Ray sets, or GPU 0 in code that runs only on rank 0 or on a host with one
-GPU.
+mask that the file, its imports or Ray set, or GPU 0 in code that runs only on rank 0 or on a host
+with one GPU.
 """,
     fix="""\
 Uses the device that the program chose. That is safe where the value meets one that is on that
@@ -195,18 +196,5 @@ def predict(net, rows, device):
     return net(rows.to(device))
 """,
     check=check,
-    needs=(
-        "cuda",
-        "accelerator",
-        "gpu",
-        "GPU",
-        "device",
-        "Parallel",
-        "DDP",
-        ".to(0",
-        ".to(1",
-        ".to(2",
-        ".to(3",
-    ),
     precedence=60,
 )

@@ -9,60 +9,67 @@ from devlint.rulekit import (
     PLACES_DATA,
     Call,
     Choice,
+    Draft,
     Module,
     Proof,
     Reach,
-    Repair,
-    Report,
     Rule,
-    Splice,
-    add_argument,
     api,
     choices,
     cuda,
-    facts,
-    from_choice,
-    in_device_block,
+    error,
+    fixes,
+    is_current_gpu_set,
     is_never_read,
-    is_steered,
+    is_thread_body,
     last_name,
-    libraries_steer,
-    program_steers,
+    method_of,
+    owner_of,
     proves,
-    put_under,
-    safe,
-    spell,
 )
 
 
-def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"synchronize|[sS]tream\(|memory|mem_get_info"):
-        for call in run.calls:
-            if (
-                api(call) not in cuda.STREAM_CALLS | cuda.MEMORY_CALLS
-                or call.argument(0, "device")
-                or call.has_stars
-            ):
-                continue
-            if in_device_block(call) or proves(call.guards, Proof.UNSET, Proof.EXACT):
-                continue
-            if _only_tidies_up(call) or (
-                api(call) not in cuda.OPENS_CONTEXT and is_never_read(call)
-            ):
-                continue
-            chosen = [
-                choice for choice in choices(call, Reach.MODULE) if _puts_work_elsewhere(choice)
-            ]
-            if not chosen or is_steered(call) or program_steers(run) or libraries_steer(run):
-                continue
-            gpu = chosen[0].gpu
-            assert gpu is not None
+def check(module: Module) -> Iterator[Draft]:
+    for call in (call for run in module.bodies for call in run.calls):
+        if not _is_about_the_current_gpu(call) or is_current_gpu_set(call):
+            continue
+        lead = f"`{last_name(call.function)}` is about the current GPU"
+        memory = ", and takes memory there" if api(call) in cuda.OPENS_CONTEXT else ""
+        chosen = [choice for choice in choices(call, Reach.MODULE) if _puts_work_elsewhere(choice)]
+        if chosen and (gpu := chosen[0].gpu):
             message = (
-                f"`{last_name(call.function)}` is about the current GPU: {chosen[0].other_gpu}, "
-                f"that is cuda:0 and not {gpu.describe()}"
-            ) + (", and takes memory there" if api(call) in cuda.OPENS_CONTEXT else "")
+                f"{lead}: {gpu.when_on_another_gpu()}, that is cuda:0 and not "
+                f"{gpu.describe()}{memory}"
+            )
             note = (chosen[0].term, "this chooses the device, and nothing makes it current")
-            yield Report(call, "error", message, (note,), partial(_repair, call, chosen))
+            yield error(call, message, note, fix=partial(fixes.name_the_device, call, chosen))
+        elif stream := _creators_stream(call):
+            message = f"{lead}, which in a new thread is cuda:0, whatever its creator made current"
+            yield error(call, message, (stream, "this is on the creator's GPU"))
+
+
+def _is_about_the_current_gpu(call: Call) -> bool:
+    if api(call) not in cuda.STREAM_CALLS | cuda.MEMORY_CALLS:
+        return False
+    if (
+        call.argument(0, "device")
+        or call.has_stars
+        or proves(call.guards, Proof.UNSET, Proof.EXACT)
+    ):
+        return False
+    return not _only_tidies_up(call) and (
+        api(call) in cuda.OPENS_CONTEXT or not is_never_read(call)
+    )
+
+
+def _creators_stream(call: Call) -> Call | None:
+    """For a call in a thread: a stream that its object's constructor takes from the current GPU."""
+    owner = owner_of(call.run) if is_thread_body(call.run) else None
+    constructor = method_of(owner, "__init__") if owner else None
+    made = constructor.run.calls if constructor else ()
+    return next(
+        (each for each in made if api(each) in cuda.STREAM_CALLS and not each.arguments), None
+    )
 
 
 def _only_tidies_up(call: Call) -> bool:
@@ -83,31 +90,6 @@ def _puts_work_elsewhere(choice: Choice) -> bool:
     return bool(
         choice.gpu and placement and placement.role in PLACES_DATA and not choice.follows_a_value
     )
-
-
-def _repair(call: Call, chosen: list[Choice]) -> Repair | None:
-    device = next(filter(None, (from_choice(choice, call) for choice in chosen)), None)
-    if device is None:
-        return None
-    # These calls raise on a CPU device, so the device has to be known as a GPU here.
-    tested = any(
-        fact.proof is Proof.GPU and fact.subject is not None for fact in facts(call.guards)
-    )
-    guard = _guard(call, device.text) if device.may_be_cpu and not tested else ()
-    if guard is None or (guard and device.is_index):
-        return None
-    text = f"device={device.text}" if call.arguments else device.text
-    return Repair(
-        f"pass `{device.text}`",
-        (*guard, *add_argument(call, text)),
-        safe.waits_for_chosen(call, device.text) if device.certain else None,
-    )
-
-
-def _guard(call: Call, device: str) -> tuple[Splice, ...] | None:
-    torch = spell(call, "torch.device")
-    guard = torch and call.discarded and put_under(call, f'{torch[0]}({device}).type == "cuda"')
-    return (guard, *torch[1]) if torch and guard else None
 
 
 RULE = Rule(
@@ -143,6 +125,5 @@ def peak_memory(net, rows, gpu: int):
     return torch.cuda.max_memory_allocated(gpu)
 """,
     check=check,
-    needs=("cuda", "accelerator"),
     precedence=30,
 )

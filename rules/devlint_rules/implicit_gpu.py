@@ -7,50 +7,45 @@ from functools import partial
 
 from devlint.rulekit import (
     Device,
+    Draft,
     Module,
     Placement,
-    Report,
+    Proof,
     Rule,
     Topic,
     Where,
     asks_for_current_gpu,
+    fixes,
     guard_topics,
     is_a_gpu_test,
-    is_cuda_method,
-    is_gpu_by_name,
-    is_guarded,
-    is_only_named_for_a_gpu,
-    is_staged_for_collective,
-    is_steered,
-    program_steers,
-    repair_with_one_binding,
+    is_current_gpu_set,
+    only_under,
+    proves,
     targets,
+    warning,
 )
 
 
-def check(module: Module) -> Iterator[Report]:
+def check(module: Module) -> Iterator[Draft]:
     for target in targets(module, Where.CURRENT):
-        if target.is_default or asks_for_current_gpu(target) or is_cuda_method(target.site):
-            continue
-        if is_only_named_for_a_gpu(target.site) or is_a_gpu_test(target.site.run):
+        if target.is_default or asks_for_current_gpu(target) or is_a_gpu_test(target.site.run):
             continue
         if any(_is_uncovered(placement, device) for placement, device in target.data_uses):
             message = (
-                f"{target.spelling} ties this code to the first visible GPU, and fails on a host "
-                "without one"
+                f"{target.spelling} uses GPU 0 unless `set_device` was called, and raises on a "
+                "host "
+                "without a GPU"
             )
-            yield Report(
-                target.site, "warning", message, (), partial(repair_with_one_binding, module)
-            )
+            yield warning(target.site, message, fix=partial(fixes.use_device_in_scope, target))
 
 
 def _is_uncovered(placement: Placement, device: Device) -> bool:
     call = placement.call
-    if guard_topics(device.guards) & (Topic.DEVICE | Topic.DISTRIBUTED):
+    asked = guard_topics(device.guards) & (Topic.HARDWARE | Topic.OPTION)
+    is_tested = (asked and not proves(device.guards, Proof.CPU)) or proves(device.guards, Proof.GPU)
+    if is_tested or only_under(call, Proof.GPU) or only_under(device.source, Proof.GPU):
         return False
-    if is_gpu_by_name(call.run) or is_staged_for_collective(call) or is_guarded(call):
-        return False
-    return not is_steered(call) and not program_steers(call.run)
+    return not is_current_gpu_set(call)
 
 
 RULE = Rule(
@@ -58,19 +53,20 @@ RULE = Rule(
     name="implicit-gpu",
     summary="Work goes to the current GPU in code that never chooses one",
     explanation="""\
-`.cuda()` and `"cuda"` work on a machine with one GPU. But nothing in this program picks a GPU or
-falls back to the CPU, so it always takes the first visible one and fails on a host that has none.
-Nothing contradicts that, so this is a warning.
+`.cuda()` and `"cuda"` work on a machine with one GPU. But nothing in sight picks a GPU or falls
+back to the CPU, so this takes whichever GPU is current, and fails on a host that has none. Nothing
+contradicts that, so it is a warning.
 
-It is not reported under a test for a GPU, in a program that pins or masks, for a default, in a
-test that is marked for a GPU, or in code whose name says that it is for GPUs.
+It is not reported under a test for a GPU, after `set_device` or a mask, for a default, or in a test
+that is marked for a GPU. A helper cannot know that its process called `set_device`. If your entry
+points always do, set `current-gpu-is-set = true`.
 """,
     fix="""\
-Unsafe: binds one `device` after the imports and sends every literal placement in the file there,
-or to the `device-source` setting. This opens a CPU path, so it is not offered in a per-rank
-worker, in a test, or in a file that checks for a GPU or has other code that needs one. A file that
-has a device option or a `self.device` gets no second device: the fix uses `self.device`, or there
-is none.
+Unsafe: uses the device that is in scope: that of what the value meets, a `device` variable,
+`self.device` or `accelerator.device`. In a file that has none, it binds one `device` after the
+imports and sends every literal placement there, or to the `device-source` setting. That opens a
+CPU path, so it is not offered in a per-rank worker, in a test, or in a file that checks for a GPU
+or has other code that needs one.
 """,
     bad="""\
 import torch
@@ -87,6 +83,5 @@ net = torch.nn.Linear(4, 2).to(device)
 print(net(torch.ones(3, 4).to(device)))
 """,
     check=check,
-    needs=("cuda", "accelerator"),
     precedence=10,
 )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 
 from devlint.rulekit import (
     CHOSEN,
@@ -12,10 +11,9 @@ from devlint.rulekit import (
     Attribute,
     Call,
     Collection,
-    Const,
     Device,
     Does,
-    Effect,
+    Draft,
     Element,
     Format,
     Item,
@@ -23,8 +21,6 @@ from devlint.rulekit import (
     Module,
     Operation,
     Placement,
-    Repair,
-    Report,
     Role,
     Rule,
     Term,
@@ -38,35 +34,22 @@ from devlint.rulekit import (
     devices,
     earlier_starts,
     effects,
-    imported_paths,
+    error,
+    fixes,
+    in_force,
     is_incidental,
     last_name,
     leaves,
     only,
-    own_effects,
-    parser_modules,
-    replace,
-    replace_index,
-    safe,
-    source,
-    steering,
-    users,
     written_indices,
     written_parts,
 )
 
-_MAX_USERS = 30
 
-
-def check(module: Module) -> Iterator[Report]:
-    may_be_masked = _may_be_masked(module)
-    if not may_be_masked and not module.may_mention(("device_count",)):
-        return
+def check(module: Module) -> Iterator[Draft]:
     for placement in all_placements(module):
         for device in placement.devices if placement.role is not Role.HAND_ON else ():
-            if report := _counts_from_one(placement, device) or (
-                _ignores_mask(placement, device) if may_be_masked else None
-            ):
+            if report := _counts_from_one(placement, device) or _ignores_mask(placement, device):
                 yield report
 
 
@@ -95,7 +78,7 @@ def _reaches_count(index: Term) -> bool:
     return _is_count(loop.positional[-1] if base else _one_more_than(loop.positional[-1]))
 
 
-def _counts_from_one(placement: Placement, device: Device) -> Report | None:
+def _counts_from_one(placement: Placement, device: Device) -> Draft | None:
     written = written_indices(placement.spec) if placement.spec else []
     if device.where is not Where.UNKNOWN or not written or not _reaches_count(device.source):
         return None
@@ -106,20 +89,19 @@ def _counts_from_one(placement: Placement, device: Device) -> Report | None:
     ):
         return None
     message = "GPUs are numbered from 0, so this reaches one past the last: invalid device ordinal"
-    return Report(written[0], "error", message, ((device.source, "the number comes from here"),))
+    return error(written[0], message, (device.source, "the number comes from here"))
 
 
-def _ignores_mask(placement: Placement, device: Device) -> Report | None:
-    if not device.index and (
-        device.where not in CHOSEN or not placement.spec or not written_indices(placement.spec)
-    ):
+def _ignores_mask(placement: Placement, device: Device) -> Draft | None:
+    is_open = device.where in CHOSEN | {Where.UNKNOWN}
+    if not device.index and not (is_open and placement.spec and written_indices(placement.spec)):
         return None
     call = placement.call
     if placement.role is Role.PIN and call.point.in_try:
         return None  # Where the pin fails, the one visible GPU is current anyway.
     masks = [
         m
-        for m in steering(call, Does.MASK)
+        for m in in_force(call, Does.MASK)
         if m.via.run is not call.run or m.via.order < call.order
     ]
     if len({mask.site for mask in masks}) != 1 or masks[0].value is None:
@@ -148,12 +130,11 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
             if len(entries) == 1
             else None
         )
-        return Report(
+        return error(
             device.source,
-            "error",
             message,
-            (note,),
-            partial(_renumber, device.source, position, placement, mask),
+            note,
+            fix=partial(fixes.renumber, device.source, position, placement, mask),
         )
     written = written_indices(placement.spec) if placement.spec else []
     if not written or not _is_the_mask(mask.value, device):
@@ -169,12 +150,11 @@ def _ignores_mask(placement: Placement, device: Device) -> Report | None:
     )
     is_listed = placement.role is Role.PARALLEL and not isinstance(placement.spec, Collection)
     position = 0 if is_single and not is_listed and not is_conditional else None
-    return Report(
+    return error(
         written[0],
-        "error",
         message,
-        (note,),
-        partial(_renumber, written[0], position, placement, mask),
+        note,
+        fix=partial(fixes.renumber, written[0], position, placement, mask),
     )
 
 
@@ -203,28 +183,7 @@ def _is_overwritten(index: Term, mask: Term) -> bool:
 def _comes_too_late(mask: Term) -> bool:
     """After CUDA has started, a mask renumbers nothing."""
     steps = (mask, *(use.call for use in ancestry(mask.run)))
-    if any(earlier_starts(mask)) or any(effects(s.run, Does.START, before=s) for s in steps):
-        return True
-    # A script may ask CUDA and then get here by calls that we cannot follow.
-    module = mask.run.module
-    search = module.project.search
-    importers = islice(search.dependants(module.path), _MAX_USERS) if mask.run.function else ()
-    return any(
-        own_effects(run, Does.START)
-        for path in importers
-        if search.has(path, "is_available")
-        for run in module.project.module(path, module).runs("is_available")
-        if run.function is None or run.function.name == "main"
-    )
-
-
-def _may_be_masked(module: Module) -> bool:
-    return any(
-        cuda.VISIBLE_DEVICES in other.syntax.text for other in (module, *parser_modules(module))
-    ) or any(
-        cuda.VISIBLE_DEVICES in module.project.text(path, module)
-        for _, path in imported_paths(module)
-    )
+    return any(earlier_starts(mask)) or any(effects(s.run, Does.START, before=s) for s in steps)
 
 
 def _is_the_mask(text: Term, device: Device) -> bool:
@@ -259,25 +218,6 @@ def _is_the_mask(text: Term, device: Device) -> bool:
     return False
 
 
-def _renumber(
-    index: Term, position: int | None, placement: Placement, mask: Effect
-) -> Repair | None:
-    if position is None or (
-        isinstance(index, Const) and len(users(index)) > 1 and not isinstance(index.value, str)
-    ):
-        return None
-    if isinstance(index, Const) and isinstance(index.value, str):
-        quote = source(index)[-1]
-        splice = replace(index, f"{quote}cuda:{position}{quote}")
-    else:
-        splice = replace_index(index, position)
-    return Repair(
-        f"use GPU {position}, its number under the mask",
-        (splice,),
-        safe.renumbered(index, placement, mask),
-    )
-
-
 RULE = Rule(
     code="GPU402",
     name="index-outside-visible-devices",
@@ -310,6 +250,5 @@ os.environ["CUDA_VISIBLE_DEVICES"] = "2,3"
 rows = torch.ones(4, device="cuda:1")
 """,
     check=check,
-    needs=("cuda", "accelerator", "VISIBLE"),
     precedence=85,
 )

@@ -14,12 +14,11 @@ from devlint.rulekit import (
     Const,
     Device,
     Does,
+    Draft,
     Format,
     Module,
     Operation,
     Placement,
-    Repair,
-    Report,
     Role,
     Rule,
     Term,
@@ -27,20 +26,17 @@ from devlint.rulekit import (
     Where,
     all_placements,
     api,
-    before,
     constant,
     cuda,
     devices,
+    error,
+    fixes,
     flags,
-    gpu_scenario,
     guard_topics,
     leaves,
     only,
     option_reads,
     own_effects,
-    replace,
-    safe,
-    source,
     targets,
     tensors,
     users,
@@ -49,16 +45,10 @@ from devlint.rulekit import (
 )
 
 _NO_GPU = ON_HOST | {Where.NONE}
-_ONE_GPU = re.compile(r"\s*(?:gpu|cuda)?[\s:_]*(\d*)\s*", re.IGNORECASE)
-
-_SUSPECT = (
-    r"""["']\s*(?:[gG][pP][uU]|C[uU][dD][aA]|C[pP][uU]|cuda(?!["']|:\d["'])"""
-    r"""|cpu[^"']|\d[\d, ]*["'])|cuda\((?:True|False)"""
-)
 
 
-def check(module: Module) -> Iterator[Report]:
-    for target in targets(module, Where.INVALID) if module.may_match(_SUSPECT) else ():
+def check(module: Module) -> Iterator[Draft]:
+    for target in targets(module, Where.INVALID):
         site = target.site
         reached = [
             p
@@ -71,13 +61,11 @@ def check(module: Module) -> Iterator[Report]:
             continue
         if isinstance(site, Const) and isinstance(site.value, bool):
             if reached[0].call.method == "cuda" and reached[0].spec is site:
-                repair = Repair("name the argument", (before(site, "non_blocking="),))
-                yield Report(
+                fix = partial(fixes.name_non_blocking, site)
+                yield error(
                     site,
-                    "error",
                     "the first argument of `.cuda()` is the device, and a bool raises there",
-                    (),
-                    repair,
+                    fix=fix,
                 )
             continue
         notes = (
@@ -85,19 +73,17 @@ def check(module: Module) -> Iterator[Report]:
             if site not in written_parts(reached[0].call)
             else ()
         )
-        yield Report(
-            site, "error", f"torch raises on the device {site.text}", notes, partial(_respell, site)
+        yield error(
+            site,
+            f"torch raises on the device {site.text}",
+            *notes,
+            fix=partial(fixes.respell, site),
         )
-    for run in module.runs(r"""\bdevice\(\s*["'](?!\w+(?::\d+)?["'])"""):
+    yield from _bad_defaults(module)
+    for run in module.bodies:
         yield from filter(None, map(_malformed, run.calls))
-    for run in module.runs(r"""[=!]= *["']gpu["']"""):
         yield from filter(None, map(_compared_with_gpu, run.terms))
-    for run in module.runs(r"Tensor\(", r"device ?="):
         yield from filter(None, map(_legacy_constructor, run.calls))
-    yield from _bad_defaults(module) if module.may_match(_SUSPECT) else ()
-    for run in (
-        module.runs(cuda.VISIBLE_DEVICES) if module.may_mention((cuda.VISIBLE_DEVICES,)) else ()
-    ):
         for mask in own_effects(run, Does.MASK):
             text = only(mask.value)
             prefix = text.pieces[0] if isinstance(text, Format) else getattr(text, "value", None)
@@ -105,30 +91,30 @@ def check(module: Module) -> Iterator[Report]:
                 prefix = "["
             if text and isinstance(prefix, str) and prefix.lower().startswith(("cuda", "[")):
                 message = "CUDA_VISIBLE_DEVICES takes bare numbers, and this value hides every GPU"
-                yield Report(text, "error", message, (), partial(_strip_prefix, text))
+                yield error(text, message, fix=partial(fixes.strip_prefix, text))
 
 
-def _malformed(call: Call) -> Report | None:
+def _malformed(call: Call) -> Draft | None:
     """A back end can add a kind of device, but not another way to write one."""
     text = call.argument(0, "device") if api(call) == "torch.device" else None
     if not isinstance(text, Const) or not isinstance(text.value, str):
         return None
     if text not in written_parts(call) or re.fullmatch(r"\w+(:\d+)?", text.value):
         return None
-    return Report(text, "error", f"torch raises on the device {text.text}")
+    return error(text, f"torch raises on the device {text.text}")
 
 
-def _compared_with_gpu(test: Term) -> Report | None:
+def _compared_with_gpu(test: Term) -> Draft | None:
     if not isinstance(test, Operation) or test.operator not in ("==", "!="):
         return None
     held, text = test.operands
     names = {constant(leaf) for leaf in leaves(held, 0)}
     if constant(text) != "gpu" or not {"cuda", "cpu"} <= names <= cuda.DEVICE_TYPES:
         return None
-    return Report(text, "error", f'`{held.text}` is never "gpu": torch calls that device "cuda"')
+    return error(text, f'`{held.text}` is never "gpu": torch calls that device "cuda"')
 
 
-def _legacy_constructor(call: Call) -> Report | None:
+def _legacy_constructor(call: Call) -> Draft | None:
     given = call.argument(None, "device") if api(call) in tensors.HOST_FACTORIES else None
     if given is None or guard_topics(call.guards) & Topic.DEVICE:
         return None
@@ -137,16 +123,16 @@ def _legacy_constructor(call: Call) -> Report | None:
     if gpu is None:
         return None
     message = (
-        f"`{call.function.text}` takes no device but the CPU, so this raises {gpu_scenario(gpu)}"
+        f"`{call.function.text}` takes no device but the CPU, so this raises {gpu.when_on_gpu()}"
     )
-    return Report(call, "error", message)
+    return error(call, message)
 
 
 def _is_list(term: Term | None) -> bool:
     return getattr(only(term), "kind", "") == "list"
 
 
-def _bad_defaults(module: Module) -> Iterator[Report]:
+def _bad_defaults(module: Module) -> Iterator[Draft]:
     """The defaults of flags that reach torch as they are."""
     for flag in flags(module):
         default = flag.default
@@ -164,7 +150,7 @@ def _bad_defaults(module: Module) -> Iterator[Report]:
         ]
         if used and len(used) == len(reads):
             note = (used[0], "it is used as a device here")
-            yield Report(default, "error", f"torch raises on the device {default.text}", (note,))
+            yield error(default, f"torch raises on the device {default.text}", note)
 
 
 def _is_translated(placement: Placement, device: Device) -> bool:
@@ -173,35 +159,6 @@ def _is_translated(placement: Placement, device: Device) -> bool:
         device.source in leaves(part)
         for guard in device.guards
         for part in written_parts(guard.test)
-    )
-
-
-def _respell(site: Term) -> Repair | None:
-    if not isinstance(site, Const):
-        return None
-    text = str(site.value)
-    found = _ONE_GPU.fullmatch(text)
-    if text.strip().lower() == "cpu":
-        meant = "cpu"
-    elif found:
-        meant = f"cuda:{int(found[1])}" if found[1] else "cuda"
-    else:
-        return None
-    quote = source(site)[-1]
-    return Repair(
-        f'write "{meant}"', (replace(site, f"{quote}{meant}{quote}"),), safe.respelt(site)
-    )
-
-
-def _strip_prefix(text: Term) -> Repair | None:
-    if not isinstance(text, Const) or len(users(text)) != 1:
-        return None
-    numbers = re.findall(r"\d+", str(text.value))
-    quote = source(text)[-1]
-    return (
-        Repair("write the numbers alone", (replace(text, quote + ",".join(numbers) + quote),))
-        if numbers
-        else None
     )
 
 
@@ -234,6 +191,5 @@ import torch
 device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 """,
     check=check,
-    needs=("torch", "cuda", cuda.VISIBLE_DEVICES),
     precedence=95,
 )

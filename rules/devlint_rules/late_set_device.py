@@ -10,38 +10,34 @@ from devlint.rulekit import (
     PLACES_DATA,
     Call,
     Does,
+    Draft,
     Effect,
     Module,
     Proof,
-    Repair,
-    Report,
     Rule,
     Run,
-    Splice,
-    Term,
     api,
     compatible,
     cuda,
     devices,
     effects,
+    error,
+    fixes,
     groups_joined,
-    insert_before,
-    is_simple_statement,
+    in_force,
     may_span_gpus,
-    means_the_same,
     own_effects,
     placements,
     proves,
-    safe,
-    statement_lines,
-    steering,
 )
 
 
-def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"set_device|init_process_group|barrier|_object|cuda"):
-        sets_up = own_effects(run, Does.PIN, Does.JOIN) or own_effects(run, Does.USE_CURRENT)
-        pin = next(iter(effects(run, Does.PIN)), None) if sets_up else None
+def check(module: Module) -> Iterator[Draft]:
+    for run in module.bodies:
+        sets_up = own_effects(run, Does.MAKE_CURRENT, Does.JOIN) or own_effects(
+            run, Does.USE_CURRENT
+        )
+        pin = next(iter(effects(run, Does.MAKE_CURRENT)), None) if sets_up else None
         if pin is None or pin.value is None or pin.via.point.loops:
             continue
         if not any(d.where in CHOSEN or d.index for d in devices(pin.value)):
@@ -54,7 +50,7 @@ def check(module: Module) -> Iterator[Report]:
         early += _read_too_early(run, pin)
         if not early or any(
             found.via.run is not run or found.does is Does.MASK
-            for found in steering(early[0].via)
+            for found in in_force(early[0].via)
             if found.site is not pin.site
         ):
             continue
@@ -68,8 +64,12 @@ def check(module: Module) -> Iterator[Report]:
             claims = tuple(
                 device.source for p in placements(run) if p.call is use.via for device in p.devices
             )
-            yield Report(
-                use.via, "error", message, tuple(notes), partial(_move, pin, early[0].via), claims
+            yield error(
+                use.via,
+                message,
+                *notes,
+                fix=partial(fixes.set_device_earlier, pin, early[0].via),
+                claims=claims,
             )
 
 
@@ -95,44 +95,6 @@ def _needs_the_pin(use: Effect) -> bool:
     joins = list(groups_joined(use.via))
     is_bound = api(site) == cuda.BARRIER and any(join.argument(None, "device_id") for join in joins)
     return not is_bound and any(map(may_span_gpus, joins))
-
-
-def _move(pin: Effect, first: Term) -> Repair | None:
-    call = pin.via
-    if (
-        not isinstance(call, Call)
-        or call is not pin.site
-        or not call.discarded
-        or not is_simple_statement(call)
-    ):
-        return None
-    lines = statement_lines(call)
-    joins = [
-        other
-        for other in call.run.calls
-        if api(other) == cuda.JOIN_GROUP and other.order > first.order
-    ]
-    same_block = (
-        call.guards == first.guards
-        and lines
-        and (there := statement_lines(first))
-        and there[2] == lines[2]
-    )
-    if (
-        not lines
-        or not same_block
-        or joins
-        or pin.value is None
-        or not means_the_same(pin.value, first)
-    ):
-        return None
-    text = call.run.module.syntax.text[lines[0] : lines[1]].strip()
-    inserted = insert_before(first, text) if "\n" not in text else None
-    return inserted and Repair(
-        "make the GPU current first",
-        (inserted, Splice(lines[0], lines[1], "")),
-        safe.device_set(first, pin.value, moved=call),
-    )
 
 
 RULE = Rule(
@@ -172,6 +134,5 @@ torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
 dist.barrier()
 """,
     check=check,
-    needs=("set_device", "init_process_group", "barrier(", "_object(", "_object_list(", ".cuda("),
     precedence=70,
 )

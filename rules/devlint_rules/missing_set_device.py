@@ -9,19 +9,19 @@ from devlint.rulekit import (
     CHOSEN,
     PER_RANK,
     PLACES_DATA,
-    PLACING,
     Attribute,
     Call,
     Does,
+    Draft,
     Effect,
     Module,
     Name,
     Param,
     Proof,
-    Report,
     Role,
     Rule,
     Run,
+    Severity,
     Where,
     all_placements,
     api,
@@ -32,46 +32,49 @@ from devlint.rulekit import (
     cuda,
     current_gpu_users,
     effects,
+    error,
+    finding,
+    fixes,
     guard_topics,
     in_device_block,
-    is_steered,
+    in_force,
+    is_current_gpu_set,
+    is_masked,
+    is_run_by_its_file,
     is_triton_launch,
     leaves,
     may_span_gpus,
     path_of,
     placements,
-    program_steers,
     proves,
     rank_devices,
-    repair_with_pin,
     shorten,
     span,
-    steering,
     targets,
     uses_current_gpu,
+    warning,
     worker_bodies,
 )
 
 
-def check(module: Module) -> Iterator[Report]:
-    seen = False
-    for run in module.runs(r"init_process_group"):
-        joins = [call for call in run.calls if api(call) == cuda.JOIN_GROUP and may_span_gpus(call)]
-        report = next(filter(None, map(_check_worker, joins)), None)
-        seen = seen or bool(joins)
-        if report:
-            yield report
-    if not seen:
-        for run in module.runs(PLACING, r"_object|\]\("):
-            yield from filter(None, [_check_chosen_gpu(run)])
-        yield from filter(None, [_check_literal_gpu(module)])
+def check(module: Module) -> Iterator[Draft]:
+    joins = [
+        [call for call in run.calls if api(call) == cuda.JOIN_GROUP and may_span_gpus(call)]
+        for run in module.bodies
+    ]
+    for own in joins:
+        yield from list(filter(None, map(_check_worker, own)))[:1]
+    if not any(joins):
+        yield from filter(
+            None, (*map(_check_chosen_gpu, module.bodies), _check_literal_gpu(module))
+        )
 
 
-def _check_worker(join: Call) -> Report | None:
+def _check_worker(join: Call) -> Draft | None:
     skipped = _partial_pin(join)
-    if (skipped is None and is_steered(join)) or is_steered(join, Does.MASK):
+    if (skipped is None and is_current_gpu_set(join, ever=True)) or is_masked(join):
         return None
-    if skipped is None and (program_steers(join.run) or _pins_in_worker_code(join)):
+    if skipped is None and _pins_in_worker_code(join):
         return None
     bodies = worker_bodies(join)
     placed = [p for run in bodies for p in placements(run) if p.role is not Role.HAND_ON]
@@ -95,31 +98,30 @@ def _check_worker(join: Call) -> Report | None:
         ),
         None,
     )
-    if not per_rank and not ("nccl" in backends(join) and (on_gpu or needy)):
+    counts_gpus = any(api(call) in cuda.DEVICE_COUNT for call in join.run.calls)
+    is_named = "nccl" in backends(join) and (on_gpu or needy or join.argument(0, "backend"))
+    if not (per_rank or is_named or counts_gpus):
         return None
     lead = "only some ranks make their GPU current" if skipped else "no rank makes its GPU current"
     notes = ((skipped.via, "the other ranks do not get here"),) if skipped else ()
-    repair = None if skipped else partial(repair_with_pin, join, per_rank)
+    fix = None if skipped else partial(fixes.insert_set_device, join, per_rank)
     if needy is None:
         message = f"{lead}, so anything that takes no device will use GPU 0 on every rank"
-        return Report(join, "warning", message, notes, repair, exclusive=False)
+        # A helper may leave `set_device` to its caller, and an entry point has none.
+        severity: Severity = "error" if per_rank and is_run_by_its_file(join.run) else "warning"
+        return finding(severity, join, message, *notes, fix=fix, exclusive=False)
     only_pins_memory = isinstance(needy, Call) and needy.argument(None, "pin_memory") is not None
     effect = "each takes memory there" if only_pins_memory else "may fail or hang"
     message = f"{lead}, so `{shorten(needy.text)}` uses GPU 0 on every rank, and {effect}"
-    return Report(
-        join,
-        "error",
-        message,
-        (*notes, (needy, "this uses the current GPU")),
-        repair,
-        exclusive=False,
+    return error(
+        join, message, *notes, (needy, "this uses the current GPU"), fix=fix, exclusive=False
     )
 
 
 def _pins_in_worker_code(join: Call) -> bool:
     """A pin in what the worker goes on to build or call, where the chain of calls is unclear."""
     return any(
-        effects(run, Does.PIN, Does.MASK) or any(map(in_device_block, run.calls))
+        effects(run, Does.MAKE_CURRENT, Does.MASK) or any(map(in_device_block, run.calls))
         for run in worker_bodies(join)
         if run is not join.run
     )
@@ -128,7 +130,10 @@ def _pins_in_worker_code(join: Call) -> bool:
 def _partial_pin(join: Call) -> Effect | None:
     """The one pin of the worker, if some ranks or some options skip it."""
     # A caller sees the same pin again, and the nearest view of it counts.
-    pins = {effect.site: effect for effect in reversed(list(steering(join, Does.PIN)))}
+    pins = {
+        effect.site: effect
+        for effect in reversed(list(in_force(join, Does.MAKE_CURRENT, ever=True)))
+    }
     if len(pins) != 1 or in_device_block(join):
         return None
     (pin,) = pins.values()
@@ -151,7 +156,7 @@ def _partial_pin(join: Call) -> Effect | None:
     return pin if proves(extra, Proof.SOME_RANKS) or is_unrelated or has_twin else None
 
 
-def _check_chosen_gpu(run: Run) -> Report | None:
+def _check_chosen_gpu(run: Run) -> Draft | None:
     """A launch or an object collective, which takes no device, after another GPU was chosen."""
     needy = next(
         (
@@ -172,25 +177,21 @@ def _check_chosen_gpu(run: Run) -> Report | None:
             continue
         if placement.role not in PLACES_DATA or not (is_launch or gpu.where in PER_RANK):
             continue
-        if is_steered(needy) or program_steers(run):
+        if is_current_gpu_set(needy):
             return None
         message = (
-            f"this GPU is never made current, so {choice.other_gpu}, `{needy.function.text}` still "
+            f"this GPU is never made current, so {gpu.when_on_another_gpu()}, "
+            f"`{needy.function.text}` still "
             "runs on GPU 0"
         )
-        repair = partial(repair_with_pin, placement.call, placement)
-        return Report(
-            placement.call,
-            "error",
-            message,
-            ((needy, "this uses the current GPU"),),
-            repair,
-            exclusive=False,
+        fix = partial(fixes.insert_set_device, placement.call, placement)
+        return error(
+            placement.call, message, (needy, "this uses the current GPU"), fix=fix, exclusive=False
         )
     return None
 
 
-def _check_literal_gpu(module: Module) -> Report | None:
+def _check_literal_gpu(module: Module) -> Draft | None:
     literal = [target for target in targets(module, Where.INDEX) if target.data_uses]
     indices = {target.index for target in literal}
     if len(indices) != 1 or indices == {0} or any(target.is_default for target in literal):
@@ -203,18 +204,16 @@ def _check_literal_gpu(module: Module) -> Report | None:
         key=lambda p: span(p.call),
         default=None,
     )
-    if first is None or is_steered(first.call) or program_steers(first.call.run):
+    if first is None or is_current_gpu_set(first.call, ever=True):
         return None
     message = (
         f"all work is on cuda:{literal[0].index}, but GPU 0 stays current, "
         "so anything that takes no device opens a context there"
     )
-    return Report(
+    return warning(
         first.call,
-        "warning",
         message,
-        (),
-        partial(repair_with_pin, first.call, first),
+        fix=partial(fixes.insert_set_device, first.call, first),
         exclusive=False,
     )
 
@@ -265,6 +264,5 @@ net = torch.nn.Linear(4, 4).to(local_rank)
 dist.barrier()
 """,
     check=check,
-    needs=("init_process_group", "cuda", "_object", "triton", "device="),
     precedence=0,
 )

@@ -6,131 +6,96 @@ from collections.abc import Iterator
 from functools import partial
 
 from devlint.rulekit import (
-    FACTORY_CALLS,
     MAY_BE_GPU,
-    ON_HOST,
-    PLACES_DATA,
-    PLACING,
     Attribute,
     Call,
-    Device,
+    Draft,
     Encounter,
-    Item,
     Kind,
+    Mismatch,
     Module,
     Name,
-    Operation,
-    Param,
-    Placement,
-    Proof,
-    Reach,
-    Repair,
-    Report,
+    Need,
     Rule,
     Store,
-    Term,
-    Topic,
     Where,
-    append,
-    best_of,
     builds_weights,
-    choices,
-    clash_at,
-    device_texts,
-    encounters_at,
+    encounters_from,
     entries,
-    gpu_scenario,
-    guard_topics,
+    error,
+    finding,
+    fixes,
     is_constructor,
-    is_moved,
-    is_network_step,
     is_self,
-    leaves_before_change,
-    local_dependants,
-    may_be_moved_elsewhere,
-    may_be_on_gpu,
-    may_raise_on_the_way,
-    move_operand,
-    only,
+    mismatches,
     owner_of,
-    packed_lengths,
-    path_of,
     placement_at,
-    placements,
-    proves,
-    safe,
     self_attribute,
-    sets_default_device,
     shorten,
+    targets,
     tensors,
     values,
 )
 
-_ON_HOST = FACTORY_CALLS + (
-    r"|\.cpu\(|cuda:|cuda\(\d|Loader|loader|return_tensors|from_pretrained"
-    r"|(?:models|timm)\.|(?<!self)\b[a-z_]+ = [\w.]*[A-Z]\w*\(|self\.(?:to|cuda)\("
-)
 
-
-def check(module: Module) -> Iterator[Report]:
-    for run in module.runs("pack_padded"):
-        yield from filter(None, map(_lengths_on_gpu, run.calls))
-    for run in dict.fromkeys(placement.call.run for placement in _explicit_placements(module)):
+def check(module: Module) -> Iterator[Draft]:
+    for first, *_ in mismatches(module):
+        if first.need is Need.CPU:
+            yield _wanted_on_the_cpu(first, module)
+        elif first.need is Need.ONE_DEVICE:
+            yield _left_on_the_cpu(first, module)
+    for target in targets(module, Where.INDEX):
+        yield from list(filter(None, map(_on_two_gpus, encounters_from(target.site))))[:1]
+    for run in module.bodies:
         yield from filter(None, map(_layer_added_late, run.stores))
         yield from filter(None, map(_moved_before_it_is_built, run.calls))
-        explained: set[Term] = set()
-        for term in run.terms:
-            for found in encounters_at(term) if isinstance(term, Call | Operation | Item) else ():
-                origin = found.value.device.source
-                if origin in explained or not (scenario := _mismatch(found)):
-                    continue
-                explained.add(origin)
-                here, there = shorten(found.side.term.text), shorten(found.other.term.text)
-                message = (
-                    f"`{here}` is on {found.value.device.describe()}, but {scenario}, `{there}` is "
-                    "not"
-                )
-                repair = partial(_repair, found, here)
-                yield Report(term, "error", message, ((origin, "it gets its device here"),), repair)
-                break
 
 
-def _lengths_on_gpu(call: Call) -> Report | None:
-    for lengths in packed_lengths(call):
-        # One of a network's several results may as well be a list.
-        held = [v for v in values(lengths) if v.is_tensor or is_moved(lengths)]
-        device = next((v.device for v in held if v.device.where in MAY_BE_GPU), None)
-        device = device or _input_counted_in(call, lengths)
-        if device and not guard_topics(device.guards) & Topic.PLACEMENT:
-            message = (
-                f"the lengths for packing must be on the CPU, so this raises {gpu_scenario(device)}"
-            )
-            repair = Repair("copy them to the CPU", append(lengths, ".cpu()"))
-            return Report(
-                call, "error", message, ((device.source, "they get their device here"),), repair
-            )
-    return None
-
-
-def _input_counted_in(packing: Call, lengths: Term) -> Device | None:
-    """The input of a layer that both the lengths and the packed data are computed from."""
-    found = values(lengths)
-    if len(found) != 1 or not found[0].is_tensor or not is_network_step(packing.run):
-        return None
-    device = found[0].device
-    if device.where is not Where.SAME_AS or not isinstance(device.source, Param):
-        return None
-    data = packing.argument(0, "input")
-    is_shared = data is not None and any(v.device.source is device.source for v in values(data))
-    is_fed = any(
-        is_self(call.receiver) and only(call.argument(0), 0) is device.source
-        for call in packing.run.calls
-        if data in local_dependants(call)
+def _left_on_the_cpu(mismatch: Mismatch, module: Module) -> Draft:
+    found = mismatch.at_the_network or mismatch.encounter
+    place = found.meeting.term if not found.calls else mismatch.place_in(module)
+    here, there = shorten(found.side.term.text), shorten(found.other.term.text)
+    message = f"`{here}` is on the CPU, so combining it with `{there}` raises {mismatch.scenario}"
+    notes = [(mismatch.cause, "it gets its device here")]
+    is_here = place is found.meeting.term
+    notes += [(mismatch.operation, "the two meet here")] * (not is_here)
+    return finding(
+        mismatch.severity,
+        place,
+        message,
+        *notes,
+        fix=partial(fixes.move_to_the_other, found, here) if is_here else None,
     )
-    return device if (is_shared or is_fed) and may_be_on_gpu(found[0]) else None
 
 
-def _layer_added_late(store: Store) -> Report | None:
+def _wanted_on_the_cpu(mismatch: Mismatch, module: Module) -> Draft:
+    given, place = mismatch.encounter.other.term, mismatch.place_in(module)
+    message = f"`{shorten(given.text)}` must be on the CPU, so this raises {mismatch.scenario}"
+    notes = [(mismatch.other.device.source, "it gets its device here")]
+    notes += [(mismatch.operation, "it is needed here")] * (place is not mismatch.operation)
+    fix = partial(fixes.copy_to_the_cpu, given) if place is mismatch.operation else None
+    return finding(mismatch.severity, place, message, *notes, fix=fix)
+
+
+def _on_two_gpus(found: Encounter) -> Draft | None:
+    mine, others = found.value, found.others
+    if found.calls or len(found.side.values) != 1 or len(others) != 1:
+        return None
+    theirs = others[0]
+    if theirs.device.index in (None, mine.device.index) or Kind.MAYBE in (mine.kind, theirs.kind):
+        return None
+    here, there = shorten(found.side.term.text), shorten(found.other.term.text)
+    message = (
+        f"`{here}` is on cuda:{mine.device.index} and `{there}` on cuda:{theirs.device.index}, so "
+        "this raises"
+    )
+    note = (mine.device.source, "it gets its device here")
+    return error(
+        found.meeting.term, message, note, fix=partial(fixes.move_to_the_other, found, here)
+    )
+
+
+def _layer_added_late(store: Store) -> Draft | None:
     """A new layer on a network that was moved before, and is called with no move in between."""
     target, built = store.target, store.value
     network = target.base if isinstance(target, Attribute) else None
@@ -146,14 +111,14 @@ def _layer_added_late(store: Store) -> Report | None:
         called = call.function
         if isinstance(called, Name) and called.id == network.id and called.value is network.value:
             message = (
-                f"`{target.text}` was built after the move, so {gpu_scenario(placed[0])} it is "
+                f"`{target.text}` was built after the move, so {placed[0].when_on_gpu()} it is "
                 "still on the CPU"
             )
-            return Report(call, "error", message, ((store, "the layer is built here"),))
+            return error(call, message, (store, "the layer is built here"))
     return None
 
 
-def _moved_before_it_is_built(move: Call) -> Report | None:
+def _moved_before_it_is_built(move: Call) -> Draft | None:
     """A constructor's move of its own module, ahead of layers that nothing moves afterwards."""
     run, placement = move.run, placement_at(move)
     owner = owner_of(run)
@@ -174,101 +139,15 @@ def _moved_before_it_is_built(move: Call) -> Report | None:
         call
         for use in entries(run)
         for call in use.call.run.calls
-        if use.call in leaves_before_change(call.receiver)
+        if call.receiver and any(value.made_by is use.call for value in values(call.receiver))
     ]
     if any(call.method in tensors.MOVES for call in later):
         return None
     message = (
-        f"`{late[0].target.text}` is built after this move, so {gpu_scenario(device)} it is still "
+        f"`{late[0].target.text}` is built after this move, so {device.when_on_gpu()} it is still "
         "on the CPU"
     )
-    return Report(move, "error", message, ((late[0], "the layer is built here"),))
-
-
-def _explicit_placements(module: Module) -> Iterator[Placement]:
-    """The moves to a GPU in bodies that also have something that is certainly on the CPU."""
-    for run in module.runs(PLACING, _ON_HOST):
-        for placement in placements(run):
-            if placement.role in PLACES_DATA and any(
-                d.where in MAY_BE_GPU for d in placement.devices
-            ):
-                yield placement
-                break
-
-
-def _repair(found: Encounter, operand: str) -> Repair | None:
-    move = _move_module if found.value.kind is Kind.MODULE else _move_tensor
-    return best_of(move(found, f"move `{operand}`"))
-
-
-def _move_tensor(found: Encounter, title: str) -> Iterator[Repair]:
-    # Beside what was sent somewhere on purpose, the other operand may as well be the wrong one.
-    is_forgotten = all(
-        device.where in ON_HOST and getattr(device.source, "method", None) != "cpu"
-        for device in (value.device for value in found.side.values)
-    )
-    for move in () if may_raise_on_the_way(found.side.term) else move_operand(found):
-        form = safe.moved_at_operation(found, move.device) if is_forgotten else None
-        yield Repair(title, move.splices, form)
-
-
-def _move_module(found: Encounter, title: str) -> Iterator[Repair]:
-    built = found.value.made_by
-    if built is None or built.run is not found.meeting.term.run:
-        return
-    for device, choice in device_texts(built, [found], choices(built, Reach.MODULE)):
-        if choice is None:
-            form = safe.made_beside_operand(built, device.text) if device.certain else None
-            yield Repair(title, append(built, f".to({device.text})"), form)
-
-
-def _is_parked_by_the_outer_body(read: Term, move: Term) -> bool:
-    """A function may well run before the script, in the end, sends its global to the CPU."""
-    is_global = isinstance(read, Name) and read.value is None
-    return is_global and isinstance(move, Call) and path_of(move.receiver or move) == path_of(read)
-
-
-def _mismatch(found: Encounter) -> str | None:
-    value, others = found.value, found.others
-    mine = found.side.values
-    if value.device.where is Where.INDEX and len(mine) == 1 and value.kind is not Kind.MAYBE:
-        differ = [
-            v
-            for v in others
-            if v.device.where is Where.INDEX and v.device.index != value.device.index
-        ]
-        return (
-            "on every host"
-            if differ and len(others) == 1 and differ[0].kind is not Kind.MAYBE
-            else None
-        )
-    # What was put on the CPU on purpose is data, whatever else is known of it.
-    if not all(
-        v.device.where is Where.CPU or (v.device.where in ON_HOST and v.kind is not Kind.MAYBE)
-        for v in mine
-    ):
-        return None
-    if not any(v.device.where in MAY_BE_GPU for v in others) or not (clash := clash_at(found)):
-        return None
-    if (
-        found.meeting.first_decides
-        and clash.other.source.run.module is not found.side.term.run.module
-    ):
-        return None  # Indices are often brought back to the CPU on the way from another file.
-    source = value.device.source
-    if _is_parked_by_the_outer_body(found.side.term, source):
-        return None
-    if guard_topics(value.device.guards) & Topic.DEVICE and not proves(
-        value.device.guards, Proof.GPU
-    ):
-        return None
-    if value.kind is Kind.MODULE and (
-        not isinstance(source, Call) or may_be_moved_elsewhere(source)
-    ):
-        return None
-    if value.device.where is Where.DEFAULT and sets_default_device(source.run.module):
-        return None
-    return gpu_scenario(clash.other)
+    return error(move, message, (late[0], "the layer is built here"))
 
 
 RULE = Rule(
@@ -306,6 +185,5 @@ rows = torch.ones(2, 4).to(device)
 loss = torch.nn.functional.mse_loss(net(rows), rows)
 """,
     check=check,
-    needs=("cuda", ".to(", "device", "pack_padded"),
     precedence=5,
 )

@@ -10,34 +10,31 @@ from devlint.rulekit import (
     ON_HOST,
     Call,
     Device,
+    Draft,
     Module,
-    Repair,
-    Report,
     Rule,
-    Splice,
     Store,
     Where,
     api,
-    append,
     compatible,
     constant,
     contents,
     dependants,
+    error,
+    fixes,
     is_module_class,
     leaves,
     only,
-    outer_span,
     owner_of,
     placements,
     self_attribute,
-    span,
     tensors,
     values,
 )
 
 
-def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(r"Parameter\(", r"\.(to|cuda)\("):
+def check(module: Module) -> Iterator[Draft]:
+    for run in module.bodies:
         for placement in placements(run):
             call, moved = placement.call, only(placement.subject, 0)
             # This gives the parameter itself, which has that dtype by default.
@@ -57,13 +54,11 @@ def check(module: Module) -> Iterator[Report]:
                 message = (
                     f"on a GPU this is a copy of the parameter and not a parameter, so {effect}"
                 )
-                yield Report(
+                yield error(
                     call,
-                    "error",
                     message,
-                    (),
-                    partial(_move_the_data, call, moved),
-                    tuple(d.source for d in placement.devices if d.source is call),
+                    fix=partial(fixes.move_before_wrapping, call, moved),
+                    claims=tuple(d.source for d in placement.devices if d.source is call),
                 )
 
 
@@ -79,7 +74,7 @@ def _copies(parameter: Call, device: Device) -> bool:
 
 def _consequence(call: Call) -> str | None:
     owner = owner_of(call.run)
-    for term in dependants(call, into_callees=False):
+    for term in dependants(call):
         if (
             isinstance(term, Store)
             and self_attribute(term.target)
@@ -95,22 +90,6 @@ def _consequence(call: Call) -> str | None:
             if any(call in leaves(item) for item in listed):
                 return "the optimizer refuses it"
     return None
-
-
-def _move_the_data(call: Call, parameter: Call) -> Repair | None:
-    data = parameter.argument(0, "data")
-    if data is None or call.receiver is not parameter:
-        return None
-    start, end = outer_span(parameter)[1], span(call)[1]
-    move = call.run.module.syntax.text[start:end].strip()
-    return (
-        Repair(
-            "move the data, then wrap it",
-            (*append(data, move), Splice(start, end, "")),
-        )
-        if "\n" not in move and move[0] == "."
-        else None
-    )
 
 
 RULE = Rule(
@@ -143,6 +122,5 @@ def make(device):
     return heat, torch.optim.SGD([heat], lr=0.1)
 """,
     check=check,
-    needs=("Parameter",),
     precedence=78,
 )

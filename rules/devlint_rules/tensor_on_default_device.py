@@ -4,247 +4,143 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 
 from devlint.rulekit import (
-    FACTORY_CALLS,
+    ON_HOST,
     Call,
-    Clash,
-    Collection,
-    Does,
-    Encounter,
+    Draft,
+    Mismatch,
     Module,
-    Name,
-    Proof,
-    Reach,
-    Repair,
-    Report,
+    Need,
     Rule,
-    Splice,
-    Store,
+    Run,
+    Severity,
     Topic,
     Where,
     api,
-    attribute_stores,
-    best_of,
-    choices,
-    clashes,
     cuda,
-    device_texts,
-    devices_at_hand,
-    from_choice,
-    gpu_scenario,
+    dependants,
+    finding,
+    fixes,
     guard_topics,
-    is_cpu_script,
-    is_for_tracing,
-    is_left_on_default_device,
-    is_module_class,
-    is_moved_somewhere,
-    is_none,
-    is_set_up,
-    is_steered,
-    last_name,
-    local_dependants,
-    may_raise_on_the_way,
-    means_the_same,
-    move_accumulator,
-    move_operand,
-    moves_its_own_tensors,
-    needs_host,
-    only,
+    is_accelerates_collective,
+    mismatches,
     only_nccl,
-    owner_of,
-    place_on,
-    proves,
-    safe,
-    self_attribute,
-    serves_any_device,
-    sets_default_device,
+    placement_at,
+    runs_in_a_loader,
     shorten,
-    source,
+    tensors,
     values,
-    written_parts,
+    warning,
 )
 
-_GATHERS = ("gather", "gather_for_metrics", "reduce")
-_SEQUENCES = ("list", "tuple")
+_NAMES_A_BACK_END = ("backend", "gloo", "init_process_group")
 
 
-def check(module: Module) -> Iterator[Report]:
-    sampling = module.runs(r"sample\(") if module.may_mention(("distributions",)) else []
-    for run in dict.fromkeys(module.runs(FACTORY_CALLS) + sampling):
-        for call in run.calls:
-            if not is_left_on_default_device(call) or (
-                guard_topics(call.guards) & Topic.DEVICE and not proves(call.guards, Proof.GPU)
-            ):
-                continue
-            if is_for_tracing(call):
-                continue
-            found = [clash for clash in clashes(call) if _is_left_there(call, clash)]
-            collective = None if found else _collective(call)
-            if not (found or collective):
-                continue
-            if not any(_is_indexed_at_once(call, c) for c in found) and is_moved_somewhere(call):
-                continue
-            if sets_default_device(module):
-                continue
-            if found and is_cpu_script(module):
-                return
-            if collective:
-                message = "this tensor is on the CPU, and NCCL collectives refuse CPU tensors"
-                yield Report(
-                    call,
-                    "error",
-                    message,
-                    ((collective, "it is sent here"),),
-                    partial(_stage, call, collective),
-                )
-                continue
-            first = found[0]
-            other = first.encounter.other.term.text
+def check(module: Module) -> Iterator[Draft]:
+    for found in mismatches(module):
+        first, made = found[0], found[0].cause
+        if (
+            first.need is Need.ONE_DEVICE
+            and not _has_a_moved_copy(first)
+            and isinstance(made, Call)
+            and _is_left_on_the_cpu(made, module)
+        ):
+            other = shorten(first.encounter.other.term.text)
             message = (
-                f"this tensor is on the CPU, so combining it with `{shorten(other)}` raises "
-                f"{gpu_scenario(first.other)}"
+                f"this tensor is on the CPU, so combining it with `{other}` raises {first.scenario}"
             )
-            note = (first.encounter.meeting.term, "the two meet here")
-            sufferers = tuple(clash.encounter.meeting.term for clash in found)
-            yield Report(call, "error", message, (note,), partial(_repair, call, found), sufferers)
-
-
-def _is_indexed_at_once(made: Call, clash: Clash) -> bool:
-    """In `torch.eye(n)[labels].to(device)` the move comes too late."""
-    return clash.encounter.meeting.first_decides and clash.encounter.side.term is made
-
-
-def _is_left_there(made: Call, clash: Clash) -> bool:
-    is_elsewhere = clash.encounter.meeting.term.run is not made.run
-    if (is_elsewhere or clash.other.where is Where.SAME_AS) and _converts_either_kind(made):
-        return False
-    owner = owner_of(made.run)
-    is_kept = owner and is_elsewhere
-    is_handed_over = clash.encounter.meeting.term.run.caller is not None
-    if owner and is_kept and not is_handed_over and moves_its_own_tensors(owner):
-        return False
-    for store in local_dependants(made) if is_kept else ():
-        name = self_attribute(store.target) if isinstance(store, Store) else None
-        if name and isinstance(store, Store) and isinstance(store.value, Collection):
-            return False  # Other methods may replace what a container holds.
-        if (
-            owner
-            and name
-            and isinstance(store, Store)
-            and any(v.device.source is made for v in values(store.value))
-        ):
-            # An attribute that is set elsewhere too may never be this tensor when it is used.
-            others = [
-                s
-                for s in attribute_stores(owner, name)
-                if not getattr(s.value, "in_place", False) and not is_none(s.value)
-            ]
-            return len(others) == 1 and not (is_module_class(owner) and is_set_up(made.run))
-    return True
-
-
-def _converts_either_kind(made: Call) -> bool:
-    """A function that takes arrays as well as tensors is not meant to be given one of each."""
-    given = made.argument(0)
-    return isinstance(given, Name) and any(
-        isinstance(part, Call)
-        and api(part) in ("isinstance", "torch.is_tensor")
-        and last_name(part.argument(0)) == given.id
-        and not (guard.holds and part is guard.test and last_name(part.argument(1)) in _SEQUENCES)
-        for guard in made.guards
-        for part in written_parts(guard.test)
-    )
-
-
-def _collective(made: Call) -> Call | None:
-    for term in local_dependants(made):
-        if isinstance(term, Call) and _is_accelerates(term) and only(term.argument(0), 0) is made:
-            return term
-        if (
-            isinstance(term, Call)
-            and api(term) in cuda.TENSOR_COLLECTIVES
-            and not term.argument(None, "group")
-        ):
-            is_sent = any(
-                all(v.device.source is made for v in values(given)) for given in term.positional[:2]
+            note = (first.operation, "the two meet here")
+            fix = partial(
+                fixes.make_beside_the_other,
+                made,
+                list(dict.fromkeys(each.nearest for each in found)),
             )
-            if not is_sent or guard_topics(term.guards) & Topic.DEVICE:
-                continue
-            if only_nccl(term) or _may_get_any_back_end(term.run.module):
-                return term
-    return None
+            yield finding(
+                first.severity,
+                made,
+                message,
+                note,
+                fix=fix,
+                claims=tuple(each.place_in(module) for each in found),
+            )
+    for run in module.bodies:
+        yield from _returned_from_the_cpu(run)
+    for call in (call for run in module.bodies for call in run.calls):
+        for made in _sent_from_the_cpu(call):
+            message = "this tensor is on the CPU, and NCCL collectives refuse CPU tensors"
+            severity: Severity = (
+                "error" if is_accelerates_collective(call) or only_nccl(call) else "warning"
+            )
+            yield finding(
+                severity,
+                made,
+                message,
+                (call, "it is sent here"),
+                fix=partial(fixes.stage_for_collective, made, call),
+            )
 
 
-def _is_accelerates(call: Call) -> bool:
-    """Accelerate takes NCCL on GPUs, and sends a tensor from where it is."""
-    return call.method in _GATHERS and last_name(call.receiver) == "accelerator"
-
-
-def _may_get_any_back_end(module: Module) -> bool:
-    """A library that starts no group of its own works in its users', who mostly take NCCL."""
-    says_which = any(word in module.syntax.code.lower() for word in ("backend", "gloo"))
-    return not says_which and serves_any_device(module)
-
-
-def _stage(made: Call, collective: Call) -> Repair | None:
-    is_nccl = not _is_accelerates(collective) and only_nccl(collective)
-    device = _staging_device(made, collective) or (
-        '"cuda"' if is_nccl and is_steered(made, Does.PIN) else None
+def _is_left_on_the_cpu(made: Call, module: Module) -> bool:
+    return made.run.module is module and any(
+        value.is_tensor and value.device.where is Where.DEFAULT and value.made_by is made
+        for value in values(made)
     )
-    splices = place_on(made, device) if device else None
-    if not device or not splices:
-        return None
-    return Repair(f"make it on `{device}`", splices, safe.staged_for_nccl(made, collective, device))
 
 
-def _staging_device(made: Call, collective: Call) -> str | None:
-    holder = collective.receiver if _is_accelerates(collective) else None
-    if holder:
-        return f"{source(holder)}.device" if means_the_same(holder, made) else None
-    named = (
-        from_choice(choice, made)
-        for choice in choices(made, Reach.MODULE)
-        if not choice.follows_a_value
+def _has_a_moved_copy(mismatch: Mismatch) -> bool:
+    """The slip is then at the operation, which takes the original."""
+    use = mismatch.encounter.outermost
+    reads = (term for term in dependants(mismatch.cause, 40) if term.order < use.order)
+    moves = (placement_at(call) for call in reads if isinstance(call, Call) and not call.discarded)
+    return any(
+        value.device.source is mismatch.cause
+        for move in moves
+        if move and move.subject and not any(device.where in ON_HOST for device in move.devices[:1])
+        for value in values(move.subject)
     )
-    return next((text.text for text in named if text and text.certain), None)
 
 
-def _repair(made: Call, found: list[Clash]) -> Repair | None:
-    met = [clash.encounter for clash in found]
-    return best_of(chain(_where_it_is_made(made, met), _where_they_meet(made, met)))
+def _returned_from_the_cpu(run: Run) -> Iterator[Draft]:
+    """A result that is on the CPU on one path, and follows an input or a device on another."""
+    results = [
+        (result, value) for result in run.returns for value in values(result) if value.is_tensor
+    ]
+    others = [
+        result
+        for result, value in results
+        if value.device.may_be_gpu or value.device.where is Where.SAME_AS
+    ]
+    for result, value in results if others and not runs_in_a_loader(run) else ():
+        is_new = isinstance(result, Call) and result is value.made_by and result not in others
+        is_sized = value.has_dimensions and not guard_topics(result.guards) & Topic.DEVICE
+        if (
+            isinstance(result, Call)
+            and is_new
+            and is_sized
+            and api(result) in tensors.SHAPED_FACTORIES
+            and _is_left_on_the_cpu(result, run.module)
+        ):
+            message = "this result is on the CPU, and the function's other result may be on a GPU"
+            yield warning(result, message, (others[0], "the other result is here"))
 
 
-def _where_it_is_made(made: Call, met: list[Encounter]) -> Iterator[Repair]:
-    for device, _ in () if needs_host(made) else device_texts(made, met, ()):
-        if splices := place_on(made, device.text):
-            form = safe.made_beside_operand(made, device.text) if device.certain else None
-            yield Repair(f"make it on `{device.text}`", (*splices, *device.imports), form)
-    for text in devices_at_hand(made):
-        if (form := safe.made_beside_operand(made, text)) and (splices := place_on(made, text)):
-            yield Repair(f"make it on `{text}`", splices, form)
-
-
-def _where_they_meet(made: Call, met: list[Encounter]) -> Iterator[Repair]:
-    """One move at each operation. If any is in another file or a callee, the failure would stay."""
-    splices: list[Splice] = []
-    forms = []
-    for each in {found.meeting.term: found for found in met}.values():
-        run = each.meeting.term.run
-        if run.module is not made.run.module or run.caller or may_raise_on_the_way(each.side.term):
-            return
-        ways = [(safe.moved_at_operation(each, move.device), move) for move in move_operand(each)]
-        ways += [
-            (safe.moved_before_accumulating(made, each, move.device), move)
-            for move in move_accumulator(each)
-        ]
-        if not ways:
-            return
-        form, move = max(ways, key=lambda way: way[0] is not None)
-        forms.append(form)
-        splices += move.splices
-    yield Repair("move it where they meet", tuple(splices), forms[0] if all(forms) else None)
+def _sent_from_the_cpu(call: Call) -> Iterator[Call]:
+    """The factories of what a collective sends, if its group may use NCCL."""
+    is_torchs = api(call) in cuda.TENSOR_COLLECTIVES and not call.argument(None, "group")
+    if (
+        not (is_torchs or is_accelerates_collective(call))
+        or guard_topics(call.guards) & Topic.DEVICE
+    ):
+        return
+    says_which = any(word in call.run.module.syntax.code.lower() for word in _NAMES_A_BACK_END)
+    if is_torchs and says_which and not only_nccl(call):
+        return
+    for given in call.positional[: 1 + is_torchs]:
+        sources = {value.device.source for value in values(given)}
+        made = sources.pop() if len(sources) == 1 else None
+        if isinstance(made, Call) and _is_left_on_the_cpu(made, call.run.module):
+            yield made
 
 
 RULE = Rule(
@@ -255,16 +151,15 @@ RULE = Rule(
 `torch.zeros(n)` is on the CPU, wherever the model is. Tests on a laptop pass, and the first run
 on a GPU raises "Expected all tensors to be on the same device".
 
-This is reported when a tensor made with no device, which nothing tries to move, meets an input, a
-weight, a tensor on the chosen device or an NCCL collective. In a library that has the habit of
-following its inputs, the inputs of its exports and methods may be on any device, and a collective
-may use NCCL.
+This is reported when a tensor made with no device meets one that may be on a GPU, here or in a
+function that it is given to. It is an error in a layer's work and in code that takes, chooses or
+follows a device. It is a warning where the line is wrong only if a plain input is on a GPU. A
+tensor that goes to a collective is reported too, as an error if the group certainly uses NCCL.
 
 What torch allows is not reported: CPU tensors without dimensions in arithmetic, CPU indices,
-a number written at GPU indices, slice assignment and `copy_`. Nor is code that works on the CPU by
-design, such as a training script or a whole application that names no GPU, datasets, collate
-functions, initialisation and a folder named `cpu`, or code under `with torch.device(...)` or in a
-program that calls `set_default_device`.
+a number written at GPU indices, slice assignment and `copy_`. Nor are datasets and collate
+functions, a private helper that its file only gives CPU tensors, or code under `with
+torch.device(...)` or in a file that calls or imports `set_default_device`.
 """,
     fix="""\
 Adds `device=`. Random draws are moved afterwards instead, so that seeded results stay the same,
@@ -293,6 +188,5 @@ class Shift(torch.nn.Module):
         return rows + torch.arange(rows.size(-1), device=rows.device)
 """,
     check=check,
-    needs=("torch",),
     precedence=25,
 )

@@ -10,71 +10,48 @@ from devlint.rulekit import (
     Changed,
     Class,
     Collection,
+    Draft,
     Either,
-    Element,
     Item,
     Kind,
     Module,
     Name,
     Operation,
-    Repair,
-    Report,
     Rule,
     Run,
     Store,
     Term,
-    after,
     api,
     attribute_reads,
     attribute_stores,
-    before,
+    builds_its_object,
     builds_weights,
-    clashes,
-    constant,
     contents,
+    dependants,
+    error,
+    fixes,
     inlined,
     is_module_class,
     is_none,
     is_self,
-    is_set_up,
     last_name,
     leaves,
-    local_dependants,
     method_of,
+    mismatches_from,
     moves_its_own_tensors,
     only,
-    outer_span,
     owner_of,
-    path_of,
-    replace,
     self_attribute,
-    source,
-    span,
-    spell,
     tensors,
     values,
 )
 
-_CONTAINERS = {"list": "ModuleList", "dict": "ModuleDict", "tuple": "ModuleList"}
-_PLAIN_CONTAINER = r"self\.\w+(:[^=\n]*)? ?= ?(\[[^\d-]|\{|list\(|dict\(|\(\s*nn\.)"
-_LOCAL_CONTAINER = r"\s(\w+) ?= ?[\[{](?s:.*?)self\.\w+ ?= ?\1\s"
-_FILLED_WITH_CALLS = (
-    r"(?:append\(|\] ?= ?|(?<!List\()(?<!List\(\n)(?<!Dict\()\[|: "
-    r"|\(\s*(?=nn\.))\s*[\w.]*[A-Z]\w*\("
-    r"|append\(\s*[\w.]+[()]|\] ?= ?[\w.]+\(|\] ?= ?\w+\n|= ?\[\s*[\w.]+[(,]"
-)
+_PLAIN_CONTAINER = r"= ?(?:\[[^\d-]|\{|list\(|dict\(|\(\s*nn\.)"
 
 
-def check(module: Module) -> Iterator[Report]:
-    built = module.runs(
-        r"\.(Linear|Conv|Embedding|\w*Norm|GRU|LSTM|RNN|PReLU|Multi|Transf|Bilin|Lazy)\w*\(",
-        named="forward",
-    )
-    for run in [
-        run
-        for kind in (_PLAIN_CONTAINER, _LOCAL_CONTAINER)
-        for run in module.runs(kind, _FILLED_WITH_CALLS, named="__init__")
-    ] + built:
+def check(module: Module) -> Iterator[Draft]:
+    in_forward = module.runs(r"\bnn\.[A-Z]", named="forward")
+    for run in module.runs(_PLAIN_CONTAINER, named="__init__") + in_forward:
         owner, function = owner_of(run), run.function
         if not owner or not function or function.owner is not owner or not is_module_class(owner):
             continue
@@ -84,7 +61,7 @@ def check(module: Module) -> Iterator[Report]:
             yield from filter(None, map(_built_in_forward, run.calls))
 
 
-def _plain_container(store: Store, owner: Class) -> Report | None:
+def _plain_container(store: Store, owner: Class) -> Draft | None:
     name = self_attribute(store.target)
     first = store.value if isinstance(store.value, Name) else only(store.value, 0)
     if (
@@ -116,13 +93,12 @@ def _plain_container(store: Store, owner: Class) -> Report | None:
         "module"
     )
     sufferers = tuple(layers)
-    return Report(
+    return error(
         store,
-        "error",
         message,
-        ((layers[0], "this layer has weights"),),
-        partial(_wrap, store, layers),
-        sufferers,
+        (layers[0], "this layer has weights"),
+        fix=partial(fixes.register_layers, store, layers),
+        claims=sufferers,
     )
 
 
@@ -140,7 +116,7 @@ def _is_registered(layer: Term, run: Run) -> bool:
         self_attribute(store.target) and layer in leaves(store.value, 0) for store in run.stores
     ):
         return True
-    uses = [term for term in local_dependants(layer)[1:] if isinstance(term, Call)]
+    uses = [term for term in dependants(layer)[1:] if isinstance(term, Call)]
     helpers = (inlined(call) for call in uses if is_self(call.receiver))
     return any(map(_registers, (*uses, *(call for body in helpers if body for call in body.calls))))
 
@@ -153,14 +129,14 @@ def _registers(call: Call) -> bool:
 def _is_handled(owner: Class, name: str) -> bool:
     if moves_its_own_tensors(owner) or method_of(owner, "parameters"):
         return True
-    later = [term for read in attribute_reads(owner, name) for term in local_dependants(read)[:24]]
+    later = [term for read in attribute_reads(owner, name) for term in dependants(read, 24)]
     filled = (t.target.base for t in later if isinstance(t, Store) and isinstance(t.target, Item))
     if any(self_attribute(table) in ("_parameters", "_modules") for table in filled):
         return True  # It registers their parts itself.
     calls = [term for term in later if isinstance(term, Call)]
     if any(api(call).startswith("torch.optim.") for call in calls):
         return True  # It trains them itself.
-    is_used = any(not is_set_up(term.run) for term in later)
+    is_used = any(not builds_its_object(term.run) for term in later)
     return not is_used or any(
         api(c) in tensors.MODULE_CONTAINERS | {"setattr"}
         or c.method == "add_module"
@@ -170,60 +146,13 @@ def _is_handled(owner: Class, name: str) -> bool:
     )
 
 
-def _wrap(store: Store, layers: list[Call]) -> Repair | None:
-    value = store.value
-    kind = value.kind if isinstance(value, Collection) else None
-    is_parameter = [api(layer) in tensors.PARAMETERS for layer in layers]
-    if (
-        kind not in _CONTAINERS
-        or any(is_parameter) != all(is_parameter)
-        or not isinstance(value, Collection)
-    ):
-        return None
-    final = store.run.final.get(path_of(store.target) or "")
-    keys = [
-        *value.keys,
-        *(
-            leaf.change.target.key
-            for leaf in leaves(final)
-            if isinstance(leaf, Changed)
-            and isinstance(leaf.change, Store)
-            and isinstance(leaf.change.target, Item)
-        ),
-    ]
-    if kind == "dict" and any(
-        isinstance(constant(key), int)
-        or any(
-            isinstance(k, Element) and api(s) == "range"
-            for k in leaves(key)
-            if isinstance(s := getattr(k, "source", None), Call)
-        )
-        for key in keys
-    ):
-        return None  # A ModuleDict takes only text as keys.
-    container = (
-        _CONTAINERS[kind].replace("Module", "Parameter") if all(is_parameter) else _CONTAINERS[kind]
-    )
-    spelled = spell(store, f"torch.nn.{container}")
-    if spelled is None or (
-        kind == "tuple" and outer_span(value) == span(value) and source(value)[0] != "("
-    ):
-        return None
-    splices = (
-        (before(value, f"{spelled[0]}("), after(value, ")"))
-        if value.items
-        else (replace(value, f"{spelled[0]}()"),)
-    )
-    return Repair(f"use `{container}`", (*splices, *spelled[1]))
-
-
-def _built_in_forward(call: Call) -> Report | None:
+def _built_in_forward(call: Call) -> Draft | None:
     if api(call) not in tensors.WEIGHTED_LAYERS or not builds_weights(call):
         return None
     clash = next(
         (
             c
-            for c in clashes(call)
+            for c in mismatches_from(call, call.run.module)
             if len(c.encounter.side.values) == 1 and c.encounter.value.kind is Kind.MODULE
         ),
         None,
@@ -237,7 +166,7 @@ def _built_in_forward(call: Call) -> Report | None:
         "this layer is built anew on the CPU in every call, so it is never trained, and raises on "
         "a GPU input"
     )
-    return Report(call, "error", message, (), None, (clash.encounter.meeting.term,))
+    return error(call, message, claims=(clash.encounter.meeting.term,))
 
 
 RULE = Rule(
@@ -280,6 +209,5 @@ class Heads(nn.Module):
         return [head(rows) for head in self.heads]
 """,
     check=check,
-    needs=("nn",),
     precedence=29,
 )

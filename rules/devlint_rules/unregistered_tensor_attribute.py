@@ -6,139 +6,63 @@ from collections.abc import Iterator
 from functools import partial
 
 from devlint.rulekit import (
-    FACTORY_CALLS,
-    Call,
     Class,
+    Draft,
     Kind,
     Module,
-    Repair,
-    Report,
     Rule,
-    Splice,
     Store,
     Where,
-    after,
-    attribute_reads,
-    attribute_stores,
-    clashes,
-    class_member,
-    gpu_scenario,
-    is_cpu_script,
-    is_left_on_default_device,
+    finding,
+    fixes,
+    is_constructor,
     is_module_class,
     is_none,
-    is_plain_assignment,
-    is_set_from_outside,
-    lineage,
-    local_dependants,
-    moves_its_own_tensors,
-    outer_span,
+    mismatches_from,
     owner_of,
-    registered_names,
     self_attribute,
-    sets_default_device,
-    span,
     values,
-    written_parts,
 )
 
 
-def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(FACTORY_CALLS, named="__init__"):
-        owner = owner_of(run)
-        if (
-            not run.function
-            or run.function.name != "__init__"
-            or not owner
-            or not is_module_class(owner)
-        ):
-            continue
-        if not any(call.method == "__init__" for call in run.calls):
-            continue  # Without the constructor of its base, a module cannot be moved at all.
-        made = {
-            term
-            for call in run.calls
-            if is_left_on_default_device(call)
-            for term in local_dependants(call)
-        }
-        for store in run.stores:
-            name = self_attribute(store.target)
-            stored = values(store.value) if name and store in made else ()
-            held = [value for value in stored if not is_none(value.device.source)]
-            if (
-                not name
-                or not held
-                or not all(v.kind is Kind.TENSOR and v.device.where is Where.DEFAULT for v in held)
-            ):
-                continue
-            found = [
-                clash
-                for read in attribute_reads(owner, name)
-                if read.run is not run
-                for clash in clashes(read, held[0].device)
-            ]
-            if (
-                not found
-                or _is_handled(owner, name)
-                or sets_default_device(module)
-                or is_cpu_script(module)
-            ):
-                continue
-            message = (
-                f"`Module.to` does not move plain attributes, so {gpu_scenario(found[0].other)}, "
-                f"`self.{name}` is still on the CPU"
-            )
-            note = (found[0].encounter.meeting.term, "it is used here")
-            claims = (
-                *(value.device.source for value in held),
-                *(c.encounter.meeting.term for c in found),
-            )
-            yield Report(
-                store, "error", message, (note,), partial(_register, store, owner, name), claims
-            )
+def check(module: Module) -> Iterator[Draft]:
+    for run in module.bodies:
+        owner = owner_of(run) if is_constructor(run) else None
+        # Without the constructor of its base, a module cannot be moved at all.
+        if owner and is_module_class(owner) and any(c.method == "__init__" for c in run.calls):
+            yield from filter(None, (_left_behind(store, owner) for store in run.stores))
 
 
-def _is_handled(owner: Class, name: str) -> bool:
-    """Whether the class moves its tensors by hand."""
-    if moves_its_own_tensors(owner):
-        return True
-    if any(name in registered_names(current) for current in lineage(owner)):
-        return True
-    stores = attribute_stores(owner, name)
-    if any(
-        value.device.where is not Where.DEFAULT or value.kind is Kind.PARAMETER
-        for store in stores
-        for value in values(store.value)
-        if not is_none(value.device.source)
-    ):
-        return True
-    return is_set_from_outside(owner, name)
-
-
-def _register(store: Store, owner: Class, name: str) -> Repair | None:
-    others = [other for other in attribute_stores(owner, name) if other is not store]
-    inherited = [base for base in lineage(owner)[1:] if attribute_stores(base, name)]
-    if (
-        not is_plain_assignment(store)
-        or inherited
-        or class_member(owner, name)
-        or any(other.run is store.run for other in others)
-    ):
+def _left_behind(store: Store, owner: Class) -> Draft | None:
+    name, module = self_attribute(store.target), store.run.module
+    held = [v for v in values(store.value) if not is_none(v.device.source)] if name else []
+    if not name or not all(v.kind is Kind.TENSOR and v.device.where is Where.DEFAULT for v in held):
         return None
-    if not any(call.method == "__init__" and call.order < store.order for call in store.run.calls):
+    causes = [value.device.source for value in held]
+    found = [
+        mismatch
+        for cause in causes
+        for mismatch in mismatches_from(cause, module)
+        if mismatch.operation.run is not store.run
+        and mismatch.encounter.outermost.run is not store.run
+    ]
+    if not found:
         return None
-    if any(
-        isinstance(part, Call)
-        and (part.argument(None, "requires_grad") or part.method == "requires_grad_")
-        for part in written_parts(store.value)
-    ):
-        return None  # It is meant to train, and a moved buffer is no leaf.
-    start = span(store)[0]
-    splices = (
-        Splice(start, outer_span(store.value)[0], f'self.register_buffer("{name}", '),
-        after(store.value, ", persistent=False)"),
+    first = min(found, key=lambda mismatch: mismatch.severity != "error")
+    message = (
+        f"`Module.to` does not move plain attributes, so {first.scenario}, `self.{name}` is still "
+        "on the CPU"
     )
-    return Repair("register it as a buffer that is not saved", splices)
+    claims = (*causes, *(mismatch.place_in(module) for mismatch in found))
+    note = (first.operation, "it is used here")
+    return finding(
+        first.severity,
+        store,
+        message,
+        note,
+        fix=partial(fixes.register_buffer, store, owner, name),
+        claims=claims,
+    )
 
 
 RULE = Rule(
@@ -182,6 +106,5 @@ class Centre(torch.nn.Module):
         return pixels - self.mean
 """,
     check=check,
-    needs=("__init__",),
     precedence=28,
 )

@@ -6,18 +6,17 @@ from collections.abc import Iterator
 
 from devlint.rulekit import (
     Does,
+    Draft,
     Effect,
     Module,
-    Report,
     Rule,
-    always_loads,
     beyond,
     cuda,
     earlier_starts,
     effects,
     entries,
     environment_key,
-    imported_paths,
+    error,
     leaves,
     own_effects,
     path_of,
@@ -26,9 +25,11 @@ from devlint.rulekit import (
 
 _MESSAGE = "CUDA has already fixed the set of visible GPUs, so this has no effect on this process"
 
+_ON_IMPORT = "this runs on import and fixes the visible GPUs, so a later mask has no effect"
 
-def check(module: Module) -> Iterator[Report]:
-    for run in module.runs(cuda.VISIBLE_DEVICES):
+
+def check(module: Module) -> Iterator[Draft]:
+    for run in module.bodies:
         for mask in own_effects(run, Does.MASK):
             if mask.site.point.in_handler or _is_a_repeat(mask):
                 continue
@@ -38,10 +39,13 @@ def check(module: Module) -> Iterator[Report]:
                 and not _is_pinned_instead(mask)
                 and not _is_for_children(mask, is_own_query=start.via.run is run)
             ):
+                if start.site in module.run.defaults:
+                    # A query in a default or a decorator runs on import, and is what has to move.
+                    yield error(start.site, _ON_IMPORT, (mask.site, "the mask is set here"))
+                    continue
                 notes = [(start.site, "CUDA is first queried here")]
                 notes += [(start.via, "that runs from here")] * (start.via is not start.site)
-                yield Report(mask.site, "error", _MESSAGE, tuple(notes))
-    yield from _queries_in_definitions(module)
+                yield error(mask.site, _MESSAGE, *notes)
 
 
 def _is_a_repeat(mask: Effect) -> bool:
@@ -59,47 +63,9 @@ def _is_pinned_instead(mask: Effect) -> bool:
     named = {path_of(leaf) or leaf for part in parts for leaf in leaves(part)}
     return any(
         (path_of(leaf) or leaf) in named
-        for pin in own_effects(mask.site.run, Does.PIN)
+        for pin in own_effects(mask.site.run, Does.MAKE_CURRENT)
         for leaf in leaves(pin.value)
     )
-
-
-def _queries_in_definitions(module: Module) -> Iterator[Report]:
-    """A query in a default or a decorator runs on import, and is what has to move."""
-    body = module.run
-    for start in own_effects(body, Does.START) if module.may_mention(("cuda.",)) else ():
-        if start.site not in body.defaults or start.guards:
-            continue
-        others = (
-            module.project.module(path, module)
-            for path in module.project.search.containing(cuda.VISIBLE_DEVICES)
-        )
-        for other in others:
-            masks = (
-                m for run in other.runs(cuda.VISIBLE_DEVICES) for m in own_effects(run, Does.MASK)
-            )
-            mask = next((m for m in masks if _follows(m, start) and not _is_for_children(m)), None)
-            if mask:
-                message = (
-                    "this runs on import and fixes the set of visible GPUs, so a later "
-                    "CUDA_VISIBLE_DEVICES has no effect"
-                )
-                yield Report(start.site, "error", message, ((mask.site, "the mask is set here"),))
-                break
-
-
-def _follows(mask: Effect, start: Effect) -> bool:
-    """Whether some program imports the module of `start`, and only then sets the mask."""
-    here, run = start.site.run.module, mask.site.run
-    if run.module is here:
-        return run.function is not None or mask.site.order > start.site.order
-    programs = [run.module, *(use.call.run.module for use in entries(run))] if run.function else []
-    if run.function is None:
-        return any(
-            path == here.path and imported.order < mask.site.order
-            for imported, path in imported_paths(run.module)
-        )
-    return any(always_loads(program, here) for program in programs)
 
 
 def _is_for_children(mask: Effect, *, is_own_query: bool = False) -> bool:
@@ -155,6 +121,5 @@ os.environ["CUDA_VISIBLE_DEVICES"] = "1"
 print(torch.cuda.is_available())
 """,
     check=check,
-    needs=("CUDA_VISIBLE_DEVICES", "cuda."),
     precedence=90,
 )

@@ -9,7 +9,7 @@ MAIN = """\
 import torch
 from library import *
 
-torch.ones(1).to(FIRST)
+torch.ones(1).to(SECOND) + torch.ones(1).cuda()
 """
 
 
@@ -19,7 +19,8 @@ torch.ones(1).to(FIRST)
 )
 def test_constant_behind_star_imports(tmp_path, stars, home, is_followed):
     files = {f"part{n}.py": "from deeper import *\n" for n in range(stars)}
-    files |= {"deeper.py": "", f"{home}.py": 'FIRST = "cuda:0"\n'}
+    files |= {"deeper.py": "", f"{home}.py": 'SECOND = "cuda:1"\n'}
     files["library.py"] = "".join(f"from part{n} import *\n" for n in range(stars))
     write(tmp_path, {"pyproject.toml": "", "main.py": MAIN, **files})
-    assert [found.code for found in lint_paths([tmp_path])] == ["GPU101"] * is_followed
+    codes = [found.code for found in lint_paths([tmp_path / "main.py"])]
+    assert codes == ["GPU102" if is_followed else "GPU103"]

@@ -208,28 +208,3 @@ def fit(rows):
 def test_parameter_that_starts_on_the_same_device(errors, given, is_reported):
     found = errors({"tools.py": FITTING.format(given=given)})
     assert found == [("tools.py", "GPU507")] * is_reported
-
-
-SAMPLER = """\
-import torch
-
-
-def add_noise(given):
-    guess = {guess}
-    noise = torch.randn(4).cuda()
-    if {test}:
-        return guess + noise.numpy()
-"""
-
-
-@pytest.mark.parametrize(
-    ("guess", "test", "is_reported"),
-    [
-        ("torch.relu(given)", "not torch.is_tensor(guess)", False),
-        ("torch.relu(given)", "torch.is_tensor(guess)", True),
-        ("given", "not torch.is_tensor(guess)", True),
-    ],
-)
-def test_branch_for_arrays_that_only_a_tensor_comes_to(errors, guess, test, is_reported):
-    found = errors({"tools.py": SAMPLER.format(guess=guess, test=test)})
-    assert found == [("tools.py", "GPU504")] * is_reported

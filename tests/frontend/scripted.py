@@ -46,7 +46,7 @@ class ScriptedAnalyser:
         return ScriptedAnalyser(self._files.with_texts(texts), self._settings)
 
     def footprint(self, path):
-        return self._files.footprint(path, searched_project=False)
+        return self._files.footprint(path)
 
     def findings(self, path, text):
         analysed.append(path.name)

@@ -190,8 +190,7 @@ def test_what_is_passed_over_is_not_read(repository, opened, how):
     for paths in (["a.py"], ["a.py"], ["."]):
         assert repository.found(*flags, *paths) == ["a.py:6 GPU102"]
         if how == "not at all":
-            assert "old.py" in opened
-            assert ("run.ipynb" in opened) == (paths == ["."])
+            assert ({"old.py", "run.ipynb"} <= opened) == (paths == ["."])
     assert (opened & hidden.keys()) == (hidden.keys() if how == "not at all" else set())
 
 
@@ -214,6 +213,5 @@ def test_a_named_folder_gets_the_same_findings_whether_or_not_it_is_ignored(repo
     seen = repository.json("lab")
     repository.write(".gitignore", "lab/\n")
     assert repository.json("lab") == seen
-    assert repository.json("lab/net.py") == [e for e in seen if e["path"] == "lab/net.py"] == []
-    os.remove("lab/main.py")
-    assert repository.found("lab") == ["lab/net.py:5 GPU103"]
+    assert repository.json("lab/net.py") == [e for e in seen if e["path"] == "lab/net.py"]
+    assert repository.found("lab") == ["lab/main.py:4 GPU101", "lab/net.py:5 GPU103"]

@@ -9,7 +9,7 @@ import pytest
 
 from devlint import rulekit
 from devlint.catalogue import all_rules
-from devlint.fixes.repairs import SafeForm
+from devlint.fixes.forms import SafeForm
 
 ROOT = Path(__file__).parents[2]
 RULE_FILES = sorted((ROOT / "rules" / "devlint_rules").glob("[!_]*.py"))

@@ -1,38 +1,38 @@
-"""Each place that builds a repair is behind the fix of some fixture that is run."""
+"""Each place that builds a fix is behind the fix of some fixture that is run."""
 
 import ast
 import sys
 from pathlib import Path
 
 from devlint import fix_files
-from devlint.fixes.repairs import Repair
+from devlint.findings import Fix
 from devlint.runtime.validation import fixtures
 
 from .programs import FOLDERS, Program
 
 ROOT = Path(__file__).parents[2]
-SOURCES = [*(ROOT / "rules").rglob("*.py"), *(ROOT / "devlint" / "fixes").glob("*.py")]
+SOURCES = list((ROOT / "devlint" / "fixes").glob("*.py"))
 
 
-def repair_sites():
-    """The file and line of each `Repair(...)`, except where that is the fixer's own class."""
+def fix_sites():
+    """The file and line of each `make_fix(...)`."""
     for path in SOURCES:
         text = path.read_text("utf-8")
-        for node in ast.walk(ast.parse(text)) if "class Repair" not in text else ():
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Repair":
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "make_fix":
                 yield path.name, node.lineno
 
 
 def test_every_kind_of_fix_mends_a_failing_scenario(tmp_path, monkeypatch):
     built = []
-    build = Repair.__init__
+    build = Fix.__init__
 
-    def watch(repair, *arguments, **keywords):
-        build(repair, *arguments, **keywords)
-        caller = sys._getframe(1)
-        built.append((repair.title, Path(caller.f_code.co_filename).name, caller.f_lineno))
+    def watch(fix, *arguments, **keywords):
+        build(fix, *arguments, **keywords)
+        caller = sys._getframe(2)
+        built.append((fix.title, Path(caller.f_code.co_filename).name, caller.f_lineno))
 
-    monkeypatch.setattr(Repair, "__init__", watch)
+    monkeypatch.setattr(Fix, "__init__", watch)
     executed = set()
     for fixture in fixtures.discover(FOLDERS[0]):
         if fixture.twin and any(case.kinds for case in fixture.cases):
@@ -41,4 +41,4 @@ def test_every_kind_of_fix_mends_a_failing_scenario(tmp_path, monkeypatch):
             applied = {found.fix.title for found in file.applied}
             executed |= {(name, line) for title, name, line in built if title in applied}
     assert executed
-    assert set(repair_sites()) - executed == set()
+    assert set(fix_sites()) - executed == set()

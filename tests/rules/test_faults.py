@@ -43,7 +43,7 @@ def test_other_rules_still_report_and_fix(monkeypatch):
 def test_a_fault_in_a_fix_costs_only_that_fix(monkeypatch):
     def first_fix_fails(check):
         return lambda module: (
-            replace(report, repair=fail) if number == 0 else report
+            replace(report, fix=fail) if number == 0 else report
             for number, report in enumerate(check(module))
         )
 

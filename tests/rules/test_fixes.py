@@ -12,9 +12,6 @@ from devlint import fix_files, lint_paths
 from .programs import MARKER, PROGRAMS, unlabelled, write
 from .write_twins import fixed_texts
 
-# Their fix is offered, and given up once the other file has been checked again.
-CREATE_A_FINDING = {"availability-ignores-config/helper_file_also_asks_the_hardware"}
-
 
 def each(keep):
     chosen = [program for program in PROGRAMS if keep(program)]
@@ -46,7 +43,7 @@ def test_the_fixer_writes_the_twin(program, tmp_path):
     advice = f"if the change is meant, run: python -m tests.rules.write_twins {program.name}"
     assert fixed_texts(program.stage(tmp_path)) == program.twins, advice
     is_offered = any(label[4] for label in program.expected)
-    assert bool(program.twins) == (is_offered and program.name not in CREATE_A_FINDING)
+    assert bool(program.twins) == is_offered
 
 
 @each_fixable

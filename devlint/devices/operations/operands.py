@@ -198,7 +198,7 @@ def _layer(call: Call) -> Operands | None:
     settings |= {given.keyword: given.value for given in built.arguments if given.keyword}
     weights = [settings.get(name) for name in ("weight", "pos_weight")]
     if any(weight and not is_none(weight) for weight in weights) and (
-        built is not made or built.run is not call.run or call.method
+        built is not made or built.run not in (call.run, call.run.module.run) or call.method
     ):
         return None
     found = fitting(signatures.FUNCTIONS[function], call, None)

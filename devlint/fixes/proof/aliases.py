@@ -27,7 +27,7 @@ from devlint.ir.terms import (
     path_of,
     remembered,
 )
-from devlint.project.callers import uses_nearby
+from devlint.project.callers import uses
 from devlint.project.classes import (
     attribute_stores,
     class_member,
@@ -208,7 +208,7 @@ def arguments(param: Param) -> list[tuple[Call, Term | None]] | None:
     if function is None or param.run.caller or param.name not in param.run.params:
         return None
     found = []
-    for call, how in uses_nearby(function):
+    for call, how in uses(function):
         target = callee(call)
         if how != "call" or call.has_stars or target is None:
             return None

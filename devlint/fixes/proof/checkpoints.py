@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from devlint.devices.flow import call_of, users
-from devlint.devices.tensors import values
+from devlint.devices.flow import values
 from devlint.devices.value import Kind
 from devlint.fixes.proof.aliases import arguments, origins
 from devlint.fixes.proof.networks import builders, built_classes
@@ -23,6 +22,7 @@ from devlint.ir.terms import (
     Store,
     Term,
 )
+from devlint.ir.uses import call_of, users
 from devlint.project.classes import is_module_class
 from devlint.project.names import api, definition_of, last_name
 from devlint.project.resolve import constant, leaves

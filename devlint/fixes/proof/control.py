@@ -6,7 +6,7 @@ from devlint.devices.conditions import beyond
 from devlint.devices.effects import is_script_only
 from devlint.ir.definitions import Class, Function, Module
 from devlint.ir.terms import Call, Collection, Const, Run, Term, remembered
-from devlint.project.callers import Use, uses_nearby
+from devlint.project.callers import Use, uses
 from devlint.project.classes import method_of
 from devlint.project.names import api, definition_of, last_name
 from devlint.project.resolve import callee, constant, only
@@ -118,7 +118,7 @@ def _entries(function: Function | None) -> list[Use]:
     if function is None:
         return []
     constructor = method_of(function.owner, "__init__") if function.owner else None
-    return list(uses_nearby(function) or (uses_nearby(constructor) if constructor else ()))
+    return list(uses(function) or (uses(constructor) if constructor else ()))
 
 
 def is_entry_point(run: Run) -> bool:

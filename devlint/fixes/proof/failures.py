@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 
 from devlint.devices.devices import MAY_BE_GPU, ON_HOST
+from devlint.devices.flow import values
 from devlint.devices.operations import operands_of
 from devlint.devices.placements import holds_no_tensor
-from devlint.devices.tensors import values
 from devlint.devices.value import Kind
 from devlint.fixes.proof.aliases import identity
 from devlint.fixes.proof.networks import is_a_device_move

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from devlint.devices.conditions import beyond
 from devlint.devices.effects import is_script_only
+from devlint.devices.flow import values
 from devlint.devices.operations import operands_of
 from devlint.devices.options import holder_of, is_configuration, option_at
-from devlint.devices.tensors import values
+from devlint.devices.placements import is_moved
 from devlint.devices.value import Kind
 from devlint.fixes.device_text import describe_spec
 from devlint.fixes.operand_device import may_be_none
@@ -36,17 +37,13 @@ from devlint.torch_api import tensors
 def is_a_tensor(term: Term) -> bool:
     """Whether it is one wherever it is not None, by its making or its function's interface."""
     found = [value for value in values(term) if not is_none(value.device.source)]
-    is_shown = all(value.is_tensor for value in found) or _is_moved(term)
+    is_shown = all(value.is_tensor for value in found) or is_moved(term)
     return bool(found) and is_shown and not any(map(_may_be_other_data, origins(term)))
 
 
 def is_always_a_tensor(term: Term) -> bool:
     is_a_gradient = any(last_name(origin) == "grad" for origin in origins(term))
     return is_a_tensor(term) and not is_a_gradient and not may_be_none(term, term)
-
-
-def _is_moved(term: Term) -> bool:
-    return all(isinstance(leaf, Call) and leaf.method in ("to", "cuda") for leaf in leaves(term))
 
 
 def _may_be_other_data(origin: Term) -> bool:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from devlint.devices.conditions import beyond
 from devlint.devices.devices import PER_RANK, devices, index_inside
 from devlint.devices.effects import Does, own_effects
+from devlint.devices.flow import is_tensor
 from devlint.devices.operations import operands_of
 from devlint.devices.options import is_configuration
 from devlint.devices.placements import Role, placement_at
-from devlint.devices.tensors import is_tensor
 from devlint.fixes.proof.aliases import (
     Field,
     arguments,
@@ -170,7 +170,7 @@ def destination(call: Call) -> Places:
 
 
 def _made_current(call: Call) -> Places:
-    pins = own_effects(call.run, Does.PIN)
+    pins = own_effects(call.run, Does.MAKE_CURRENT)
     if len(pins) != 1 or pins[0].value is None or call.point.contexts:
         return frozenset()
     is_earlier = pins[0].site.order < call.order and not beyond(pins[0].guards, call.guards)

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from devlint.devices.devices import Where, index_inside
 from devlint.devices.effects import Does, own_effects
-from devlint.devices.flow import users
+from devlint.devices.flow import is_tensor
 from devlint.devices.placements import Role, placements_at
-from devlint.devices.tensors import is_tensor
 from devlint.fixes.proof.checkpoints import is_only_copied
 from devlint.fixes.proof.networks import is_a_device_move
 from devlint.ir.definitions import Module
@@ -28,6 +27,7 @@ from devlint.ir.terms import (
     Term,
     remembered,
 )
+from devlint.ir.uses import users
 from devlint.project.names import api, imported_paths_of, last_name, qualified
 from devlint.torch_api import cuda
 from devlint.torch_api.frameworks import THREAD_POOLS, THREADS
@@ -83,7 +83,7 @@ class Sight:
 
     @cached_property
     def sets_the_current_gpu(self) -> bool:
-        return any(own_effects(run, Does.PIN) for run in self.runs) or any(
+        return any(own_effects(run, Does.MAKE_CURRENT) for run in self.runs) or any(
             api(call) in cuda.PIN_BLOCKS for call in self.calls
         )
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from devlint.devices.conditions import compatible
 from devlint.devices.effects import is_script_only
-from devlint.devices.flow import call_of, local_dependants, users
+from devlint.devices.flow import values
 from devlint.devices.meetings import meeting_at
 from devlint.devices.operations import operands_of
-from devlint.devices.tensors import values
 from devlint.devices.value import Kind
 from devlint.fixes.proof.aliases import from_last_round, items_of, plain_callee, sources
 from devlint.fixes.proof.control import always_follows, runs_when_imported
@@ -38,6 +37,7 @@ from devlint.ir.terms import (
     Term,
     path_of,
 )
+from devlint.ir.uses import call_of, dependants, users
 from devlint.project.names import api
 from devlint.project.resolve import class_of
 from devlint.torch_api import tensors
@@ -100,7 +100,7 @@ def on_its_way(start: Term) -> Iterator[tuple[Term, set[Term]]]:
 def _in_order(
     start: Term, seeds: Sequence[Term], run: Run, same: set[Term]
 ) -> Iterator[tuple[Term, set[Term]]]:
-    later = {term for seed in seeds for term in local_dependants(seed) if term.run is run}
+    later = {term for seed in seeds for term in dependants(seed) if term.run is run}
     # What is written into meets the new value in the assignment, which is not made from it.
     later.update(store for store in run.stores if store.target in later)
     for term in sorted(later, key=lambda each: each.order):

@@ -8,11 +8,11 @@ tensor: each proof rules that out, or makes the edit at the operation itself.
 from __future__ import annotations
 
 from devlint.devices.devices import ON_HOST
-from devlint.devices.flow import users
-from devlint.devices.host import needs_host
+from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter
+from devlint.devices.mismatches import needs_host
 from devlint.devices.placements import PLACES_DATA, placement_at, placements
-from devlint.devices.tensors import values
+from devlint.fixes.forms import SafeForm
 from devlint.fixes.proof.aliases import plain_callee, read_beside, sources
 from devlint.fixes.proof.control import always_follows, is_caught
 from devlint.fixes.proof.failures import may_raise_on_the_way
@@ -20,8 +20,8 @@ from devlint.fixes.proof.kinds import is_a_device, is_a_tensor, may_have_no_dime
 from devlint.fixes.proof.places import Places, destination, named_by, places
 from devlint.fixes.proof.sight import in_sight
 from devlint.fixes.proof.uses import always_meets, on_its_way, only_goes_to, operands_at
-from devlint.fixes.repairs import SafeForm
 from devlint.ir.terms import Call, Name, Operation, Store, Term
+from devlint.ir.uses import users
 from devlint.project.names import api
 from devlint.project.resolve import callee, constant, elements
 from devlint.torch_api import cuda

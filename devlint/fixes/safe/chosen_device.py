@@ -13,13 +13,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from devlint.devices.devices import CHOSEN, Device, Where, devices
-from devlint.devices.flow import users
+from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter
 from devlint.devices.options import Option, flags, option_reads
 from devlint.devices.placements import PLACES_DATA, Placement, Role, holds_no_tensor, placements
 from devlint.devices.targets import Target, is_staged_for_collective
-from devlint.devices.tensors import values
 from devlint.fixes.device_text import DeviceText
+from devlint.fixes.forms import SafeForm
 from devlint.fixes.proof.aliases import from_last_round, origins, read_beside, sources
 from devlint.fixes.proof.checkpoints import is_only_copied
 from devlint.fixes.proof.control import is_caught, runs_when_imported
@@ -29,7 +29,6 @@ from devlint.fixes.proof.places import CURRENT_GPU, Places, named_by, network_pl
 from devlint.fixes.proof.requests import is_asked_for
 from devlint.fixes.proof.sight import in_sight
 from devlint.fixes.proof.uses import always_meets, only_goes_to, other_readers
-from devlint.fixes.repairs import SafeForm
 from devlint.ir.terms import (
     Call,
     Collection,
@@ -41,6 +40,7 @@ from devlint.ir.terms import (
     remembered,
     written_parts,
 )
+from devlint.ir.uses import users
 from devlint.project.classes import is_module_class, owner_of
 from devlint.project.names import api, last_name
 from devlint.project.resolve import constant, only

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from devlint.devices.flow import call_of, users
 from devlint.devices.operations import operands_of
+from devlint.fixes.forms import SafeForm
 from devlint.fixes.proof.aliases import identity, sources
 from devlint.fixes.proof.control import is_caught
 from devlint.fixes.proof.kinds import is_a_tensor, is_always_a_tensor
-from devlint.fixes.repairs import SafeForm
 from devlint.ir.terms import Attribute, Call, Changed, Item, Name, Operation, Term
+from devlint.ir.uses import call_of, users
 from devlint.project.names import api, last_name
 from devlint.torch_api.frameworks import ONLY_READS_AN_ARRAY
 

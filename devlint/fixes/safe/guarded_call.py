@@ -7,12 +7,12 @@ statement must do nothing else, since a run without a GPU would lose that in sil
 from __future__ import annotations
 
 from devlint.devices.devices import Where, devices
-from devlint.devices.flow import users
+from devlint.fixes.forms import SafeForm
 from devlint.fixes.proof.aliases import read_beside
 from devlint.fixes.proof.control import is_caught
 from devlint.fixes.proof.kinds import is_a_device, is_a_tensor
-from devlint.fixes.repairs import SafeForm
 from devlint.ir.terms import Call, Name, Term, written_parts
+from devlint.ir.uses import users
 from devlint.project.names import api, qualified
 from devlint.torch_api import cuda
 

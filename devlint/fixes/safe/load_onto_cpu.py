@@ -6,9 +6,9 @@ If nothing else gets hold of a loaded tensor, no run can tell where it was in be
 
 from __future__ import annotations
 
+from devlint.fixes.forms import SafeForm
 from devlint.fixes.proof.checkpoints import is_only_copied
 from devlint.fixes.proof.control import is_caught
-from devlint.fixes.repairs import SafeForm
 from devlint.ir.terms import Call
 from devlint.project.names import api
 

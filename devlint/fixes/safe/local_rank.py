@@ -7,9 +7,9 @@ may stay behind.
 
 from __future__ import annotations
 
+from devlint.fixes.forms import SafeForm
 from devlint.fixes.proof.control import is_caught
 from devlint.fixes.proof.launcher import rank_stays_a_gpu
-from devlint.fixes.repairs import SafeForm
 from devlint.ir.terms import Term
 
 

@@ -14,10 +14,10 @@ from devlint.devices.effects import Does, is_script_only, own_effects
 from devlint.devices.options import Option
 from devlint.devices.placements import PLACES_DATA, Role, placements
 from devlint.devices.selections import Selection
+from devlint.fixes.forms import SafeForm
 from devlint.fixes.proof.control import callers_in_file, runs_when_imported
 from devlint.fixes.proof.requests import is_a_request
 from devlint.fixes.proof.sight import Sight, in_sight
-from devlint.fixes.repairs import SafeForm
 from devlint.ir.definitions import Module
 from devlint.ir.terms import Guards, Term, written_parts
 from devlint.project.names import api, last_name
@@ -96,7 +96,7 @@ def _places_data(sight: Sight, module: Module) -> bool:
 def _refuses_the_cpu(sight: Sight, tests: set[object], option: Option) -> bool:
     for run in sight.runs:
         if own_effects(run, Does.JOIN) or any(
-            effect.value is None for effect in own_effects(run, Does.PIN)
+            effect.value is None for effect in own_effects(run, Does.MAKE_CURRENT)
         ):
             return True  # A group, or a framework, picks its own device.
         unguarded = [call for call in run.calls if not _follows(call.guards, tests, option)]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from devlint.devices.conditions import beyond
 from devlint.devices.effects import Effect, is_script_only
+from devlint.devices.flow import values
 from devlint.devices.options import option_at
 from devlint.devices.placements import (
     PLACES_DATA,
@@ -16,8 +17,8 @@ from devlint.devices.placements import (
     placement_at,
     placements,
 )
-from devlint.devices.tensors import values
 from devlint.devices.value import Kind
+from devlint.fixes.forms import SafeForm
 from devlint.fixes.proof.control import (
     always_follows,
     is_caught,
@@ -25,7 +26,6 @@ from devlint.fixes.proof.control import (
     runs_when_imported,
 )
 from devlint.fixes.proof.uses import on_its_way
-from devlint.fixes.repairs import SafeForm
 from devlint.ir.terms import Call, Const, Term
 from devlint.project.names import api
 from devlint.project.resolve import class_of, constant, only
@@ -54,7 +54,7 @@ def _is_torchs(placement: Placement) -> bool:
     if subject is None:
         return api(placement.call).startswith("torch.")
     has_others = any(name in subject.run.module.syntax.code for name in OTHER_TENSOR_LIBRARIES)
-    is_shown = all(value.kind is not Kind.MAYBE for value in values(subject))
+    is_shown = all(value.is_tensor or value.kind is Kind.MODULE for value in values(subject))
     return is_shown or not (has_others or class_of(subject))
 
 

@@ -10,12 +10,12 @@ from devlint.devices.devices import Where, devices
 from devlint.devices.effects import Does, effects, own_effects
 from devlint.devices.placements import PLACES_DATA, placements
 from devlint.devices.workers import rank_devices
+from devlint.fixes.forms import SafeForm
 from devlint.fixes.proof.aliases import arguments, identity, origins
 from devlint.fixes.proof.control import callers_in_file, is_entry_point
 from devlint.fixes.proof.launcher import is_from_the_launcher
 from devlint.fixes.proof.requests import is_asked_for
 from devlint.fixes.proof.sight import Sight, in_sight
-from devlint.fixes.repairs import SafeForm
 from devlint.ir.terms import Attribute, Call, Item, Param, Run, Term, written_parts
 from devlint.project.names import api
 from devlint.torch_api import cuda
@@ -41,7 +41,9 @@ def device_set(place: Term, index: Term, moved: Call | None = None) -> SafeForm 
 
 
 def _is_steered_otherwise(sight: Sight, moved: Call | None) -> bool:
-    found = (effect for run in sight.runs for effect in own_effects(run, Does.PIN, Does.MASK))
+    found = (
+        effect for run in sight.runs for effect in own_effects(run, Does.MAKE_CURRENT, Does.MASK)
+    )
     return any(effect.site is not moved for effect in found)
 
 

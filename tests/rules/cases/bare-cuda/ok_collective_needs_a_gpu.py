@@ -7,6 +7,6 @@ from torch import nn
 
 def avg(v, device):
     model = nn.Linear(2, 2).to(device)
-    t = model(torch.ones(2).to(device)).detach().cuda()
+    t = model(torch.ones(2).to(device)).detach().cuda()  # expect: GPU103 warning
     dist.all_reduce(t)
     return t

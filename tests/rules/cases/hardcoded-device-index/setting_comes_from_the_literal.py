@@ -5,7 +5,7 @@ import torch
 
 class Coach:
     def __init__(self, opts):
-        self.device = "cuda:0"  # expect: GPU101 warning
+        self.device = "cuda:0"  # expect: GPU101 error
         opts.device = self.device
         self.opts = opts
         self.rows = torch.ones(2).to(self.device)

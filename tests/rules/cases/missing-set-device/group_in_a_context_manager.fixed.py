@@ -12,7 +12,7 @@ import torch
 @contextmanager
 def distributed():
     torch.cuda.set_device(int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"]))
-    dist.init_process_group(dist.Backend.NCCL)  # expect: GPU301 warning unsafe
+    dist.init_process_group(dist.Backend.NCCL)  # expect: GPU301 error unsafe
     try:
         yield int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"])
     finally:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def distributed():
-    dist.init_process_group(dist.Backend.NCCL)  # expect: GPU301 warning unsafe
+    dist.init_process_group(dist.Backend.NCCL)  # expect: GPU301 error unsafe
     try:
         yield int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"])
     finally:

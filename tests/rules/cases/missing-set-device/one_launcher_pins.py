@@ -13,7 +13,7 @@ def main():
         torch.cuda.set_device(local)
     else:
         local = int(os.environ["LOCAL_RANK"])
-    dist.init_process_group("nccl")  # expect: GPU301 warning
+    dist.init_process_group("nccl")  # expect: GPU301 error
     net = DDP(nn.Linear(2, 2).to(local), device_ids=[local])
 
 

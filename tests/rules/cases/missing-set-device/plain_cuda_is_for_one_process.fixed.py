@@ -14,5 +14,5 @@ def main(net, rows, distributed):
         device = torch.device("cuda")
     net.to(device)
     if not distributed:
-        rows = rows.cuda()
+        rows = rows.to(device)  # expect: GPU103 warning safe
     return net(rows)

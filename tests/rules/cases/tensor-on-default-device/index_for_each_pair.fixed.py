@@ -4,5 +4,5 @@ import torch
 
 
 def reorder(past, beams: list[int]):
-    order = torch.LongTensor(beams)  # expect: GPU501 error safe
+    order = torch.LongTensor(beams)  # expect: GPU501 warning safe
     return [(k.index_select(0, order.to(k.device)), v) for k, v in past]

@@ -13,4 +13,4 @@ class Forecaster(torch.nn.Module):
 
     def predict(self):
         rows = torch.ones(1, 4, device=self.layer.weight.device)  # expect: GPU501 error unsafe
-        return self.layer(rows).detach().cpu().numpy()
+        return self.layer(rows).detach().cpu().numpy()  # expect: GPU504 error

@@ -13,4 +13,4 @@ class Forecaster(torch.nn.Module):
 
     def predict(self):
         rows = torch.ones(1, 4)  # expect: GPU501 error unsafe
-        return self.layer(rows).detach().numpy()
+        return self.layer(rows).detach().numpy()  # expect: GPU504 error

@@ -4,5 +4,5 @@ import torch
 
 def segment_starts(sizes: torch.Tensor) -> torch.Tensor:
     ends = sizes.cumsum(0)
-    origin = torch.zeros(1, dtype=ends.dtype)  # expect: GPU501 error safe
+    origin = torch.zeros(1, dtype=ends.dtype)  # expect: GPU501 warning safe
     return torch.cat([origin, ends[:-1]])

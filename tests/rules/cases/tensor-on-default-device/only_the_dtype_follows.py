@@ -3,6 +3,6 @@ import torch as th
 
 
 def expected_depth(bin_logits, nearest, farthest):
-    centres = th.linspace(nearest, farthest, bin_logits.size(-1))  # expect: GPU501 error safe
+    centres = th.linspace(nearest, farthest, bin_logits.size(-1))  # expect: GPU501 warning safe
     centres = centres.to(bin_logits.dtype)
     return (bin_logits.softmax(-1) * centres).sum(-1)

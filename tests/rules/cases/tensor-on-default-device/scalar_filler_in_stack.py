@@ -9,5 +9,5 @@ def group_means(values, groups, group_count):
         if members.numel() > 0:
             means.append(members.mean())
         else:
-            means.append(torch.tensor(0.0))  # expect: GPU501 error unsafe
+            means.append(torch.tensor(0.0))  # expect: GPU501 warning unsafe
     return torch.stack(means)

@@ -5,6 +5,6 @@ import torch
 
 def penalty(critic, mixed):
     score = critic(mixed)
-    ones = torch.ones(score.size())  # expect: GPU501 error safe
+    ones = torch.ones(score.size())  # expect: GPU501 warning safe
     (grad,) = torch.autograd.grad(score, mixed, grad_outputs=ones, create_graph=True)
     return (grad.norm(2, dim=1) - 1).pow(2).mean()

@@ -8,5 +8,5 @@ def weighted_loss(settings, net, rows, answers):
     if accelerate:
         net.cuda()
         rows, answers = rows.cuda(), answers.cuda()
-    balance = torch.tensor(settings["class_balance"]).to("cuda" if accelerate else "cpu")  # expect: GPU104 error unsafe
+    balance = torch.tensor(settings["class_balance"]).to(answers.device)  # expect: GPU104 error safe
     return nn.functional.cross_entropy(net(rows), answers, weight=balance)

@@ -4,5 +4,5 @@ import torch
 
 
 def build(layer, cpu_offload):
-    layer.to_empty(device="cpu" if cpu_offload else "cuda")
+    layer.to_empty(device="cpu" if cpu_offload else "cuda")  # expect: GPU103 warning
     return torch.cuda.Stream()

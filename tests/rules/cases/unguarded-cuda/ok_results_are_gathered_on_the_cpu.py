@@ -2,7 +2,7 @@ import torch
 
 
 def embed(rows, gather_on_cpu=False):
-    place = torch.device("cpu") if gather_on_cpu else torch.device("cuda")
+    place = torch.device("cpu") if gather_on_cpu else torch.device("cuda")  # expect: GPU103 warning
     return torch.zeros(len(rows), 4, device=place)
 
 

@@ -10,11 +10,13 @@ def timeit(model, x, device):
     model.to(device)
     x = x.to(device)
     if torch.cuda.is_available():
-        torch.cuda.synchronize()  # expect: GPU104 error safe
+        if torch.device(device).type == "cuda":
+            torch.cuda.synchronize(device)  # expect: GPU104 error safe
     t = time.time()
     model(x)
     if torch.cuda.is_available():
-        torch.cuda.synchronize()  # expect: GPU104 error safe
+        if torch.device(device).type == "cuda":
+            torch.cuda.synchronize(device)  # expect: GPU104 error safe
     return time.time() - t
 
 

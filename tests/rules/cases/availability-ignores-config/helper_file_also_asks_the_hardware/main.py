@@ -9,6 +9,6 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--cpu", action="store_true")
 args = parser.parse_args()
 net = torch.nn.Linear(4, 2)
-if torch.cuda.is_available():  # expect: GPU201 error unsafe
+if torch.cuda.is_available():  # expect: GPU201 error
     net.cuda()
 print(net(placed(torch.ones(4))))

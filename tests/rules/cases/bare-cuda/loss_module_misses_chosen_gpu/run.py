@@ -11,7 +11,7 @@ def main():
     where = torch.device("cuda", cli.parse_args().gpu)
     net = torch.nn.Linear(48, 12).to(where)
     history = torch.randn(16, 60, device=where)
-    horizon_loss(net(history[:, :48]), history[:, 48:]).backward()
+    horizon_loss(net(history[:, :48]), history[:, 48:]).backward()  # expect: GPU102 error
 
 
 if __name__ == "__main__":

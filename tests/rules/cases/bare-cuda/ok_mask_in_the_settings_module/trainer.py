@@ -5,4 +5,4 @@ from settings import configs
 
 class Trainer:
     def step(self, rows, labels):
-        return rows.to(configs["device"]) + labels.cuda()  # expect: GPU103 warning
+        return rows.to(configs["device"]) + labels.cuda()

@@ -1,2 +1,2 @@
 def judge_with(net, pictures):
-    return net(pictures.cuda()).item()  # expect: GPU104 error
+    return net(pictures.cuda()).item()  # expect: GPU103 warning unsafe

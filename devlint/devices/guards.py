@@ -1,0 +1,52 @@
+"""The tests that a body runs under, as far as its own file shows."""
+
+from __future__ import annotations
+
+from devlint.devices.conditions import Proof, Topic, guard_topics, proves
+from devlint.ir.terms import Run, Term, remembered, written_parts
+from devlint.project.callers import ancestry, entries
+from devlint.project.classes import owner_of
+from devlint.project.names import last_name
+from devlint.torch_api.words import GPU_WORDS, words
+
+
+@remembered
+def is_entered_under(run: Run, about: Topic) -> bool:
+    """Whether a test on that topic decides if the body is defined, or if some call leads to it."""
+    calls = [use.call for use in ancestry(run)]
+    functions = filter(None, (each.function for each in (run, *(call.run for call in calls))))
+    around = (*(each.defined_under for each in functions), *(call.guards for call in calls))
+    return any(guard_topics(guards) & about for guards in around)
+
+
+def is_guarded(term: Term, about: Topic = Topic.DEVICE) -> bool:
+    return bool(guard_topics(term.guards) & about) or is_entered_under(term.run, about)
+
+
+def only_under(term: Term, *proofs: Proof, seen: frozenset[Run] = frozenset()) -> bool:
+    """Whether the term, or every call in its file that leads to it, has one of the proofs."""
+    function = term.run.function
+    if proves((*term.guards, *(function.defined_under if function else ())), *proofs):
+        return True
+    calls = [use.call for use in entries(term.run) if use.call.run not in seen | {term.run}]
+    return bool(calls) and all(only_under(call, *proofs, seen=seen | {term.run}) for call in calls)
+
+
+def is_a_test(run: Run) -> bool:
+    function, owner = run.function, owner_of(run)
+    while function and function.outer:
+        function = function.outer
+    is_named = function is not None and function.name.startswith("test")
+    return is_named or (owner is not None and "test" in words(owner.name))
+
+
+def is_a_gpu_test(run: Run) -> bool:
+    """Whether it is in a test that is marked for a GPU, itself or through its class or file."""
+    function, owner = run.function, owner_of(run)
+    while function and function.outer:
+        function = function.outer
+    marks = [*(function.decorators if function else ()), *(owner.decorators if owner else ())]
+    marks += filter(None, [run.module.run.final.get("pytestmark")])
+    return is_a_test(run) and any(
+        words(last_name(part)) & GPU_WORDS for mark in marks for part in written_parts(mark)
+    )

@@ -1,5 +1,0 @@
-from scorer import build
-
-
-def main(args):
-    return build(args.device)

@@ -1,2 +1,0 @@
-def score(net, rows, extras):
-    return net(rows.to(extras.get("device", "cuda")))

@@ -1,5 +1,0 @@
-from criterion import Overlap
-
-
-def run():
-    return Overlap()

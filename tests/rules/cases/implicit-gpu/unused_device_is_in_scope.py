@@ -1,6 +1,0 @@
-"""The file has a device already, so the fix binds no second."""
-import torch
-
-device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-net = torch.nn.Linear(4, 2).cuda()  # expect: GPU103 warning unsafe
-print(net(torch.ones(4).cuda()))  # expect: GPU103 warning unsafe

@@ -1,3 +1,0 @@
-from backbone import Backbone
-
-net = Backbone()

@@ -1,3 +1,0 @@
-from ._warp import bend
-
-__all__ = ["bend"]

@@ -34,7 +34,7 @@ from devlint.devices.value import (
     unplaced,
 )
 from devlint.ir.definitions import Class, Function
-from devlint.ir.terms import Call, Term
+from devlint.ir.terms import Call, Term, remembered_in_cycles
 from devlint.project.classes import is_module_class, lineage, method_of
 from devlint.project.names import api, definition_of
 from devlint.project.recursion import is_recursive
@@ -148,18 +148,15 @@ def _summarised(call: Call, hops: int, values: Evaluate) -> Iterable[Value] | No
     return found or [unplaced(call)]
 
 
+# For a cycle through three files, which `is_recursive` misses.
+@remembered_in_cycles
 def returned(function: Function, hops: int, values: Evaluate) -> Values:
     """The summary of a function's result, in terms of its own inputs."""
-    key = returned, hops
-    if key not in function.memo:
-        function.memo[key] = ()  # For a cycle through three files, which `is_recursive` misses.
-        run = function.run
-        results = run.yields or run.returns
-        found = merged(v.under(each.guards) for each in results for v in values(each, hops))
-        is_generator = run.yields and not function.is_decorated("contextmanager")
-        function.memo[key] = (sequence(results[0], found),) if is_generator else found
-    known: Values = function.memo[key]
-    return known
+    run = function.run
+    results = run.yields or run.returns
+    found = merged(v.under(each.guards) for each in results for v in values(each, hops))
+    is_generator = run.yields and not function.is_decorated("contextmanager")
+    return (sequence(results[0], found),) if is_generator else found
 
 
 def _built(defined: Class, call: Call, hops: int, values: Evaluate) -> Value:

@@ -27,25 +27,25 @@ _MAX_NESTING = 3
 @remembered
 def parser_modules(module: Module) -> list[Module]:
     """The module if it declares flags, else the modules that it imports its flags from."""
-    if parsers.DECLARES_FLAGS.search(module.syntax.text):
+    if module.has(parsers.DECLARES_FLAGS):
         return [module]
     project = module.project
     paths = dict.fromkeys(path for _, path in imported_paths(module))
-    shared = (path for path in paths if parsers.SHARES_FLAGS.search(project.text(path, module)))
+    shared = (path for path in paths if project.has(path, parsers.SHARES_FLAGS))
     return [project.module(path, module) for path in shared]
 
 
 @remembered
 def _calls(module: Module) -> list[Call]:
-    if not parsers.DECLARES_FLAGS.search(module.syntax.text):
+    if not module.has(parsers.DECLARES_FLAGS):
         return []
-    return module.calls("" if "typer" in module.syntax.text else parsers.DECLARING_CALLS)
+    return module.calls("" if module.has("typer") else parsers.DECLARING_CALLS)
 
 
 @remembered
 def declared_flags(module: Module) -> list[Declared]:
     found = [flag for call in _calls(module) for flag in _flags_of(call)]
-    if "typer" in module.syntax.text and _calls(module):
+    if module.has("typer") and _calls(module):
         found += [flag for function in module.functions for flag in _typer_flags(function)]
     return list(dict.fromkeys(found))
 
@@ -110,7 +110,7 @@ def _typer_flags(function: Function) -> Iterator[Declared]:
 
 @remembered
 def _default_setters(module: Module) -> list[Call]:
-    calls = module.calls("set_defaults") if "set_defaults" in module.syntax.text else []
+    calls = module.calls("set_defaults") if module.has("set_defaults") else []
     return [call for call in calls if call.method == "set_defaults"]
 
 

@@ -129,8 +129,8 @@ def _set_up_words(module: Module) -> str:
 @remembered
 def _imported(module: Module) -> list[Effect]:
     """What runs when this module imports its neighbours."""
-    project, words = module.project, re.compile(_set_up_words(module).partition("|")[2])
-    paths = (path for _, path in imported_paths(module) if words.search(project.text(path, module)))
+    project, words = module.project, _set_up_words(module).partition("|")[2]
+    paths = (path for _, path in imported_paths(module) if project.has(path, words))
     bodies = (project.module(path, module).run for path in dict.fromkeys(paths))
     return [e for body in bodies for e in effects(body, *_BOTH) if not is_script_only(e.via)]
 

@@ -427,7 +427,7 @@ def is_spawn_index(term: Term) -> bool:
     function = term.run.function
     if function is None or next(iter(term.run.params.values()), None) is not term:
         return False
-    if function.owner or "spawn" not in function.module.syntax.text:
+    if function.owner or not function.module.has("spawn"):
         return False
     return any(
         api(call) in RANK_SPAWNERS and definition_of(call.argument(0, "fn")) is function

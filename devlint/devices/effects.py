@@ -24,6 +24,7 @@ from devlint.ir.terms import (
     Term,
     is_certain,
     remembered,
+    remembered_in_cycles,
     written_parts,
 )
 from devlint.project.classes import outside_bases
@@ -108,14 +109,11 @@ def _order(effect: Effect) -> int:
     return effect.via.order
 
 
+# For a cycle through three files, which `is_recursive` misses.
+@remembered_in_cycles
 def _summary(run: Run, only_set_up: bool) -> list[Effect]:
-    key = _summary, only_set_up
-    if key not in run.memo:
-        run.memo[key] = []  # For a cycle through three files, which `is_recursive` misses.
-        inner = (effect for call in run.calls for effect in _of_callee(call, only_set_up))
-        run.memo[key] = sorted((*_own(run, only_set_up), *inner), key=_order)
-    known: list[Effect] = run.memo[key]
-    return known
+    inner = (effect for call in run.calls for effect in _of_callee(call, only_set_up))
+    return sorted((*_own(run, only_set_up), *inner), key=_order)
 
 
 def _of_callee(call: Call, only_set_up: bool) -> Iterator[Effect]:
@@ -157,9 +155,7 @@ def _initialises_cuda(call: Call) -> bool:
 
 
 def _starts_cuda(call: Call) -> bool:
-    is_spared = (
-        api(call) in cuda.SPARED_BY_NVML_CHECK and cuda.NVML_CHECK in call.run.module.syntax.text
-    )
+    is_spared = api(call) in cuda.SPARED_BY_NVML_CHECK and call.run.module.has(cuda.NVML_CHECK)
     return api(call) in cuda.STARTS_CUDA and not is_spared
 
 

@@ -53,10 +53,8 @@ def on_default_device(call: Call) -> Device:
 def _sets_default_device(module: Module) -> bool:
     """The file, or one that it imports."""
     project = module.project
-    paths = (p for _, p in imported_paths(module) if "set_default_" in project.text(p, module))
-    files = [module] * ("set_default_" in module.syntax.text) + [
-        project.module(path, module) for path in paths
-    ]
+    paths = (p for _, p in imported_paths(module) if project.has(p, "set_default_"))
+    files = [module] * module.has("set_default_") + [project.module(path, module) for path in paths]
     calls = (call for each in files for call in each.calls("set_default_"))
     return any(
         api(call) in cuda.DEFAULT_DEVICE_SETTERS and constant(call.argument(0)) != "cpu"

@@ -35,7 +35,7 @@ def runs_in_a_loader(run: Run) -> bool:
     if owner and is_dataset(owner):
         return not mentions_devices(owner)
     is_hook = owner is not None and function.name == "__call__"
-    if not any(hook in run.module.syntax.text for hook in (*_LOADER_HOOKS, "Compose")):
+    if not run.module.has("|".join((*_LOADER_HOOKS, "Compose"))):
         return False
     return any(
         _is_handed_to_a_loader(use.call, function.name if use.how != "call" else None)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
 from typing import Any
 
 from devlint.devices.combining import operand_values
@@ -84,14 +83,16 @@ class Encounter:
     def outermost(self) -> Term:
         return self.calls[0] if self.calls else self.meeting.term
 
-    @cached_property
+    @property
+    @remembered
     def guards(self) -> Guards:
         found = merge_guards(self.meeting.term.guards, self.value.device.guards)
         for call in self.calls:
             found = merge_guards(call.guards, found)
         return found
 
-    @cached_property
+    @property
+    @remembered
     def others(self) -> list[Value]:
         """What the other side may be when this value gets here."""
         # The items of a list may come from different rounds of a loop.
@@ -274,7 +275,7 @@ def _may_be_a_network(called: Term, value: Value) -> bool:
     is_named = bool(words(last_name(called)) & NETWORK_WORDS)
     is_held = isinstance(called, Name) or self_attribute(called) is not None
     is_placed = value.is_input or (value.device.where is not Where.UNKNOWN and not value.is_on_host)
-    is_unwrapped = "DataParallel" not in called.run.module.syntax.text
+    is_unwrapped = not called.run.module.has("DataParallel")
     return is_named and is_held and is_placed and is_unwrapped and not value.is_tensor
 
 

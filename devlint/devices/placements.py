@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
-from functools import cached_property
+from typing import Any
 
 from devlint.devices.devices import Device, Where, devices, gpus, index_inside, is_spawn_index
 from devlint.devices.options import is_configuration
@@ -53,6 +53,7 @@ class Placement:
     gpu_only: bool = False
     """The argument is the number of a GPU, and None is the current one."""
     conditions: Guards = ()
+    memo: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def subject(self) -> Term | None:
@@ -74,7 +75,8 @@ class Placement:
         is_ddp = api(self.call) in cuda.REPLICATORS - cuda.DATA_PARALLEL
         return is_ddp and self.spec is self.call.argument(None, "output_device")
 
-    @cached_property
+    @property
+    @remembered
     def devices(self) -> tuple[Device, ...]:
         return self.devices_within(HOPS)
 

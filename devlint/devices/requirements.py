@@ -14,7 +14,18 @@ from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter, Need, encounters_at
 from devlint.devices.value import Kind, Value, contents
 from devlint.ir.definitions import Function, Module
-from devlint.ir.terms import Attribute, Call, Item, Operation, Param, Run, Store, Term, remembered
+from devlint.ir.terms import (
+    Attribute,
+    Call,
+    Item,
+    Operation,
+    Param,
+    Run,
+    Store,
+    Term,
+    remembered,
+    remembered_in_cycles,
+)
 from devlint.project.names import last_name
 from devlint.project.recursion import is_recursive
 from devlint.project.resolve import HOPS, Callee, callee
@@ -136,10 +147,9 @@ def _gives_a_gpu_tensor(call: Call, target: Callee) -> bool:
     )
 
 
-@remembered
+@remembered_in_cycles
 def _needs_beside(function: Function, param: Term) -> list[Encounter]:
     """Where what a parameter holds, or places, meets something else."""
-    function.memo[_needs_beside.__wrapped__, param] = []  # type: ignore[attr-defined]
     run = function.run
     found = [each for each in own_encounters(run) if each.value.device.source is param]
     for call, target, arguments in _calls(run):
@@ -165,10 +175,9 @@ def _is_apart(found: Encounter, other: Value) -> bool:
     return other.device.where is not Where.UNKNOWN and other.device.key != found.value.device.key
 
 
-@remembered
+@remembered_in_cycles
 def _needs_at_a_fixed_device(function: Function) -> list[Encounter]:
     """Where an input meets a value that is on the CPU, or on a literal GPU, whatever is given."""
-    function.memo[_needs_at_a_fixed_device.__wrapped__] = []  # type: ignore[attr-defined]
     return _distinct(
         each
         for each in fixed_encounters(function.run)

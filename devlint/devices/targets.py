@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from typing import Any
 
 from devlint.devices.conditions import Proof, proves
 from devlint.devices.devices import CHOSEN, Device, Where, devices
@@ -38,6 +38,7 @@ class Target:
     where: Where
     index: int | None
     uses: list[tuple[Placement, Device]] = field(default_factory=list)
+    memo: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def data_uses(self) -> list[tuple[Placement, Device]]:
@@ -60,7 +61,8 @@ class Target:
             return "a CUDA tensor type"
         return "`.cuda()`" if site.method == "cuda" else f"`{site.function.text}`"
 
-    @cached_property
+    @property
+    @remembered
     def is_default(self) -> bool:
         """Whether it only stands in for a choice that the user left open, or is that choice."""
         run = self.site.run

@@ -15,6 +15,7 @@ from typing import Any
 
 from devlint import __version__
 from devlint.findings import Edit, Finding, Fix, Related
+from devlint.project.footprints import Footprint
 from devlint.settings import Settings
 from devlint.source.document import Document
 from devlint.source.text import Source
@@ -30,8 +31,8 @@ class Analysis:
     """What the engine made of one text, before settings and suppressions have their say."""
 
     findings: tuple[Finding, ...]
-    footprint: Any = None
-    """What else the findings depend on, for each program of the file; None if nothing."""
+    footprint: Footprint | None = None
+    """What else the findings depend on; None if nothing."""
     may_hold_suppressions: bool = False
     """Stored so that a cached run need not search every clean file for comments."""
     is_readable: bool = True

@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import copy
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from devlint.driver.baseline import Baseline
 from devlint.driver.cache import Analysis, Cache
@@ -15,10 +16,9 @@ from devlint.driver.discovery import Target
 from devlint.driver.screening import screen, tells_of_a_gap, unreadable
 from devlint.findings import Finding, UnreadableSource, internal_error
 from devlint.project.files import ProjectFiles, project_root
-from devlint.project.search_area import SearchArea
+from devlint.project.footprints import Footprint, Place, footprint, moved_notes
 from devlint.settings import Settings
 from devlint.source.document import Document, read_document
-from devlint.source.patterns import Exclusions
 from devlint.source.suppressions import may_hold_suppressions
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Checked:
     is_readable: bool
     """False if none of the file was checked."""
     baselined: int
-    footprint: Any
+    footprint: Footprint | None
     is_complete: bool = True
     """False if any of it was not, whether or not the settings let that be reported."""
     is_in_another_language: bool = False
@@ -66,11 +66,10 @@ class Checker:
         self._obey_noqa = obey_noqa
         self._baselines: dict[Path, Baseline] = {}
         self._roots: dict[Path, Path] = {}
-        self._areas: dict[tuple[Path, Exclusions], SearchArea] = {}
         self._on_disk: Checker | None = None
         self._texts: dict[Path, str] = {}
-        self._files: dict[SearchArea, ProjectFiles] = {}
-        self._analysers: dict[tuple[SearchArea, Settings], Analyser] = {}
+        self._files: dict[Path, ProjectFiles] = {}
+        self._analysers: dict[Settings, Analyser] = {}
 
     def with_texts(self, texts: Mapping[Path, str]) -> Checker:
         """A checker that sees `texts` in place of those files, and caches nothing."""
@@ -78,8 +77,14 @@ class Checker:
         overlay._cache = None
         overlay._on_disk = self._on_disk or self
         overlay._texts = {**self._texts, **texts}
-        overlay._files, overlay._analysers = {}, {}
+        overlay._files = {}
         return overlay
+
+    def afresh(self) -> Checker:
+        """A checker that looks at the disk again, and keeps what it knows of unchanged files."""
+        fresh = Checker(self._cache, obey_noqa=self._obey_noqa)
+        fresh._analysers = self._analysers
+        return fresh
 
     def check(self, target: Target, document: Document | None = None) -> Checked:
         """Check `document`, or else the file. Any fault but a bad baseline becomes a finding."""
@@ -107,9 +112,9 @@ class Checker:
         analysis = Analysis((unreadable(target.path, problem),), is_readable=False)
         return self._verdict(target, None, analysis)
 
-    def is_current(self, target: Target, footprint: Any) -> bool:
+    def is_current(self, target: Target, known: Footprint | None) -> bool:
         """Whether everything else that a verdict depended on is unchanged."""
-        return not footprint or all(map(self._project(self._area(target)).is_current, footprint))
+        return known is None or moved_notes(self._project(self.root(target)), known) == {}
 
     def baseline(self, settings: Settings) -> Baseline | None:
         if settings.baseline is None:
@@ -155,23 +160,30 @@ class Checker:
         if self._cache is None:
             return None
         analysis = self._cache.analysis(target.path, document, self._engine_settings(target))
-        return analysis if analysis and self.is_current(target, analysis.footprint) else None
+        if analysis is None or analysis.footprint is None:
+            return analysis
+        moved = moved_notes(self._project(self.root(target)), analysis.footprint)
+        if moved is None:
+            return None
+        findings = (_with_notes_at(finding, moved) for finding in analysis.findings)
+        return replace(analysis, findings=tuple(findings)) if moved else analysis
 
     def _analyse(self, target: Target, document: Document) -> Analysis:
         settings = self._engine_settings(target)
-        analyser = self._analyser(self._area(target), settings)
-        findings, footprints = [], []
+        files = self._project(self.root(target))
+        analyser = self._analyser(files, settings)
+        findings, reads = [], []
         for program in document.programs:
             try:
                 findings += analyser.findings(target.path, program)
-                footprints.append(analyser.footprint(target.path))
+                reads.append(analyser.reads)
             except UnreadableSource as problem:
                 findings.append(unreadable(target.path, problem))
         analysis = Analysis(
             tuple(findings),
-            footprints,
+            footprint(files, target.path, chain(*reads), findings) if reads else None,
             may_hold_suppressions(document.text),
-            is_readable=bool(footprints),
+            is_readable=bool(reads),
         )
         if self._cache is not None:
             self._cache.keep(target.path, document, settings, analysis)
@@ -187,32 +199,31 @@ class Checker:
             root=self.root(target),
         )
 
-    def _area(self, target: Target) -> SearchArea:
-        key = self.root(target), target.exclusions
-        if key not in self._areas:
-            self._areas[key] = SearchArea(*key)
-        return self._areas[key].around(target.path)
-
-    def _project(self, area: SearchArea) -> ProjectFiles:
-        if area not in self._files:
-            self._files[area] = (
-                ProjectFiles(area.root, area=area)
+    def _project(self, root: Path) -> ProjectFiles:
+        if root not in self._files:
+            self._files[root] = (
+                ProjectFiles(root)
                 if self._on_disk is None
-                else self._on_disk._project(area).with_texts(self._texts)
+                else self._on_disk._project(root).with_texts(self._texts)
             )
-        return self._files[area]
+        return self._files[root]
 
-    def _analyser(self, area: SearchArea, settings: Settings) -> Analyser:
+    def _analyser(self, files: ProjectFiles, settings: Settings) -> Analyser:
         # Taken out and put back, so that the one unused for longest comes first.
-        analyser = self._analysers.pop((area, settings), None) or (
-            new_analyser(self._project(area), settings)
-            if self._on_disk is None
-            else self._on_disk._analyser(area, settings).with_texts(self._texts)
-        )
-        self._analysers[area, settings] = analyser
+        analyser = self._analysers.pop(settings, None) or new_analyser(files, settings)
+        analyser.see(files)
+        self._analysers[settings] = analyser
         if len(self._analysers) > _PROJECTS_KEPT:
             del self._analysers[next(iter(self._analysers))]
         return analyser
+
+
+def _with_notes_at(finding: Finding, moved: Mapping[Place, tuple[int, int]]) -> Finding:
+    notes = []
+    for note in finding.related:
+        line, column = moved.get((note.path, note.line, note.column), (note.line, note.column))
+        notes.append(replace(note, line=line, column=column))
+    return replace(finding, related=tuple(notes))
 
 
 def _hidden_errors(found: Iterable[Finding], shown: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import gc
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TypeVar
 
 from devlint.catalogue import Rule, all_rules
 from devlint.devices.conditions import is_switched_off
@@ -20,20 +20,17 @@ from devlint.findings import Finding, Fix, Related, UnreadableSource, internal_e
 from devlint.fixes.edits import covers_comment, focus
 from devlint.fixes.proof.control import is_meant_to_raise
 from devlint.ir.definitions import Module
+from devlint.ir.reads import Read, recording, unrecorded
 from devlint.project.files import ProjectFiles
 from devlint.project.project import Project
 from devlint.settings import Settings
+from devlint.source.limits import check_size
 from devlint.torch_api.triage import IN_A_FILE
-
-if TYPE_CHECKING:
-    from devlint.ir.syntax import Syntax
 
 _STACK_BYTES = 512 * 2**20
 _RECURSION_LIMIT = 100_000
-# Trees and terms take about a hundred times the size of their text.
-_PARSED_CHARACTERS_KEPT = 2_500_000
-_CHARACTERS_BETWEEN_COUNTS = 20_000
 _ONE_AT_A_TIME = threading.RLock()
+_Result = TypeVar("_Result")
 
 
 class Analyser:
@@ -41,60 +38,37 @@ class Analyser:
 
     def __init__(self, files: ProjectFiles, settings: Settings, *, triage: bool = True) -> None:
         self._files = files
-        self._settings = settings
-        self._triage = triage
-        self._trees: dict[Path, Syntax] = {}
-        self._project = self._new_project(files)
-        self._uncounted = 0
-        self._last: tuple[Path, Project] | None = None
+        self._project = Project(files, settings, triage=triage)
+        self.reads: set[Read] = set()
+        """What the last findings were made from."""
 
-    def _new_project(self, files: ProjectFiles) -> Project:
-        return Project(files, self._settings, self._trees, triage=self._triage)
-
-    def with_texts(self, texts: Mapping[Path, str]) -> Analyser:
-        other = Analyser(self._files.with_texts(texts), self._settings, triage=self._triage)
-        other._trees = self._trees
-        other._project = other._new_project(other._files)
-        return other
+    def see(self, files: ProjectFiles) -> None:
+        """Take another view of the project. What does not rest on a difference is kept."""
+        self._files = files
 
     def findings(self, path: Path, text: str) -> list[Finding]:
         """What every rule finds in `text`, taken as the file `path`. Raises UnreadableSource."""
-        self._uncounted += len(text)
-        if self._uncounted > _CHARACTERS_BETWEEN_COUNTS:
-            self._keep_within_memory()
-        project = self._project
-        if self._files.text(path) != text:
-            project = self._new_project(self._files.with_texts({path: text}))
-        self._last = path, project
-        return _with_deep_stack(lambda: _lint(project, path, text))
+        return self.inspect(path, text, _lint)
 
-    def _keep_within_memory(self) -> None:
-        self._uncounted = 0
-        if sum(tree.parsed_size for tree in self._trees.values()) > _PARSED_CHARACTERS_KEPT:
-            self._forget_leaves()
-            self._last, self._project = None, self._new_project(self._files)
-            gc.collect()
+    def inspect(self, path: Path, text: str, query: Callable[[Module], _Result]) -> _Result:
+        """Run a query on the module. Its terms are good only until the next one."""
 
-    def _forget_leaves(self) -> None:
-        """Keep only the trees that other files asked for, within half of the budget."""
-        room = _PARSED_CHARACTERS_KEPT // 2
-        kept = set()
-        for path, _ in self._project.demand.most_common():
-            room -= self._trees[path].parsed_size if path in self._trees else 0
-            if room > 0:
-                kept.add(path)
-        for path in self._trees.keys() - kept:
-            del self._trees[path]
+        def work() -> _Result:
+            files = self._files
+            check_size(text)
+            self._project.make_room(sorted({read.path for read in self.reads}))
+            self._project.see(
+                files if files.text(str(path)) == text else files.with_texts({path: text})
+            )
+            with recording() as self.reads:
+                return query(self._project.open(path))
 
-    def footprint(self, path: Path) -> dict[str, Any]:
-        """What the findings of `path`, the file linted last, depend on besides its own text."""
-        files = self._last[1].files if self._last and self._last[0] == path else self._files
-        return files.footprint(path)
+        return _with_deep_stack(work)
 
 
-def _with_deep_stack(work: Callable[[], list[Finding]]) -> list[Finding]:
+def _with_deep_stack(work: Callable[[], _Result]) -> _Result:
     """libcst's parser and our queries recurse as deep as the code nests."""
-    outcome: list[list[Finding] | BaseException] = []
+    outcome: list[_Result | BaseException] = []
 
     def attempt() -> None:
         try:
@@ -124,9 +98,11 @@ def _with_deep_stack(work: Callable[[], list[Finding]]) -> list[Finding]:
     return outcome[0]
 
 
-def _lint(project: Project, path: Path, text: str) -> list[Finding]:
-    module = project.open(path, text)
+def _lint(module: Module) -> list[Finding]:
     module.syntax.check()
+    if not module.code_has(IN_A_FILE):
+        return []
+    path = module.path
     findings: list[Finding] = []
     claimed: dict[object, Rule] = {}
     for rule in sorted(all_rules(), key=lambda rule: -rule.precedence):
@@ -157,7 +133,7 @@ def _faults_reported(
 
 def _most_specific(rule: Rule, module: Module, claimed: dict[object, Rule]) -> Iterator[Draft]:
     """The rule's findings on places that no rule with a higher precedence has claimed."""
-    if rule.check is None or not IN_A_FILE.search(module.syntax.code):
+    if rule.check is None:
         return
     reported = set()
     for draft in rule.check(module):
@@ -177,10 +153,12 @@ def _most_specific(rule: Rule, module: Module, claimed: dict[object, Rule]) -> I
 def _finding(rule: Rule, draft: Draft, module: Module) -> Finding:
     start, end = focus(draft.term)
     function = draft.term.run.function
-    related = tuple(
-        Related(term.run.module.path, *term.run.module.syntax.position(focus(term)[0]), message)
-        for term, message in draft.notes
-    )
+    # The cache moves a note when the lines above it move, so its place is no dependency.
+    with unrecorded():
+        related = tuple(
+            Related(term.run.module.path, *term.run.module.syntax.position(focus(term)[0]), message)
+            for term, message in draft.notes
+        )
     return Finding(
         module.path,
         *module.syntax.position(start),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def with_gaps(findings: Sequence[Finding], syntax: Syntax) -> list[Finding]:
     """Add a finding for each gap. What the rules saw there is a stand-in, so nothing edits it."""
     kept = list(findings)
-    for (first, last), cause in sorted(syntax.gaps.items()):
+    for (first, last), cause in sorted(syntax.gaps().items()):
         start, end = syntax.position(first), syntax.position(last)
         kept = [
             _unless_it_edits(each, start, end)

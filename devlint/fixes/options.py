@@ -41,7 +41,7 @@ def obey_option(selection: Selection, option: Option) -> Fix | None:
     if selection not in ways or _is_also_asked_in_an_import(module):
         return None
     # Another command may lack the flag.
-    is_there = not (option.is_flag and "add_subparsers" in module.syntax.text)
+    is_there = not (option.is_flag and module.has("add_subparsers"))
     is_whole = is_there and all(way.obeys_every_value for way in ways.values())
     return make_fix(
         ways[selection].title,

@@ -104,7 +104,7 @@ def _has_to_method(receiver: Term | None) -> bool:
 @remembered
 def _every_class_with_cuda_has_to(module: Module) -> bool:
     imported = (path for _, path in imported_paths(module))
-    paths = [module.path, *(p for p in imported if "def cuda(" in module.project.text(p, module))]
+    paths = [module.path, *(p for p in imported if module.project.has(p, r"def cuda\("))]
     return all(
         _has_to(function.owner)
         for path in paths

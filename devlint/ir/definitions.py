@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from devlint.ir.terms import Call, Guards, Run, Term
+from devlint.ir.reads import Read, record
+from devlint.ir.terms import Call, Defined, Guards, Run, Term, remembered
 from devlint.torch_api.triage import IN_A_FUNCTION
 
 if TYPE_CHECKING:
@@ -27,6 +28,12 @@ class Module:
     functions: list[Function] = field(default_factory=list)
     """The outermost functions and methods; filled by `run`."""
     memo: dict[Any, Any] = field(default_factory=dict)
+    term_count: int = 0
+    _kept: list[Run] = field(default_factory=list)
+
+    @cached_property
+    def folder(self) -> Path:
+        return self.path.parent
 
     @cached_property
     def run(self) -> Run:
@@ -34,7 +41,8 @@ class Module:
 
         return run_module(self)
 
-    @cached_property
+    @property
+    @remembered
     def bodies(self) -> list[Run]:
         """The file's top level, and those of its functions that may concern a device."""
         return self.runs(IN_A_FUNCTION)
@@ -45,14 +53,51 @@ class Module:
         With `named`, only the functions of that name and what they contain.
         """
         found = [] if named else [self.run]
-        for function in self.functions if self.run else ():
-            if named in (None, function.name):
-                found += function.runs(*patterns)
-        return found
+        functions = self.functions if self.run else []
+        functions = [each for each in functions if each.name == named] if named else functions
+        for pattern in patterns:
+            cuts = self.cuts_with(pattern) if functions else ()
+            functions = [each for each in functions if each.cut is None or each.cut in cuts]
+        return found + [run for function in functions for run in function.runs()]
 
     def calls(self, pattern: str) -> list[Call]:
         """Every call in the bodies that `runs` gives for the pattern, matching it or not."""
         return [call for run in self.runs(pattern) for call in run.calls]
+
+    def has(self, pattern: str) -> bool:
+        """Whether the file's text matches."""
+        return bool(self.project.files.ask(Read(str(self.path), "text has", pattern)))
+
+    def code_has(self, pattern: str) -> bool:
+        """Whether the file's text, less its comments and docstrings, matches."""
+        return bool(self.project.files.ask(Read(str(self.path), "code has", pattern)))
+
+    @remembered
+    def cuts_with(self, pattern: str) -> frozenset[int]:
+        """The cuts that have the pattern, or one of the file's names for what it matches."""
+        if not self.syntax.outline.cuts:
+            return frozenset()
+        read = Read(str(self.path), "cuts with", self.project.with_aliases(self, pattern))
+        return frozenset(map(int, str(self.project.files.ask(read)).split()))
+
+    def keep(self, run: Run) -> Run:
+        self._kept.append(run)
+        self.term_count += len(run.terms)
+        return run
+
+    def dismantle(self) -> None:
+        """Break the cycles, so that it is freed now and the garbage collector has nothing to do."""
+        for run in self._kept:
+            for term in run.terms:
+                term.memo.clear()
+                if type(term) is Defined:
+                    vars(term.definition).clear()
+            for function in run.nested:
+                vars(function).clear()
+            vars(run).clear()
+        for function in self.functions:
+            vars(function).clear()
+        vars(self).clear()
 
 
 @dataclass(eq=False, repr=False)
@@ -90,35 +135,41 @@ class Function:
         outer = f"{self.outer.dotted_name}." if self.outer else ""
         return f"{outer}{self.owner.name}.{self.name}" if self.owner else outer + self.name
 
-    @cached_property
+    def __post_init__(self) -> None:
+        self.cut = None if self.home.function else self.module.syntax.cut_of(self.node)
+        self._read = Read(str(self.module.path), "tokens", str(self.cut))
+        self._run: Run | None = None
+
+    @property
     def run(self) -> Run:
         """The body, with symbolic parameters."""
-        return self.run_for(None, None)
+        if self._run is None:
+            self._run = self.run_for(None, None)
+        elif self.cut is not None:
+            record(self._read)
+        return self._run
 
     def run_for(self, call: Call | None, instance: Term | None) -> Run:
         from devlint.ir.interpreter import run_function
 
         return run_function(self, call, instance)
 
-    @cached_property
-    def _cut_text(self) -> str | None:
-        return self.module.syntax.cut_text(self.node)
-
     def may_mention(self, pattern: str) -> bool:
         """False only if triage shows, without parsing, that the text lacks `pattern`."""
-        text = self._cut_text
-        return text is None or bool(
-            self.module.project.with_aliases(self.module, pattern).search(text)
-        )
+        return self.cut is None or self.cut in self.module.cuts_with(pattern)
 
     def runs(self, *patterns: str) -> list[Run]:
         """This body and those nested in it, unless triage shows that they lack `pattern`."""
-        if not all(map(self.may_mention, patterns)):
+        if patterns and not all(map(self.may_mention, patterns)):
             return []
-        return [self.run, *(run for inner in self.run.nested for run in inner.runs())]
+        run = self.run
+        return [run, *(each for inner in run.nested for each in inner.runs())]
 
     def parse(self) -> tuple[Fragment, cst.FunctionDef | cst.Lambda]:
-        return self.module.syntax.whole(self.node, self.home.fragment)
+        if self.cut is None:
+            return self.home.fragment, self.node
+        record(self._read)
+        return self.module.syntax.function(self.cut) or (self.home.fragment, self.node)
 
     def is_decorated(self, *names: str) -> bool:
         return any(

@@ -52,7 +52,7 @@ def run_module(module: Module) -> Run:
     interpreter = _Interpreter(Run(module, None, fragment))
     interpreter.block(fragment.tree.body)
     interpreter.run.final = interpreter.variables
-    return interpreter.run
+    return interpreter.run.keeper.keep(interpreter.run)
 
 
 def run_function(function: Function, call: Call | None, instance: Term | None) -> Run:
@@ -65,7 +65,7 @@ def run_function(function: Function, call: Call | None, instance: Term | None) -
     elif interpreter.suite(node.body):
         interpreter.run.returns.append(Const(node.name, interpreter.point, None))
     interpreter.run.final = interpreter.variables
-    return interpreter.run
+    return interpreter.run.keeper.keep(interpreter.run)
 
 
 def evaluate_beside(at: Term, text: str) -> Term:
@@ -117,7 +117,10 @@ class _Interpreter(Evaluator):
         """Evaluate a default or an annotation, which is no work of the body."""
         if node is None:
             return None
-        return Evaluator(Run(self.run.module, None, self.run.fragment)).evaluate(node)
+        run = Run(self.run.module, None, self.run.fragment)
+        term = Evaluator(run).evaluate(node)
+        self.run.keeper.keep(run)
+        return term
 
     def suite(self, suite: cst.BaseSuite) -> bool:
         if isinstance(suite, cst.SimpleStatementSuite):

@@ -5,10 +5,13 @@ Terms know nothing of torch: the queries in the neighbouring modules give them t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
+from inspect import CO_VARARGS
 from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+
+from devlint.ir.reads import LOG, Reads, recorded_since
 
 if TYPE_CHECKING:
     import libcst as cst
@@ -354,6 +357,11 @@ class Run:
     def depth(self) -> int:
         return self.caller.run.depth + 1 if self.caller else 0
 
+    @property
+    def keeper(self) -> Module:
+        """The module that it is freed with: for an inlined call, that of the first caller."""
+        return self.caller.run.keeper if self.caller else self.module
+
 
 def path_of(term: Term) -> str | None:
     """`a.b` for `a.b` and `a["b"]`; None for anything but such a chain."""
@@ -398,7 +406,8 @@ def written_parts(term: Term) -> Iterator[Term]:
 
 
 class _HasMemo(Protocol):
-    memo: dict[Any, Any]
+    @property
+    def memo(self) -> dict[Any, Any]: ...
 
 
 _Owner = TypeVar("_Owner", bound=_HasMemo)
@@ -412,16 +421,61 @@ def remembered(
     """Keep a query's results on its first argument, so that they are freed with it.
 
     Recursive queries carry their remaining budget as an argument, so a result never depends on
-    what was asked before it.
+    what was asked before it. No other way of keeping a result tells the cache what it rests on.
     """
+    untyped: Any = query
+
+    def ask(owner: _Owner, /, *rest: Any, **named: Any) -> Any:
+        key = (query, *rest, *named.items()) if named else (query, *rest)
+        known = owner.memo.get(key)
+        if known is None:
+            start = len(LOG)
+            result = query(owner, *rest, **named)
+            owner.memo[key] = result, recorded_since(start) if len(LOG) > start else None
+            return result
+        if known[1]:
+            LOG.append(known[1])
+        return known[0]
+
+    # Most queries have no other argument, and Python is much quicker to make a plain call.
+    def ask_plainly(owner: _Owner) -> Any:
+        known = owner.memo.get(query)
+        if known is None:
+            start = len(LOG)
+            result = untyped(owner)
+            owner.memo[query] = result, recorded_since(start) if len(LOG) > start else None
+            return result
+        if known[1]:
+            LOG.append(known[1])
+        return known[0]
+
+    code = query.__code__
+    is_plain = code.co_argcount + code.co_kwonlyargcount == 1 and not code.co_flags & CO_VARARGS
+    chosen: Any = ask_plainly if is_plain else ask
+    return wraps(query)(chosen)
+
+
+def remembered_in_cycles(
+    query: Callable[Concatenate[_Owner, _Rest], Sequence[_Result]],
+) -> Callable[Concatenate[_Owner, _Rest], Sequence[_Result]]:
+    """For a summary that may be asked for while it is being made. Until then it is empty."""
 
     @wraps(query)
-    def ask(owner: _Owner, /, *rest: _Rest.args, **named: _Rest.kwargs) -> _Result:
-        key = (query, *rest, *named.items()) if rest or named else query
-        known: Any = owner.memo.get(key, ask)
-        if known is ask:
-            known = owner.memo[key] = query(owner, *rest, **named)
-        return known  # type: ignore[no-any-return]
+    def ask(owner: _Owner, /, *rest: _Rest.args, **named: _Rest.kwargs) -> Sequence[_Result]:
+        key = (query, *rest, *named.items())
+        if key not in owner.memo:
+            start, reads = len(LOG), Reads()
+            owner.memo[key] = (), reads
+            try:
+                owner.memo[key] = query(owner, *rest, **named), reads
+            except BaseException:
+                del owner.memo[key]
+                raise
+            reads.parts = tuple(set(LOG[start:]))
+            del LOG[start:]
+        result, reads = owner.memo[key]
+        LOG.append(reads)
+        return result  # type: ignore[no-any-return]
 
     return ask
 

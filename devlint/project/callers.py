@@ -104,7 +104,8 @@ def is_imposed(function: Function) -> bool:
     """Whether a base class, a sibling or a callback's user may dictate the signature."""
     owner = function.owner
     if owner and function.name != "__init__":
-        return bool(owner.bases) or function.module.syntax.text.count(f"def {function.name}(") > 1
+        twice = rf"def {function.name}\((?s:.*?)def {function.name}\("
+        return bool(owner.bases) or function.module.has(twice)
     return len(mentions(function)) > sum(use.how == "call" for use in uses(function))
 
 

@@ -1,26 +1,30 @@
-"""The files of one project: their text, which file an import names, and what was consulted."""
+"""The files of one project as they are at one time, and the answers to what is asked of them."""
 
 from __future__ import annotations
 
-import hashlib
 import os
 import stat
-import sys
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from devlint.findings import UnreadableSource
-from devlint.project.search_area import SearchArea, is_marked, is_package
+from devlint.ir import fingerprints
+from devlint.ir.outline import Outline
+from devlint.ir.reads import Read, record
+from devlint.ir.searching import occurs
 from devlint.source.limits import MAX_CHARACTERS, check_size
 from devlint.source.text import decode
 
-NEVER_IN_PROJECT = sys.stdlib_module_names | {"torch", "numpy"}
-_CHARACTERS_KEPT = 24_000_000
-# Past this many files, depending on the whole project is cheaper to write down and to check.
-_LONGEST_FOOTPRINT = 150
+_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+_CHARACTERS_KEPT = 6_000_000
+
+Answer = str | bool
+
+
+def is_marked(folder: Path) -> bool:
+    return any(os.path.exists(folder / marker) for marker in _MARKERS)
 
 
 def project_root(path: Path) -> Path:
@@ -29,171 +33,156 @@ def project_root(path: Path) -> Path:
         if is_marked(folder):
             return folder
     root = path.parent
-    while is_package(root) and is_package(root.parent) and root != root.parent:
+    while _is_package(root) and _is_package(root.parent) and root != root.parent:
         root = root.parent
     return root
 
 
-class ProjectFiles:
-    """A view of a project's Python files, with unsaved texts laid over the disk."""
+def _is_package(folder: Path) -> bool:
+    return os.path.exists(folder / "__init__.py")
 
-    def __init__(
-        self, root: Path, overlay: Mapping[Path, str] | None = None, area: SearchArea | None = None
-    ) -> None:
+
+@dataclass
+class _Layer:
+    """What is known of the files on disk, or of the texts that are laid over them."""
+
+    texts: dict[str, str] = field(default_factory=dict)
+    outlines: dict[str, Outline] = field(default_factory=dict)
+    characters: int = 0
+    digests: dict[str, str] = field(default_factory=dict)
+    answers: dict[Read, Answer] = field(default_factory=dict)
+    entries: dict[str, frozenset[str]] = field(default_factory=dict)
+
+
+class ProjectFiles:
+    """A view of a project, with unsaved texts laid over the disk. It looks at each file once."""
+
+    def __init__(self, root: Path, overlay: Mapping[Path, str] | None = None) -> None:
         self.root = root
-        self._area = area or SearchArea(root)
+        self.memo: dict[Any, Any] = {}
         self._overlay = dict(overlay or {})
-        self._disk: dict[Path, str | None] = {}
-        self._kept = 0
-        self._entries: dict[Path, frozenset[str]] = {}
-        self._digests: dict[str, str] = {}
-        self._consulted: dict[Path, set[Path]] = defaultdict(set)
-        self._all_consulted: set[Path] = set()
-        """By any file, in any view. Those that the area lists are dropped now and then."""
+        self._over = _Layer({str(path): text for path, text in self._overlay.items()})
+        self._folders_over = set(map(os.path.dirname, self._over.texts))
+        self._disk = _Layer()
 
     def with_texts(self, texts: Mapping[Path, str]) -> ProjectFiles:
-        view = ProjectFiles(self.root, {**self._overlay, **texts}, self._area)
-        view._all_consulted = self._all_consulted
+        view = ProjectFiles(self.root, {**self._overlay, **texts})
+        view._disk = self._disk
         return view
 
-    def text(self, path: Path) -> str | None:
-        """The text of a file, or None if it cannot be had: that is reported when it is linted."""
-        if path in self._overlay:
-            return self._overlay[path]
-        if path.suffix == ".ipynb":
-            return None
-        if path in self._disk:
-            return self._disk[path]
-        try:
-            text = decode(path.read_bytes()).text if os.path.isfile(path) else None
-            check_size(text or "")
-        except (OSError, UnreadableSource):
-            text = None
-        if self._kept < _CHARACTERS_KEPT:
-            self._disk[path] = text
-            self._kept += len(text or "")
+    def ask(self, read: Read) -> Answer:
+        """The answer, with the question on record."""
+        record(read)
+        return self.answer(read)
+
+    def answer(self, read: Read) -> Answer:
+        if read.question == "folder has":
+            return read.about in self._entries(read.path)
+        if read.question == "all":
+            return self.digest(read.path)
+        answers = self._layer(read.path).answers
+        if read not in answers:
+            answers[read] = self._work_out(read)
+        return answers[read]
+
+    def _work_out(self, read: Read) -> Answer:
+        path, question, about = read
+        if question == "text has":
+            return occurs(about, self.text(path))
+        outline = self.outline(path)
+        if question == "code has":
+            return occurs(about, outline.code)
+        if question == "cuts with":
+            return " ".join(map(str, sorted(outline.cuts_with(about))))
+        if not outline.is_understood:
+            return self.digest(path)
+        fingerprint = fingerprints.of_tokens if question == "tokens" else fingerprints.of_lines
+        return fingerprint(outline.text_of(about))
+
+    def _layer(self, path: str) -> _Layer:
+        is_over = path in self._over.texts or path in self._folders_over
+        return self._over if is_over else self._disk
+
+    def text(self, path: str) -> str:
+        """Empty if it cannot be had, which is reported when that file is linted."""
+        disk = self._disk
+        text = self._over.texts.get(path, disk.texts.get(path))
+        if text is None:
+            try:
+                text = "" if path.endswith(".ipynb") else decode(self.data(path)).text
+                check_size(text)
+            except UnreadableSource:
+                text = ""
+            self.digest(path)
+            while disk.characters > _CHARACTERS_KEPT:
+                oldest = next(iter(disk.texts))
+                disk.characters -= len(disk.texts.pop(oldest))
+                disk.outlines.pop(oldest, None)
+            disk.texts[path] = text
+            disk.characters += len(text)
         return text
 
-    def data(self, path: Path) -> bytes:
-        """The bytes of a file, which are quicker to get than its text; empty if it has none."""
-        if path in self._overlay:
-            return _encoded(self._overlay[path])
+    def outline(self, path: str) -> Outline:
+        outlines = self._layer(path).outlines
+        if path not in outlines:
+            outlines[path] = Outline(self.text(path))
+        return outlines[path]
+
+    def data(self, path: str) -> bytes:
+        """The bytes of a file; empty if it has none."""
+        if path in self._over.texts:
+            return self._over.texts[path].encode(errors="surrogatepass")
         try:
             status = os.stat(path)
             if stat.S_ISREG(status.st_mode) and status.st_size <= 4 * MAX_CHARACTERS:
                 with open(path, "rb", buffering=0) as file:
-                    return file.read()
-        except OSError:
+                    data = file.read()
+                # Of the very bytes that are used, in case the file changes during the run.
+                if path not in self._disk.digests:
+                    self._disk.digests[path] = fingerprints.digest(data)
+                return data
+        except (OSError, ValueError):
             pass
         return b""
 
-    def note_consulted(self, asker: Path, path: Path) -> None:
-        self._consulted[asker].add(path)
-        self._all_consulted.add(path)
+    def digest(self, path: str) -> str:
+        """Of a file's bytes or a folder's entries. While it stays, so does every answer."""
+        digests = self._layer(path).digests
+        if path not in digests:
+            content = self.data(path) or "\0".join(sorted(self._entries(path)))
+            if path not in digests:
+                digests[path] = fingerprints.digest(content)
+        return digests[path]
 
-    def find_module(self, name: str, level: int, importer: Path) -> Path | None:
-        """The file, or folder of a namespace package, that an import in `importer` names."""
-        parts = name.split(".") if name else []
-        if level:
-            if level > len(importer.parents):
-                return None
-            return self.find_below(importer.parents[level - 1], parts, importer)
-        if parts[0] in NEVER_IN_PROJECT:
-            return None
-        found = (self.find_below(root, parts, importer) for root in self._import_roots(importer))
-        return next(filter(None, found), None)
-
-    def find_below(self, folder: Path, parts: list[str], asker: Path) -> Path | None:
-        for position, part in enumerate(parts, 1):
-            entries = self._list(folder, asker)
-            has_init = part in entries and "__init__.py" in self._list(folder / part, asker)
-            if f"{part}.py" in entries and not has_init:
-                return folder / f"{part}.py" if position == len(parts) else None
-            if part not in entries:
-                return None
-            folder = folder / part
-        return folder / "__init__.py" if "__init__.py" in self._list(folder, asker) else folder
-
-    def _import_roots(self, importer: Path) -> Iterator[Path]:
-        top = importer.parent
-        while "__init__.py" in self._list(top, importer) and top != top.parent:
-            top = top.parent
-        # A script in any folder above may be the one that runs, and the nearest is the likeliest.
-        depth = len(top.parts) - len(self.root.parts)
-        between = list(top.parents)[: depth - 1] if depth > 1 else []
-        above = (folder for folder in between if "__init__.py" not in self._list(folder, importer))
-        yield from dict.fromkeys((top, *above, self.root, self.root / "src", importer.parent))
-
-    def _list(self, folder: Path, asker: Path | None = None) -> frozenset[str]:
-        if asker is not None:
-            self.note_consulted(asker, folder)
-        if folder not in self._entries:
+    def _entries(self, folder: str) -> frozenset[str]:
+        """Those that an import could name."""
+        if folder not in self._disk.entries:
             try:
                 names = os.listdir(folder)
-            except OSError:
+            except (OSError, ValueError):
                 names = []
-            names += [path.name for path in self._overlay if path.parent == folder]
-            self._entries[folder] = frozenset(
-                name
-                for name in names
-                if name.endswith(".py") or (name.isidentifier() and name != "__pycache__")
+            self._disk.entries[folder] = frozenset(filter(_is_importable, names))
+        if folder not in self._folders_over:
+            return self._disk.entries[folder]
+        if folder not in self._over.entries:
+            over = (name for at, name in map(os.path.split, self._over.texts) if at == folder)
+            self._over.entries[folder] = self._disk.entries[folder].union(
+                filter(_is_importable, over)
             )
-        return self._entries[folder]
+        return self._over.entries[folder]
 
-    @property
-    def manifests(self) -> tuple[Path, ...]:
-        return self.root / "pyproject.toml", self.root / "setup.cfg"
-
-    def footprint(self, path: Path) -> dict[str, Any]:
-        """Plain data that `is_current` accepts until something that `path` consulted changes."""
-        seen, pending = {path}, [path]
-        while pending and len(seen) <= _LONGEST_FOOTPRINT:
-            fresh = self._consulted[pending.pop()] - seen
-            seen |= fresh
-            pending += fresh
-        if pending:
-            # An import may lead to an ignored file, which the digest of the area does not cover.
-            self._all_consulted -= {p for p in self._all_consulted if p in self._listed}
-            seen = self._all_consulted
-        names = sorted(map(self._relative, seen - {path}))
-        whole = self._whole_digest if pending else None
-        return {"paths": names, "digest": self._digest_all(names), "whole": whole}
-
-    @cached_property
-    def _listed(self) -> frozenset[Path]:
-        return frozenset((*self._area.listing.files, *self._area.listing.folders))
-
-    def _relative(self, path: Path) -> str:
-        name = str(path).removeprefix(os.path.join(self.root, ""))
-        return os.path.relpath(name, self.root) if os.path.isabs(name) else name
-
-    def is_current(self, footprint: Mapping[str, Any]) -> bool:
-        return self._digest_all(footprint["paths"]) == footprint["digest"] and (
-            footprint["whole"] is None or footprint["whole"] == self._whole_digest
-        )
-
-    @cached_property
-    def _whole_digest(self) -> str:
-        paths = (*self._area.listing.files, *self.manifests)
-        digests = (self._relative(path) + _digest(self.data(path)) for path in paths)
-        # Whether an import finds its file depends on the names of the others too.
-        others = self._area.listing.passed_over
-        return _digest(_encoded("\0".join((*digests, "", *map(self._relative, others)))))
-
-    def _digest_all(self, names: list[str]) -> str:
-        for name in names:
-            if name not in self._digests:
-                self._digests[name] = _digest(self._content(name))
-        return _digest(_encoded("\0".join(name + self._digests[name] for name in names)))
-
-    def _content(self, name: str) -> bytes:
-        path = Path(os.path.normpath(self.root / name))
-        return self.data(path) or _encoded("\0".join(sorted(self._list(path))))
+    def changes_since(self, earlier: ProjectFiles) -> set[str] | None:
+        """The files, of those that `earlier` knows, that differ. None if a folder does."""
+        is_same_disk = self._disk is earlier._disk
+        folders = self._folders_over | earlier._folders_over
+        folders.update(() if is_same_disk else earlier._disk.entries)
+        if any(self._entries(folder) != earlier._entries(folder) for folder in folders):
+            return None
+        now, before = self._over.texts, earlier._over.texts
+        paths = {path for path in {*now, *before} if now.get(path) != before.get(path)}
+        paths.update(() if is_same_disk else earlier._disk.digests)
+        return {path for path in paths if self.digest(path) != earlier.digest(path)}
 
 
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha1(data, usedforsecurity=False).hexdigest()
+def _is_importable(name: str) -> bool:
+    return name.endswith(".py") or (name.isidentifier() and name != "__pycache__")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from devlint.ir.definitions import Class, Function, Module
+from devlint.ir.searching import occurs
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -23,6 +23,7 @@ from devlint.ir.terms import (
     branches,
     remembered,
 )
+from devlint.project.imports import find_below, find_module
 from devlint.torch_api.frameworks import OPTIONAL_IMPORTS, PASSED_ON
 
 _MAX_REEXPORTS = 8
@@ -57,7 +58,7 @@ def star_imports(module: Module) -> list[Imported]:
 
 @remembered
 def _starred(module: Module, name: str, budget: int) -> Term | None:
-    stars = star_imports(module) if budget else []
+    project, stars = module.project, star_imports(module) if budget else []
     # Behind hundreds of stars lies a whole library, and one name is not worth parsing it.
     if len(stars) > _MAX_STARS_OPENED:
         budget = 1
@@ -65,18 +66,18 @@ def _starred(module: Module, name: str, budget: int) -> Term | None:
         path = source_path(star)
         if path is None:
             continue
-        text = module.project.text(path, module)
-        if name in text or (budget > 1 and "import *" in text):
-            source = module.project.module(path, module)
+        if project.has(path, rf"\b{name}\b") or (budget > 1 and project.has(path, r"import \*")):
+            source = project.module(path, module)
             if found := source.run.final.get(name) or _starred(source, name, budget - 1):
                 return found
     return None
 
 
+@remembered
 def source_path(imported: Imported) -> Path | None:
     """The project's file for the module that an import reads from."""
     module = imported.run.module
-    return module.project.files.find_module(imported.module, imported.level, module.path)
+    return find_module(module.project.files, imported.module, imported.level, module.folder)
 
 
 def imported_paths(module: Module) -> list[tuple[Imported, Path]]:
@@ -93,7 +94,7 @@ def imported_paths_of(run: Run) -> list[tuple[Imported, Path]]:
             below = f"{term.module}.{term.member}".lstrip(".")
             paths = (
                 source_path(term),
-                term.member and files.find_module(below, term.level, module.path),
+                term.member and find_module(files, below, term.level, module.folder),
             )
             found += [(term, path) for path in paths if path and path != module.path]
     return found
@@ -103,8 +104,8 @@ def member_of(module: Module, name: str, asker: Module) -> Term | Module | None:
     """`module.name`: a variable of it, or a module below it."""
     project = module.project
     value = module.run.final.get(name)
-    folder = module.path.parent if module.path.name == "__init__.py" else module.path
-    below = project.files.find_below(folder, [name], asker.path) if folder.suffix != ".py" else None
+    folder = str(module.folder if module.path.name == "__init__.py" else module.path)
+    below = None if folder.endswith(".py") else find_below(project.files, folder, (name,))
     if below and (
         value is None or (isinstance(value, Imported) and source_path(value) == module.path)
     ):
@@ -260,16 +261,14 @@ def _operands(value: Term) -> Iterator[Term]:
             yield from _operands(side.base)
 
 
-@remembered
-def with_aliases(module: Module, pattern: str) -> re.Pattern[str]:
+def with_aliases(module: Module, pattern: str) -> str:
     """`pattern`, or any of the module's names for something that it matches."""
-    search = re.compile(pattern).search
     extra = [
-        re.escape(name)
+        rf"\b{name}\b"
         for name, spelled in torch_aliases(module).items()
-        if search(f".{spelled}(") and not search(f"{name}(")
+        if occurs(pattern, f".{spelled}(") and not occurs(pattern, f"{name}(")
     ]
-    return re.compile("|".join([pattern, *(rf"\b{name}\b" for name in extra)]) if pattern else "")
+    return "|".join([pattern, *extra])
 
 
 def is_private(name: str) -> bool:

@@ -1,66 +1,135 @@
-"""The modules of one project, loaded on demand."""
+"""The modules of one project: loaded on demand, and kept until they are stale or in the way."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from devlint.findings import UnreadableSource
 from devlint.ir.definitions import Module
+from devlint.ir.outline import Outline
+from devlint.ir.reads import SKELETON, Read, record
 from devlint.ir.syntax import Syntax
-from devlint.project.files import ProjectFiles
+from devlint.project.files import Answer, ProjectFiles
 from devlint.project.names import with_aliases
 from devlint.settings import Settings
 
+# Estimates, in bytes.
+_ROOM = 170_000_000
+_PER_FILE = 200_000
+_PER_PARSED_CHARACTER = 45
+_PER_TERM = 900
+
 
 class Project:
-    def __init__(
-        self,
-        files: ProjectFiles,
-        settings: Settings,
-        trees: dict[Path, Syntax],
-        *,
-        triage: bool,
-    ) -> None:
+    def __init__(self, files: ProjectFiles, settings: Settings, *, triage: bool) -> None:
         self.files = files
         self.settings = settings
-        self.triage = triage
         self.memo: dict[Any, Any] = {}
-        self.demand: Counter[Path] = Counter()
-        self._trees = trees
-        self._modules: dict[Path, Module] = {}
-        self._blank: dict[Path, Module] = {}
+        self._triage = triage
+        self._syntaxes: dict[str, Syntax] = {}
+        """The one that was used longest ago comes first."""
+        self._modules: dict[str, Module] = {}
+        self._blank: dict[str, Module] = {}
+        self._holders: dict[str, set[str]] = defaultdict(set)
+        """For each module, those that were given it, and so may have results made of its terms."""
+        self._answered: dict[str, dict[Read, Answer]] = defaultdict(dict)
+        """What was asked of files without taking them as modules."""
 
-    def open(self, path: Path, text: str) -> Module:
-        """The module with this text. Raises UnreadableSource."""
-        known = self._modules.get(path)
-        if known is None or known.syntax.text != text:
-            if path not in self._trees or self._trees[path].text != text:
-                self._trees[path] = Syntax(path, text, triage=self.triage)
-            known = self._modules[path] = Module(self, path, self._trees[path])
-        return known
+    def open(self, path: Path) -> Module:
+        name = str(path)
+        if name not in self._modules:
+            text, syntax = self.files.text(name), self._syntaxes.get(name)
+            if syntax is None or syntax.outline.text != text:
+                outline = self.files.outline(name) if self._triage else Outline(text, triage=False)
+                syntax = self._syntaxes[name] = Syntax(path, outline, syntax)
+            self._modules[name] = Module(self, path, syntax)
+        return self._modules[name]
 
     def module(self, path: Path, asker: Module) -> Module:
         """Another module. One that cannot be read is empty here, and reported when linted."""
-        self.files.note_consulted(asker.path, path)
-        self.demand[path] += 1
-        if path in self._blank:
-            return self._blank[path]
-        known = self._modules.get(path)
-        try:
-            known = known or self.open(path, self.files.text(path) or "")
-            known.syntax.skeleton  # noqa: B018
-        except UnreadableSource:
-            self._blank[path] = Module(self, path, Syntax(path, "", triage=False))
-            return self._blank[path]
-        return known
+        name = str(path)
+        record(Read(name, "tokens", SKELETON) if self._triage else Read(name, "all"))
+        self._holders[name].add(str(asker.path))
+        if name not in self._blank:
+            try:
+                module = self.open(path)
+                module.syntax.skeleton  # noqa: B018
+                return module
+            except UnreadableSource:
+                self._blank[name] = Module(self, path, Syntax(path, Outline("")))
+        record(Read(name, "all"))
+        return self._blank[name]
 
-    def with_aliases(self, module: Module, pattern: str) -> re.Pattern[str]:
+    def has(self, path: Path, pattern: str) -> bool:
+        """Whether the text of a file, which is not parsed for this, matches."""
+        return bool(self._ask(Read(str(path), "text has", pattern)))
+
+    def data(self, path: Path) -> bytes:
+        """The bytes of a file, on every one of which the asker then depends."""
+        self._ask(Read(str(path), "all"))
+        return self.files.data(str(path))
+
+    def _ask(self, read: Read) -> Answer:
+        answer = self._answered[read.path][read] = self.files.ask(read)
+        return answer
+
+    def with_aliases(self, module: Module, pattern: str) -> str:
         return with_aliases(module, pattern)
 
-    def text(self, path: Path, asker: Module) -> str:
-        self.files.note_consulted(asker.path, path)
-        known = self._modules.get(path)
-        return known.syntax.text if known else self.files.text(path) or ""
+    def see(self, files: ProjectFiles) -> None:
+        """Go over to another view, and keep the modules for which nothing is different in it."""
+        if files is self.files:
+            return
+        changed, self.files = files.changes_since(self.files), files
+        if changed is None or any(
+            files.answer(read) != answer
+            for path in changed
+            for read, answer in self._answered.get(path, {}).items()
+        ):
+            changed = set(self._modules)
+            self._answered.clear()
+            self.memo.clear()
+        self._drop(changed)
+
+    def make_room(self, used: Iterable[str]) -> None:
+        """Free what has been idle for longest, given the paths that were just used."""
+        for name in used:
+            if name in self._syntaxes:
+                self._syntaxes[name] = self._syntaxes.pop(name)
+        excess = sum(map(self._size, self._syntaxes)) - _ROOM
+        # A module that others hold takes them along, so it goes only if the rest are too few.
+        for may_be_held in (False, True):
+            for name in list(self._syntaxes) if excess > 0 else ():
+                if excess > 0 and (may_be_held or self._holders[name] <= {name}):
+                    excess -= sum(map(self._size, self._with_holders([name])))
+                    for each in self._drop([name]):
+                        self._syntaxes.pop(each, None)
+
+    def _size(self, name: str) -> int:
+        syntax, module = self._syntaxes.get(name), self._modules.get(name)
+        size = _PER_FILE + _PER_PARSED_CHARACTER * syntax.parsed_size if syntax else 0
+        return size + _PER_TERM * module.term_count if module else size
+
+    def _with_holders(self, names: Iterable[str]) -> set[str]:
+        pending = list(names)
+        found = set(pending)
+        for name in pending:
+            fresh = self._holders[name] - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    def _drop(self, names: Iterable[str]) -> set[str]:
+        """Forget these modules and all that hold them, but not their trees."""
+        dropped = self._with_holders(names)
+        for name in dropped:
+            del self._holders[name]
+            self._blank.pop(name, None)
+            if module := self._modules.pop(name, None):
+                module.dismantle()
+        for holders in self._holders.values():
+            holders -= dropped
+        return dropped

@@ -210,7 +210,7 @@ def outer_sources(term: Name | Attribute | Item | Imported) -> list[Term]:
 
 @remembered
 def _global_stores(module: Module, name: str) -> list[Term]:
-    if "global " not in module.syntax.text:
+    if not module.has("global "):
         return []
     runs = module.runs(rf"\bglobal\b.*\b{name}\b")
     return [run.final[name] for run in runs if name in run.globals and name in run.final]

@@ -11,8 +11,7 @@ from devlint.driver.checker import Checker
 from devlint.driver.configuration import Configuration
 from devlint.driver.discovery import Discovery, Target
 from devlint.driver.fixing import Repair, is_applicable, repair
-from devlint.project.files import project_root
-from devlint.project.search_area import is_marked
+from devlint.project.files import is_marked, project_root
 from devlint.runtime.verification import Rewrite
 from devlint.settings import Settings
 

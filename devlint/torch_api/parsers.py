@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import re
-
 from devlint.torch_api import names, word_set
 from devlint.torch_api.frameworks import DATACLASS_PARSERS
 
 DECLARING_CALLS = r"add_argument|add_option|option\b|argument\b|DEFINE_|\bcli\b|Parser\b|\bparse\b"
 """For triage: what a body that declares a flag has in its text."""
-DECLARES_FLAGS = re.compile(
+DECLARES_FLAGS = (
     r"add_argument|add_option|DEFINE_|HfArgumentParser|TrlParser"
     r"|(?:import|from) [\w., ]*\b(?:click|typer|tyro|simple_parsing)\b"
 )
-SHARES_FLAGS = re.compile(r"add_argument|DEFINE_|HfArgumentParser|TrlParser|tyro|simple_parsing")
+SHARES_FLAGS = r"add_argument|DEFINE_|HfArgumentParser|TrlParser|tyro|simple_parsing"
 """A file that imports such a module may read its flags. Those of click and typer stay in theirs."""
 
 ADDS_A_FLAG = word_set("add_argument add_option")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from devlint.torch_api import names, word_set
 from devlint.torch_api.cuda import LEGACY_TYPES
 from devlint.torch_api.signatures import METHODS
@@ -107,7 +105,7 @@ RANDOM_DRAWS = word_set(
 TYPE_TESTS = word_set("isinstance type hasattr torch.is_tensor numpy.isscalar")
 WITHOUT_GRAD = names("torch", "no_grad inference_mode")
 GIVE_NO_GRAD = word_set("detach data grad argmax argmin argsort long int bool indices")
-LOADING_HOOKS = re.compile(
+LOADING_HOOKS = (
     r"def (load_state_dict|_load_from_state_dict|set_extra_state)\b|load_state_dict_pre_hook"
 )
 """With one of these, a module may keep the very tensors that it is given."""

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from devlint.torch_api import cuda, frameworks, tensors
 from devlint.torch_api.signatures import FUNCTIONS, METHODS
 
-IN_A_FILE = re.compile(r"torch|cuda|CUDA|gpu|GPU|device|\.to\(|\.cpu\(|\.numpy\(|\bnn\b")
+IN_A_FILE = r"torch|cuda|CUDA|gpu|GPU|device|\.to\(|\.cpu\(|\.numpy\(|\bnn\b"
 
 
 def _calls(names: Iterable[str]) -> str:

@@ -252,7 +252,7 @@ def _is_used_as_tensor(call: Call) -> bool:
             and is_unpacked
             and not api(user)
             and words(last_name(user.function)) & _TAKES_TENSORS
-            and not any(name in call.run.module.syntax.text for name in IN_PLACE_BATCH_LIBRARIES)
+            and not any(map(call.run.module.has, IN_PLACE_BATCH_LIBRARIES))
             and not words(read.id) & (_MOVES_IN_PLACE | NETWORK_WORDS)
             and not isinstance(definition_of(user.function), Function)
         )

@@ -115,7 +115,7 @@ def _is_one_node(index: Term) -> bool:
     if any(_demands_equal_ranks(device.source.run) for device in rank_devices(index)):
         return True
     if spawns_its_ranks(index.run) or _runs_the_launcher(module):
-        return not any(word in module.syntax.text for word in _NODE_WORDS)
+        return not any(map(module.has, _NODE_WORDS))
     return False
 
 

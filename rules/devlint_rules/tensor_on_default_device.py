@@ -133,7 +133,7 @@ def _sent_from_the_cpu(call: Call) -> Iterator[Call]:
         or guard_topics(call.guards) & Topic.DEVICE
     ):
         return
-    says_which = any(word in call.run.module.syntax.code.lower() for word in _NAMES_A_BACK_END)
+    says_which = any(call.run.module.code_has(f"(?i){word}") for word in _NAMES_A_BACK_END)
     if is_torchs and says_which and not only_nccl(call):
         return
     for given in call.positional[: 1 + is_torchs]:

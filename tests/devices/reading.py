@@ -3,8 +3,8 @@
 import textwrap
 from pathlib import Path
 
-from devlint.driver.engine import Analyser
 from devlint.project.files import ProjectFiles
+from devlint.project.project import Project
 from devlint.settings import Settings
 
 IMPORTS = """
@@ -17,8 +17,8 @@ from torch import nn
 
 
 def module_of(text, root=Path("/nowhere")):
-    project = Analyser(ProjectFiles(root), Settings())._project
-    return project.open(root / "program.py", textwrap.dedent(text))
+    files = ProjectFiles(root, {root / "program.py": textwrap.dedent(text)})
+    return Project(files, Settings(), triage=True).open(root / "program.py")
 
 
 def runs_of(bodies, parameters="x, y, z, n, rest"):

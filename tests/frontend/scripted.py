@@ -18,6 +18,7 @@ from pathlib import Path
 
 import devlint.driver.checker
 from devlint.findings import Edit, Finding, Fix, Related, UnreadableSource
+from devlint.ir.reads import Read
 from devlint.main import main
 from devlint.source.text import Lines
 
@@ -40,18 +41,14 @@ analysed = []
 class ScriptedAnalyser:
     def __init__(self, files, settings):
         self._files = files
-        self._settings = settings
 
-    def with_texts(self, texts):
-        return ScriptedAnalyser(self._files.with_texts(texts), self._settings)
-
-    def footprint(self, path):
-        return self._files.footprint(path)
+    def see(self, files):
+        self._files = files
 
     def findings(self, path, text):
         analysed.append(path.name)
         _misbehave(path, text)
-        lines = Lines(text)
+        lines, self.reads = Lines(text), set()
 
         def finding(found, new, *more, code="GPU102", related=()):
             span = (*lines.position(found.start()), *lines.position(found.end()))
@@ -69,9 +66,9 @@ class ScriptedAnalyser:
             results.append(finding(found, "device", binding, code="GPU101", related=(note,)))
         results += (finding(f, REWRITES.get(f[0])) for f in re.finditer(r"BAD_\w+", text))
         for found in re.finditer(r'needs\("(.*?)"\)', text):
-            other = path.parent / found[1]
-            self._files.note_consulted(path, other)
-            if "TRIGGER" in (self._files.text(other) or ""):
+            read = Read(str(path.parent / found[1]), "text has", "TRIGGER")
+            self.reads.add(read)
+            if self._files.answer(read):
                 results.append(finding(found, "met()" if "fixable" in text else None))
         return results
 

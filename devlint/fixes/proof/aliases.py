@@ -101,7 +101,7 @@ def _outer_values(read: Name) -> tuple[Term, ...]:
 def _rebound_from_inside(module: Module) -> set[str]:
     runs = module.runs(r"\b(global|nonlocal)\b")
     found = {name for run in runs for name in run.globals}
-    if "nonlocal" in module.syntax.text:
+    if module.has("nonlocal"):
         found |= {name for run in runs if run.function and run.function.outer for name in run.final}
     return found
 

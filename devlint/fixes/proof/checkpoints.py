@@ -119,5 +119,4 @@ def _loads_like_torch(built: Term) -> bool:
     defined = definition_of(built.function)
     is_a_module = name.startswith("torch.nn.") or bool(NETWORK_BUILDERS.fullmatch(name))
     is_a_module |= isinstance(defined, Class) and is_module_class(defined)
-    texts = {each.module.syntax.code for each in classes}
-    return is_a_module and not any(tensors.LOADING_HOOKS.search(text) for text in texts)
+    return is_a_module and not any(c.module.code_has(tensors.LOADING_HOOKS) for c in classes)

@@ -148,7 +148,7 @@ def _is_present(field: Term) -> bool:
         return True
     if is_self(field.base) or any(_is_read_alike(field, term) for term in field.run.terms):
         return True
-    is_declared = "add_subparsers" not in field.run.module.syntax.code
+    is_declared = not field.run.module.code_has("add_subparsers")
     return is_declared and not any(
         isinstance(origin, Param) and not arguments(origin) for origin in origins(field.base)
     )
@@ -197,7 +197,7 @@ def _is_in_scope(name: Name) -> bool:
     if any(isinstance(term, Name) and term.id == name.id for term in run.terms):
         return True
     owner = owner_of(run)
-    may_be_scripted = (owner and is_module_class(owner)) or "jit" in run.module.syntax.code
+    may_be_scripted = (owner and is_module_class(owner)) or run.module.code_has("jit")
     sides = list(branches(outer))
     return not may_be_scripted and not any(
         isinstance(side, Unbound) or is_script_only(side) for side in sides

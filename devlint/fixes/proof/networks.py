@@ -83,7 +83,7 @@ def _same_network(term: Term) -> list[Term]:
 
 @remembered
 def treatment_of_input(network: Term) -> Input:
-    if "register_forward_pre_hook" in network.run.module.syntax.code:
+    if network.run.module.code_has("register_forward_pre_hook"):
         return Input.MAY_BE_MOVED
     found = set(map(_treatment, builders(network)))
     return found.pop() if len(found) == 1 else Input.MAY_BE_MOVED

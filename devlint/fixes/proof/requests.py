@@ -29,10 +29,7 @@ def is_a_request(option: Option) -> bool:
         return option.meaning in (Meaning.DEVICE, Meaning.INDEX)
     if isinstance(option.term, Call) and option.is_flag:
         action = option.term.argument(None, "action")
-        if (
-            option.term.argument(None, "type")
-            or "set_defaults" in option.term.run.module.syntax.code
-        ):
+        if option.term.argument(None, "type") or option.term.run.module.code_has("set_defaults"):
             return False  # `type=bool` takes "False" for true.
         default = constant(action) == "store_false" if option.default is None else default
     elif option.default is None:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from devlint.devices.devices import Where, index_inside
 from devlint.devices.effects import Does, own_effects
@@ -59,12 +58,14 @@ class Sight:
     runs: list[Run]
     """The bodies that may concern a GPU."""
     ties: list[Tie]
+    memo: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def calls(self) -> Iterator[Call]:
         return (call for run in self.runs for call in run.calls)
 
-    @cached_property
+    @property
+    @remembered
     def starts_threads(self) -> bool:
         """Each has its own current GPU: at first GPU 0, and in `DataParallel` its replica's."""
         names = (
@@ -75,13 +76,15 @@ class Sight:
         )
         return not (THREADS | THREAD_POOLS | cuda.DATA_PARALLEL).isdisjoint(names)
 
-    @cached_property
+    @property
+    @remembered
     def overrides_cuda(self) -> bool:
         """Whether some class has a `cuda` method of its own."""
         runs = (run for module in self.modules for run in module.runs(named="cuda"))
         return any(run.function and run.function.owner for run in runs)
 
-    @cached_property
+    @property
+    @remembered
     def sets_the_current_gpu(self) -> bool:
         return any(own_effects(run, Does.MAKE_CURRENT) for run in self.runs) or any(
             api(call) in cuda.PIN_BLOCKS for call in self.calls

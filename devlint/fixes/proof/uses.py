@@ -79,7 +79,7 @@ def _inputs(call: Call) -> Operands:
     treatment = treatment_of_input(network)
     if treatment is Input.MEETS_THE_OTHERS:
         return Operands((network, *call.positional[:2]))
-    if treatment is Input.IS_NOT_SEEN and "DataParallel" in call.run.module.syntax.code:
+    if treatment is Input.IS_NOT_SEEN and call.run.module.code_has("DataParallel"):
         return Operands()
     if treatment not in (Input.MEETS_WEIGHTS, Input.IS_NOT_SEEN):
         return Operands()

@@ -34,7 +34,7 @@ def _form(is_proven: object) -> SafeForm | None:
 
 def _device_beside(at: Term, text: str) -> Places:
     written = read_beside(at, text)
-    is_traced = any(name in at.run.module.syntax.code for name in FX_TRACERS)
+    is_traced = any(map(at.run.module.code_has, FX_TRACERS))
     return named_by(written) if is_a_device(written) and not is_traced else frozenset()
 
 

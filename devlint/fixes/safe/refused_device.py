@@ -53,7 +53,7 @@ def _is_torchs(placement: Placement) -> bool:
     subject = placement.subject
     if subject is None:
         return api(placement.call).startswith("torch.")
-    has_others = any(name in subject.run.module.syntax.code for name in OTHER_TENSOR_LIBRARIES)
+    has_others = any(map(subject.run.module.code_has, OTHER_TENSOR_LIBRARIES))
     is_shown = all(value.is_tensor or value.kind is Kind.MODULE for value in values(subject))
     return is_shown or not (has_others or class_of(subject))
 

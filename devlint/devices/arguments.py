@@ -144,7 +144,7 @@ class Arguments:
             return
         found = self._values(given, self._hops)
         if param in self._built_with:
-            found = tuple(v if _is_usable(v, self.at) else v.on(unknown) for v in found)
+            found = tuple(v if _is_usable(v.device, self.at) else v.on(unknown) for v in found)
         for key in value.device.path:
             found = part(found, key, self.at)
         if value.is_input:
@@ -179,7 +179,9 @@ class Arguments:
         found = (gpus if device.is_gpu else devices)(given, self._hops) if given else ()
         call = self._omitted.get(param)
         for each in found or [Device(Where.UNKNOWN, self.at)]:
-            if each.where is Where.NONE:
+            if param in self._built_with and not _is_usable(each, self.at):
+                each = Device(Where.UNKNOWN, self.at)
+            elif each.where is Where.NONE:
                 # `.to(None)` leaves a tensor where it is, and a factory takes the default device.
                 each = Device(
                     Where.DEFAULT if device.is_for_new else Where.UNKNOWN, call or self.at
@@ -196,9 +198,8 @@ def _factory(value: Value) -> Call | None:
     return value.made_by if value.is_tensor else None
 
 
-def _is_usable(given: Value, at: Term) -> bool:
-    source = given.device.source
-    return not isinstance(source, Param) or _is_in_scope(source, at)
+def _is_usable(given: Device, at: Term) -> bool:
+    return not isinstance(given.source, Param) or _is_in_scope(given.source, at)
 
 
 def _is_in_scope(param: Term, at: Term) -> bool:

@@ -28,7 +28,7 @@ from devlint.devices.value import (
     unplaced,
 )
 from devlint.ir.definitions import Class, Function
-from devlint.ir.terms import Attribute, Defined, Term, remembered
+from devlint.ir.terms import Attribute, Call, Defined, Term, remembered
 from devlint.project.callers import mentions
 from devlint.project.classes import (
     attribute_values,
@@ -39,7 +39,7 @@ from devlint.project.classes import (
     lineage,
 )
 from devlint.project.names import definition_of, qualified
-from devlint.project.resolve import class_of, is_none
+from devlint.project.resolve import class_of, is_none, only
 from devlint.torch_api import tensors
 
 _DESCRIPTIONS = ("shape", "ndim", "dtype", "device", "is_cuda", "requires_grad", "training")
@@ -71,7 +71,8 @@ def _part_of(holder: Value, term: Attribute, defined: Class | None) -> Iterable[
         if name in ("weight", "bias"):
             return [Value(Kind.PARAMETER, device)]
         return [unplaced(term) if holder.is_on_host else Value(Kind.MAYBE, device, is_guess=True)]
-    if name in tensors.RESULT_FIELDS and not holder.is_input and holder.kind is not Kind.MODULE:
+    is_a_result = holder.is_tensor or isinstance(only(term.base, 0), Call)
+    if name in tensors.RESULT_FIELDS and is_a_result and not holder.is_input:
         is_pair = holder.kind is Kind.CONTAINER and not holder.made_by
         return part([holder], Key.ANY, term) if is_pair else [holder.as_tensor()]
     if holder.is_tensor or holder.kind in (Kind.NUMBER, Kind.ARRAY):

@@ -30,7 +30,9 @@ from devlint.devices.workers import gpu_group
 from devlint.ir.definitions import Module
 from devlint.ir.terms import Attribute, Call, Guards, Param, Term, path_of, written_parts
 from devlint.ir.uses import dependants
+from devlint.project.classes import is_constructor, owner_of
 from devlint.project.names import api, last_name
+from devlint.project.resolve import callee
 from devlint.torch_api import cuda
 
 
@@ -81,7 +83,11 @@ def on_another_gpu(target: Target) -> Contradiction | None:
         if is_current and (placement.role not in PLACES_DATA or is_current_gpu_set(placement.call)):
             continue
         met = meetings_of(target, placement)
-        chosen = _chosen_gpus(target, placement.call)
+        chosen = [
+            choice
+            for choice in _chosen_gpus(target, placement.call)
+            if choice.gpu and compatible(choice.gpu.guards, device.guards)
+        ]
         for other, evidence in _evidence(target, placement, met, chosen):
             return Contradiction(other.when_on_another_gpu(), evidence, other, met, chosen)
     return None
@@ -149,9 +155,24 @@ def _is_elsewhere(other: Device, target: Target) -> bool:
         is_instead = named.run is site.run and not compatible(named.guards, site.guards)
         # Several literal indices are a plan for the model, not a choice of the user's.
         return target.where is Where.CURRENT and bool(other.index) and not is_instead
-    if other.option and not other.option.offers_an_index:
+    if (other.option and not other.option.offers_an_index) or _is_set_without_an_index(other):
         return False
     return other.where in CHOSEN or other.where is Where.SAME_AS
+
+
+def _is_set_without_an_index(device: Device) -> bool:
+    """As `args.device` is where no flag declares it, and its file sets it to "cuda" or "cpu"."""
+    read, option = device.source, device.option
+    if not isinstance(read, Attribute) or option is None or option.term is not read:
+        return False
+    given = [
+        each.where
+        for run in read.run.module.runs(rf"\.{read.name}\s*=")
+        for store in run.stores
+        if path_of(store.target) == path_of(read)
+        for each in devices(store.value)
+    ]
+    return bool(given) and set(given) <= {Where.CURRENT, Where.CPU}
 
 
 def _keeps_its_gpu(placement: Placement) -> bool:
@@ -180,6 +201,8 @@ def in_imported_code(module: Module, where: Where) -> Iterator[tuple[Encounter, 
         site = found.value.device.source
         if found.value.device.where is not where or site.run.module is module or not found.calls:
             continue
+        if not _is_the_callees_doing(found):
+            continue
         is_its_own = is_a_layers_work(site.run) or any(c.gpu for c in body_choices(site.run))
         if (
             is_its_own
@@ -195,6 +218,15 @@ def in_imported_code(module: Module, where: Where) -> Iterator[tuple[Encounter, 
         target = Target(site, where, found.value.device.index)
         others = (v.device for v in found.others if not v.is_guess and v.device.where in CHOSEN)
         yield from ((found, other) for other in others if _is_elsewhere(other, target))
+
+
+def _is_the_callees_doing(found: Encounter) -> bool:
+    """False if the caller gave it that device, or only some other method leaves it on `self`."""
+    site, declared = found.value.device.source, found.declared
+    if declared is None or declared.value.device.source is not site:
+        return False
+    entered = {target.function.run for call in found.calls if (target := callee(call))}
+    return owner_of(site.run) is None or is_constructor(site.run) or site.run in entered
 
 
 def on_the_cpu(target: Target) -> Contradiction | None:

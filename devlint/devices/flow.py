@@ -51,6 +51,7 @@ from devlint.ir.terms import (
     Term,
     Unbound,
     branches,
+    path_of,
     remembered,
 )
 from devlint.project.resolve import HOPS, constant, is_none, is_ruled_out, outer_sources
@@ -90,7 +91,7 @@ def _as_tested(held: Term, found: Values, guards: Guards) -> Values:
     return tuple(
         replace(value, kind=Kind.MAYBE, is_guess=True).under(guards) if value.is_input else value
         for value in found
-        if value.is_input or not (value.is_tensor or value.device.may_be_gpu)
+        if value.is_input or value.kind is Kind.MODULE or not value.has_device
     ) or (unplaced(held),)
 
 
@@ -161,7 +162,7 @@ def _may_be_unbound(stored: Term) -> bool:
 def _seen_later(value: Value, read: Term) -> Value:
     """A function may run before the script's last move, and any code may move a module."""
     is_moved_back = getattr(value.device.source, "method", None) == "cpu"
-    is_open = value.is_on_host and (value.kind is Kind.MODULE or is_moved_back)
+    is_open = value.is_on_host and (value.kind in (Kind.MODULE, Kind.PARAMETER) or is_moved_back)
     return value.on(Device(Where.UNKNOWN, read)) if is_open else value
 
 
@@ -277,6 +278,8 @@ def _with_item(whole: Value, store: Store, hops: int) -> Value:
     key, new = store.target.key, values(store.value, hops)
     if whole.kind is Kind.MODULE:
         return whole
+    if _walks_its_keys(key, store.target.base):
+        return container(store, [Entry(Key.ANY, new)], is_mapping=True)
     if whole.kind is not Kind.CONTAINER:
         # An entry of a batch may have been replaced by its moved copy.
         is_moved = getattr(store.value, "method", None) in tensors.MOVES
@@ -294,6 +297,18 @@ def _with_item(whole: Value, store: Store, hops: int) -> Value:
         for old, held in whole.entries
     ]
     return container(store, [*kept, Entry(Key.ANY, new)], is_mapping=whole.is_mapping)
+
+
+def _walks_its_keys(key: Term, holder: Term) -> bool:
+    """As in `for key, value in held.items(): held[key] = ...`, which replaces every entry."""
+    taken = key.value if isinstance(key, Name) else None
+    taken = taken.base if isinstance(taken, Item) and taken.unpacked else taken
+    if not isinstance(taken, Element) or key.guards != taken.guards:
+        return False
+    walked = taken.source
+    if not isinstance(walked, Call) or not walked.receiver or not path_of(holder):
+        return False
+    return walked.method in ("items", "keys") and path_of(walked.receiver) == path_of(holder)
 
 
 def _grown(whole: Value, change: Call, hops: int) -> Value:

@@ -19,12 +19,13 @@ from devlint.project.classes import (
     self_attribute,
 )
 from devlint.project.names import api, definition_of, last_name
-from devlint.project.resolve import constant, contents, leaves
+from devlint.project.resolve import constant, contents, leaves, only
 from devlint.torch_api import tensors
 from devlint.torch_api.frameworks import NETWORK_BUILDERS
 from devlint.torch_api.words import CRITERION_WORDS, INITIALISERS, NETWORK_WORDS, words
 
 _NESTING = 3
+_REGISTERING_METHODS = ("register_buffer", "register_parameter")
 
 
 @remembered
@@ -143,13 +144,19 @@ def mentions_devices(defined: Class) -> bool:
 
 @remembered
 def registered_names(defined: Class) -> set[object]:
-    runs = method_runs(defined, "register_(buffer|parameter)", inherited=False)
-    return {
-        constant(call.argument(0, "name"))
-        for run in runs
+    """Of buffers and parameters, also where a method of the class hands the name on."""
+    helpers = {
+        run.function.name
+        for run in method_runs(defined, "|".join(_REGISTERING_METHODS))
+        if run.function and not is_constructor(run)
         for call in run.calls
-        if call.method in ("register_buffer", "register_parameter")
+        if call.method in _REGISTERING_METHODS
+        if only(call.argument(0, "name"), 0) in list(run.params.values())[1:2]
     }
+    methods = sorted({*_REGISTERING_METHODS, *helpers})
+    runs = method_runs(defined, "|".join(methods), inherited=False)
+    calls = (call for run in runs for call in run.calls if call.method in methods)
+    return {constant(call.argument(0, "name")) for call in calls}
 
 
 def moves_its_own_tensors(defined: Class) -> bool:

@@ -172,7 +172,8 @@ def _cpu_meetings(term: Term) -> Iterator[Meeting]:
         (Need.CPU, cpu_inputs(term)),
     ):
         for given in inputs:
-            held = tuple(contents(values(given)))
+            # NumPy keeps a dict as one object, and does not look inside.
+            held = tuple(contents(value for value in values(given) if not value.is_mapping))
             if term.method == "numpy" and not api(term):
                 held = tuple(value.as_tensor() for value in held)
             wanted = Value(Kind.ARRAY, Device(Where.CPU, term))

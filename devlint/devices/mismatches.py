@@ -25,6 +25,7 @@ from devlint.devices.operations import operands_of
 from devlint.devices.placeholders import is_placeholder, may_be_moved_unseen
 from devlint.devices.placements import is_moved, placement_at
 from devlint.devices.requirements import encounters_by_cause
+from devlint.devices.targets import uses_torch
 from devlint.devices.value import Kind, Value
 from devlint.findings import Severity
 from devlint.ir.definitions import Module
@@ -164,7 +165,7 @@ def _severity(other: Value, found: Encounter) -> Severity | None:
     if device.may_be_gpu:
         is_left = found.meeting.first_decides or found.meeting.need is Need.NUMPY
         return "error" if is_data or not is_left or _is_shown_to_be_data(found.other.term) else None
-    if not is_data or runs_in_a_loader(body):
+    if not is_data or runs_in_a_loader(body) or _may_be_another_librarys(found):
         return None
     if device.where is Where.UNKNOWN:
         return "warning" if not found.calls and _may_be_computed(found) else None
@@ -224,12 +225,24 @@ def _may_be_computed(found: Encounter) -> bool:
     body, term = found.outermost.run, found.other.term
     if found.meeting.need is not Need.NUMPY:
         return is_a_layers_work(body) and found.value.device.where is Where.DEFAULT
-    has_a_gradient = any(last_name(part) == "detach" for part in written_parts(term))
     return (
-        has_a_gradient
+        _is_detached(term)
         or is_a_layers_work(body)
         or any(choice.gpu for choice in choices(found.outermost, Reach.CLASS))
     )
+
+
+def _is_detached(term: Term) -> bool:
+    return any(last_name(part) == "detach" for part in written_parts(term))
+
+
+def _may_be_another_librarys(found: Encounter) -> bool:
+    """TensorFlow's tensors have `numpy()` too, so something has to show that this is torch's."""
+    body = found.outermost.run
+    if found.meeting.need is not Need.NUMPY or uses_torch(body.module):
+        return False
+    owner = owner_of(body)
+    return not (_is_detached(found.other.term) or (owner and is_module_class(owner)))
 
 
 def _is_reported_elsewhere(found: Encounter) -> bool:

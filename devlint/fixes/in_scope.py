@@ -12,7 +12,7 @@ from devlint.devices.flow import is_tensor, values
 from devlint.devices.interfaces import is_a_layers_work
 from devlint.fixes.device_text import DeviceText, describe_spec
 from devlint.fixes.edits import source
-from devlint.fixes.operand_device import may_be_none
+from devlint.fixes.operand_device import inherits_a_device, may_be_none
 from devlint.fixes.proof.aliases import read_beside
 from devlint.fixes.scope import (
     attribute_is_ready,
@@ -27,11 +27,10 @@ from devlint.project.classes import (
     attribute_stores,
     is_constructor,
     method_of,
-    outside_bases,
     owner_of,
 )
 from devlint.project.names import api, definition_of, last_name, qualified
-from devlint.torch_api.frameworks import HOLDS_A_DEVICE, KEEPS_A_DEVICE
+from devlint.torch_api.frameworks import HOLDS_A_DEVICE
 from devlint.torch_api.words import PARKING_WORDS, words
 
 _FIXED = (Where.INDEX, Where.CURRENT, Where.CPU)
@@ -74,13 +73,9 @@ def _kept_by_its_class(at: Term) -> Iterator[str]:
     owner = owner_of(at.run) if held_beside(at, "self") else None
     if owner is None:
         return
-    is_inherited = any(
-        base.endswith(tuple(KEEPS_A_DEVICE)) and not base.startswith("ignite.")
-        for base in outside_bases(owner)
-    )
     for name in ("device", "_device"):
         stores = attribute_stores(owner, name)
-        is_given = method_of(owner, name) or (is_inherited and name == "device")
+        is_given = method_of(owner, name) or (inherits_a_device(owner) and name == "device")
         if (stores and attribute_is_ready(name, stores[0], at)) or (
             is_given and not is_constructor(at.run)
         ):
@@ -112,6 +107,7 @@ def _holders(at: Term) -> Iterator[str]:
             isinstance(term, Attribute)
             and term.name == "device"
             and path_of(term)
+            and not qualified(term)
             and means_the_same(term, at)
         ):
             yield source(term)

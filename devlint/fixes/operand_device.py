@@ -11,13 +11,22 @@ from devlint.devices.meetings import Encounter, Side, has_weights, meeting_at
 from devlint.devices.value import Kind, Value
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import source, visible_value
-from devlint.fixes.scope import is_bound, means_the_same
+from devlint.fixes.scope import held_beside, is_bound, means_the_same
+from devlint.ir.definitions import Class
 from devlint.ir.terms import Attribute, Guard, Name, Param, Term, path_of, written_parts
 from devlint.project.callers import is_set_from_outside
-from devlint.project.classes import lineage, owner_of, self_attribute
+from devlint.project.classes import (
+    is_constructor,
+    lineage,
+    outside_bases,
+    owner_of,
+    self_attribute,
+    self_class,
+)
 from devlint.project.names import api, last_name
-from devlint.project.resolve import alternatives, is_none, leaves
+from devlint.project.resolve import alternatives, is_none, leaves, only
 from devlint.torch_api import tensors
+from devlint.torch_api.frameworks import KEEPS_A_DEVICE
 
 
 def _same_place(first: Value, second: Value) -> bool:
@@ -61,7 +70,32 @@ def from_operand(found: Encounter, at: Term) -> DeviceText | None:
     for side, is_tensor in inputs:
         if is_tensor and isinstance(side.term, Name) and means_the_same(side.term, at):
             return DeviceText(f"{side.term.id}.device", certain=True)
-    return _from_weights(found, at) or _from_input(found, at)
+    return _from_framework(wanted, at) or _from_weights(found, at) or _from_input(found, at)
+
+
+def _from_framework(wanted: list[Value], at: Term) -> DeviceText | None:
+    """`accelerator.device` for what that prepared, and `self.device` where a base class has one."""
+    owner, sources = owner_of(at.run), {value.device.source for value in wanted}
+    if all(value.device.is_current for value in wanted):
+        for path, held in _held_around(at):
+            if held and is_bound(held) and {only(held)} == sources:
+                return DeviceText(f"{path}.device", certain=False)
+    is_own = all(self_class(source) for source in sources) and not is_constructor(at.run)
+    if is_own and owner and inherits_a_device(owner) and visible_value(at, "self"):
+        return DeviceText("self.device", certain=False)
+    return None
+
+
+def _held_around(at: Term) -> Iterator[tuple[str, Term | None]]:
+    yield from at.point.variables()
+    yield from ((name, held_beside(at, name)) for name in at.run.module.run.final)
+
+
+def inherits_a_device(defined: Class) -> bool:
+    return any(
+        base.endswith(tuple(KEEPS_A_DEVICE)) and not base.startswith("ignite.")
+        for base in outside_bases(defined)
+    )
 
 
 def _from_input(found: Encounter, at: Term) -> DeviceText | None:

@@ -36,6 +36,7 @@ from devlint.ir.terms import (
     Format,
     Name,
     Operation,
+    Param,
     Store,
     Term,
 )
@@ -182,7 +183,9 @@ def _pin_site(join: Call, placement: Placement | None) -> _Site | None:
     ):
         return None  # The rank has to be mended first.
     environ = spell(first, "os.environ")
-    if environ is None or spawns_its_ranks(run):
+    # Who passes the rank in may have spawned the process, and then no launcher has set anything.
+    is_given = any(isinstance(leaf, Param) for leaf in leaves(join.argument(None, "rank")))
+    if environ is None or spawns_its_ranks(run) or (is_given and not _reads_local_rank(join)):
         return None
     known = (name for name in cuda.LOCAL_RANK_OF.values() if name in _variables_read(run.module))
     index = f'int({environ[0]}["{next(known, "LOCAL_RANK")}"])'

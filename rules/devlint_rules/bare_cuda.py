@@ -14,11 +14,14 @@ from devlint.rulekit import (
     error,
     fixes,
     in_imported_code,
+    is_run_by_its_file,
     last_name,
     on_another_gpu,
     on_the_cpu,
     targets,
 )
+
+_UNLESS = ", unless a caller has called `set_device`"
 
 
 def check(module: Module) -> Iterator[Draft]:
@@ -27,6 +30,7 @@ def check(module: Module) -> Iterator[Draft]:
             continue
         if (clash := on_another_gpu(target)) and clash.device:
             message = f"{target.spelling} means the current GPU: {clash.effect(0)}"
+            message += "" if is_run_by_its_file(target.site.run) else _UNLESS
             if on_cpu := on_the_cpu(target):
                 message += f"; and {on_cpu.scenario} it still needs a GPU"
             note = (clash.evidence, "this shows the device, and nothing makes it current")
@@ -34,9 +38,8 @@ def check(module: Module) -> Iterator[Draft]:
             yield error(target.site, message, note, fix=fix)
     for found, other in in_imported_code(module, Where.CURRENT):
         message = (
-            f"`{last_name(found.calls[0].function)}` works on the current GPU: "
-            f"{other.when_on_another_gpu()}, "
-            f"that is cuda:0 and not {other.describe()}, so this raises"
+            f"`{last_name(found.calls[0].function)}` works on the current GPU, which is still "
+            f"cuda:0 {other.when_on_another_gpu()}, so this raises"
         )
         yield error(
             found.calls[0], message, (found.value.device.source, "it takes the current GPU here")

@@ -34,13 +34,10 @@ def check(module: Module) -> Iterator[Draft]:
         if not _is_about_the_current_gpu(call) or is_current_gpu_set(call):
             continue
         lead = f"`{last_name(call.function)}` is about the current GPU"
-        memory = ", and takes memory there" if api(call) in cuda.OPENS_CONTEXT else ""
+        memory = "; it also takes memory there" if api(call) in cuda.OPENS_CONTEXT else ""
         chosen = [choice for choice in choices(call, Reach.MODULE) if _puts_work_elsewhere(choice)]
         if chosen and (gpu := chosen[0].gpu):
-            message = (
-                f"{lead}: {gpu.when_on_another_gpu()}, that is cuda:0 and not "
-                f"{gpu.describe()}{memory}"
-            )
+            message = f"{lead}, which is still cuda:0 {gpu.when_on_another_gpu()}{memory}"
             note = (chosen[0].term, "this chooses the device, and nothing makes it current")
             yield error(call, message, note, fix=partial(fixes.name_the_device, call, chosen))
         elif stream := _creators_stream(call):

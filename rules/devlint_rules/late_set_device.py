@@ -9,6 +9,7 @@ from devlint.rulekit import (
     CHOSEN,
     PLACES_DATA,
     Call,
+    Class,
     Does,
     Draft,
     Effect,
@@ -19,6 +20,7 @@ from devlint.rulekit import (
     api,
     compatible,
     cuda,
+    definition_of,
     devices,
     effects,
     error,
@@ -38,7 +40,7 @@ def check(module: Module) -> Iterator[Draft]:
             run, Does.USE_CURRENT
         )
         pin = next(iter(effects(run, Does.MAKE_CURRENT)), None) if sets_up else None
-        if pin is None or pin.value is None or pin.via.point.loops:
+        if pin is None or pin.value is None or pin.via.point.loops or _is_an_objects_own(pin):
             continue
         if not any(d.where in CHOSEN or d.index for d in devices(pin.value)):
             continue
@@ -71,6 +73,12 @@ def check(module: Module) -> Iterator[Draft]:
                 fix=partial(fixes.set_device_earlier, pin, early[0].via),
                 claims=claims,
             )
+
+
+def _is_an_objects_own(pin: Effect) -> bool:
+    """An imported class that sets up a GPU for its own work says nothing of its builder's."""
+    built = definition_of(pin.via.function) if isinstance(pin.via, Call) else None
+    return isinstance(built, Class) and built.module is not pin.via.run.module
 
 
 def _read_too_early(run: Run, pin: Effect) -> list[Effect]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from devlint.rulekit import (
+    NO_GPU,
     PER_RANK,
     RANK_NAMES,
     Call,
@@ -120,7 +121,11 @@ def _effects(call: Call, chosen: list[Choice]) -> Iterator[tuple[str, Term]]:
         if choice.gpu and choice.gpu.where in PER_RANK:
             yield from [("so every rank takes memory on that GPU", choice.term)] * has_ranks
         elif choice.cpu:
-            yield f"so {choice.cpu} it still needs that GPU", choice.term
+            raises = choice.cpu == NO_GPU
+            yield (
+                f"so it {'raises' if raises else 'asks for that GPU even'} {choice.cpu}",
+                choice.term,
+            )
         elif choice.gpu and choice.gpu.where is Where.OPTION and not is_masked(call):
             yield f"and not to {choice.gpu.describe()}", choice.term
     if has_ranks and (group := gpu_group(call) or accelerator_of(call)):

@@ -1,0 +1,252 @@
+"""Pairs of programs that differ in one thing, of which only the second is wrong."""
+
+import textwrap
+
+import pytest
+
+from devlint import lint_paths
+
+IMPORTS = "import numpy as np\nimport torch\nfrom torch import nn\n"
+HELPERS = """\
+import torch
+from torch import nn
+
+
+class Layer(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.inner = nn.Linear(2, 2)
+
+    def forward(self, rows):
+        return self.inner(rows)
+
+
+def pick(device=None):
+    return device if device else "cuda"
+
+
+def shifted(rows):
+    return rows + torch.ones(2).cuda()
+
+
+class Mean:
+    def share(self):
+        self.total = torch.zeros(2, device="cuda")
+
+    def add(self, rows):
+        self.total.add_(rows)
+
+
+class Trainer:
+    def __init__(self, local_rank):
+        torch.cuda.set_device(local_rank)
+
+
+def set_up(local_rank):
+    torch.cuda.set_device(local_rank)
+"""
+
+PAIRS = {
+    "the caller itself puts both sides on the current GPU": (
+        "GPU102",
+        """
+        from helpers import Layer, pick, shifted
+        def run(rows, device):
+            place = pick(device)
+            return CHANGE
+        """,
+        "Layer().to(place)(rows.to(place))",
+        "shifted(rows.to(device))",
+    ),
+    "another method of the callee takes the current GPU": (
+        "GPU102",
+        """
+        from helpers import Mean, shifted
+        def run(rows, device):
+            CHANGE(rows.to(device))
+        """,
+        "Mean().add",
+        "shifted",
+    ),
+    "an object was built with another function's device": (
+        "GPU102",
+        """
+        class Scorer(nn.Module):
+            def __init__(self, device):
+                super().__init__()
+                self.device = device
+            def forward(self, rows):
+                return rows + torch.ones(2, device=self.device)
+        def build(device):
+            return Scorer(device).to(device)
+        def run(chosen):
+            return CHANGE(torch.ones(2).to("cuda"))
+        """,
+        'build("cuda")',
+        "Scorer(chosen).to(chosen)",
+    ),
+    "the file sets the device, and gives it no index": (
+        "GPU102",
+        """
+        def main(args):
+            args.device = CHANGE if args.use_cuda else "cpu"
+            train(args)
+        def train(args, net=None):
+            if args.use_cuda:
+                net.cuda()
+            return net(torch.ones(2).to(args.device))
+        """,
+        '"cuda"',
+        'f"cuda:{args.gpu}"',
+    ),
+    "an imported class sets up a GPU for itself": (
+        "GPU302",
+        """
+        from helpers import Trainer, set_up
+        def fit(rows, local_rank):
+            rows = rows.cuda()
+            CHANGE(local_rank)
+        """,
+        "Trainer",
+        "set_up",
+    ),
+    "a closure reads a parameter after the module has moved": (
+        "GPU50",
+        """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.scale = CHANGE(torch.ones(2))
+                def metric(rows):
+                    return self.scale * torch.eye(2).to(rows.device)
+                self.metric = metric
+        """,
+        "nn.Parameter",
+        "torch.exp",
+    ),
+    "a method of the class registers the buffer": (
+        "GPU50",
+        """
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.reserve("masses")
+                self.inner = nn.Linear(2, 2)
+            def reserve(self, name):
+                CHANGE
+            def load(self):
+                self.masses = torch.ones(2)
+            def forward(self, rows):
+                return self.inner(rows) * self.masses
+        """,
+        "self.register_buffer(name, None)",
+        "print(name)",
+    ),
+    "NumPy does not look inside a dict": (
+        "GPU504",
+        """
+        def save(path, rows):
+            np.save(path, CHANGE)
+        """,
+        '{"rows": torch.relu(rows).cuda()}',
+        "[torch.relu(rows).cuda()]",
+    ),
+    "a loop replaces every entry": (
+        "GPU504",
+        """
+        def explain(rows, convert):
+            masks = {0: torch.relu(rows).cuda()}
+            for key, mask in masks.items():
+                CHANGE
+            return np.vstack([masks[0], masks[0]])
+        """,
+        "masks[key] = convert(mask.cpu())",
+        "print(convert(mask.cpu()))",
+    ),
+    "a data frame has values too": (
+        "GPU504",
+        """
+        def score(frame):
+            return np.mean([CHANGE.values == 1])
+        """,
+        "frame.iloc[:, -1]",
+        "torch.max(frame.cuda(), 1)",
+    ),
+    "tensors have been moved by then": (
+        "GPU504",
+        """
+        def predict(rows: torch.Tensor, many):
+            found = [1.0] if many else rows.exp()
+            if isinstance(found, CHANGE):
+                found = found.cpu()
+            return np.array(found)
+        """,
+        "torch.Tensor",
+        "Pending",
+    ),
+}
+
+
+def codes(folder, text, imports=IMPORTS):
+    (folder / "helpers.py").write_text(HELPERS)
+    (folder / "main.py").write_text(imports + textwrap.dedent(text))
+    return [each.code for each in lint_paths([folder / "main.py"])]
+
+
+@pytest.mark.parametrize(("code", "text", "right", "wrong"), PAIRS.values(), ids=PAIRS)
+def test_only_the_wrong_one_is_reported(tmp_path, code, text, right, wrong):
+    def is_reported(change):
+        return any(
+            each.startswith(code) for each in codes(tmp_path, text.replace("CHANGE", change))
+        )
+
+    assert (is_reported(right), is_reported(wrong)) == (False, True)
+
+
+def test_numpy_of_an_unknown_value_is_not_torchs_in_a_file_without_torch(tmp_path):
+    text = """
+    class Encoder(Base):
+        def encode(self, sentences):
+            return self.model(sentences).numpy()
+    """
+    assert codes(tmp_path, text, "") == []
+    assert codes(tmp_path, text) == ["GPU504"]
+
+
+def test_the_class_torch_device_is_not_taken_for_a_device_in_scope(tmp_path):
+    (tmp_path / "main.py").write_text(
+        "import torch\n"
+        "def make(local_rank, shared):\n"
+        "    own = torch.device('cuda', local_rank)\n"
+        "    return torch.ones(2, device='cuda:0')\n"
+    )
+    titles = [each.fix.title for each in lint_paths([tmp_path]) if each.fix]
+    assert titles and "use `torch.device`" not in titles
+
+
+def test_a_helper_that_is_given_its_rank_does_not_get_the_launchers(tmp_path):
+    text = (
+        "import torch.distributed as dist\ndef join(rank):\n    dist.init_process_group('nccl'{})\n"
+    )
+
+    def fix(more):
+        (tmp_path / "main.py").write_text(text.format(more))
+        [found] = lint_paths([tmp_path])
+        return found.fix
+
+    assert fix(", rank=rank, world_size=2") is None
+    assert "LOCAL_RANK" in fix("").title
+
+
+@pytest.mark.parametrize(("test", "severity"), [("not shared", "warning"), ("large", "error")])
+def test_a_literal_contradicts_only_a_rank_on_its_own_path(tmp_path, test, severity):
+    (tmp_path / "main.py").write_text(
+        "import torch\n"
+        "def set_up(local_rank, shared, large):\n"
+        "    if shared:\n"
+        "        place = torch.device('cuda', local_rank)\n"
+        f"    if {test}:\n"
+        "        place = torch.device('cuda:0')\n"
+        "    torch.cuda.set_device(place)\n"
+    )
+    assert [(each.code, each.severity) for each in lint_paths([tmp_path])] == [("GPU101", severity)]

@@ -29,6 +29,8 @@ from devlint.ir.terms import (
 from devlint.project.names import last_name
 from devlint.project.recursion import is_recursive
 from devlint.project.resolve import HOPS, Callee, callee
+from devlint.project.unparsed import imported_callees, words_in
+from devlint.torch_api.triage import IN_A_FILE
 
 _FIXED = ON_HOST | {Where.CURRENT, Where.INDEX}
 
@@ -61,14 +63,7 @@ def fixed_encounters(run: Run) -> list[Encounter]:
 @remembered
 def encounters_by_cause(module: Module) -> dict[object, list[Encounter]]:
     """Those of a file, by the node of the call or the literal that placed the value."""
-    bodies = list(module.bodies)
-    for run in bodies:
-        names = "|".join(sorted(_carriers(run)))
-        bodies += (
-            [each for each in module.runs(rf"\b(?:{names})\b") if each not in bodies]
-            if names
-            else []
-        )
+    bodies = _bodies(module)
     found: dict[object, list[Encounter]] = {}
     # In the order of the file, whichever bodies triage let through first.
     order: dict[Function | None, int] = {
@@ -84,20 +79,44 @@ def _outermost(function: Function | None) -> Function | None:
     return _outermost(function.outer) if function and function.outer else function
 
 
-def _carriers(run: Run) -> Iterator[str]:
+def _bodies(module: Module) -> list[Run]:
+    """Those that triage lets through, and those that a placed value may get to from elsewhere."""
+    bodies = dict.fromkeys(module.bodies)
+    taken = {run.function for run in bodies}
+    idle = [function for function in module.functions if function not in taken]
+    words = words_in(idle, module)
+    for function in idle:
+        if any(map(_hands_out_a_device, imported_callees(function))):
+            bodies.update(dict.fromkeys(function.runs()))
+    pending = list(bodies)
+    for run in pending:
+        for name in _carriers(run, words):
+            fresh = [each for each in module.runs(rf"\b{name}\b") if each not in bodies]
+            bodies.update(dict.fromkeys(fresh))
+            pending += fresh
+            words.discard(name)
+    return pending
+
+
+def _carriers(run: Run, wanted: set[str]) -> Iterator[str]:
     """The names through which other bodies get what this one places, or give it what it needs."""
     function = run.function
-    kept = (store for store in run.stores if not function or isinstance(store.target, Attribute))
-    yield from (
-        name
-        for store in kept
-        if _is_placed(store.value) and (name := last_name(store.target)).isidentifier()
-    )
-    if function and (
-        any(map(_is_placed, (*run.returns, *run.yields))) or _needs_at_a_fixed_device(function)
-    ):
-        is_implicit = function.name in ("forward", "__call__")
-        yield "def" if is_implicit else function.name.strip("<>")
+    for store in run.stores:
+        is_kept = not function or isinstance(store.target, Attribute)
+        if is_kept and (name := last_name(store.target)) in wanted and _is_placed(store.value):
+            yield name
+    if function:
+        name = "def" if function.name in ("forward", "__call__") else function.name.strip("<>")
+        if name in wanted and _hands_out_a_device(function):
+            yield name
+
+
+@remembered
+def _hands_out_a_device(function: Function) -> bool:
+    if not function.module.code_has(f"{IN_A_FILE}|numpy"):
+        return False
+    results = (*function.run.returns, *function.run.yields)
+    return any(map(_is_placed, results)) or bool(_needs_at_a_fixed_device(function))
 
 
 def _is_placed(term: Term) -> bool:

@@ -20,7 +20,7 @@ from devlint.findings import Finding, Fix, Related, UnreadableSource, internal_e
 from devlint.fixes.edits import covers_comment, focus
 from devlint.fixes.proof.control import is_meant_to_raise
 from devlint.ir.definitions import Module
-from devlint.ir.reads import Read, recording, unrecorded
+from devlint.ir.reads import UNFINISHED, Read, recording, unrecorded
 from devlint.project.files import ProjectFiles
 from devlint.project.project import Project
 from devlint.settings import Settings
@@ -56,7 +56,11 @@ class Analyser:
         def work() -> _Result:
             files = self._files
             check_size(text)
-            self._project.make_room(sorted({read.path for read in self.reads}))
+            used = sorted({read.path for read in self.reads})
+            if UNFINISHED in self.reads:
+                # Or the next file's findings would depend on this one having come first.
+                self._project.forget(used)
+            self._project.make_room(used)
             self._project.see(
                 files if files.text(str(path)) == text else files.with_texts({path: text})
             )

@@ -158,6 +158,14 @@ class Function:
         """False only if triage shows, without parsing, that the text lacks `pattern`."""
         return self.cut is None or self.cut in self.module.cuts_with(pattern)
 
+    def unparsed_code(self) -> str:
+        """What triage sees of it; empty if it is parsed with the code around it."""
+        if self.cut is None:
+            return ""
+        record(self._read)
+        outline = self.module.syntax.outline
+        return outline.code[slice(*outline.cuts[self.cut][:2])]
+
     def runs(self, *patterns: str) -> list[Run]:
         """This body and those nested in it, unless triage shows that they lack `pattern`."""
         if patterns and not all(map(self.may_mention, patterns)):

@@ -106,7 +106,7 @@ class Outline:
     def cuts_with(self, pattern: str) -> frozenset[int]:
         """The numbers of the cuts whose code matches."""
         cuts, code, found = self.cuts, self.code, set()
-        for each in alternatives(pattern) if cuts else ():
+        for each in alternatives(pattern, code) if cuts else ():
             position = cuts[0].start
             while position < cuts[-1].end and (hit := each.search(code, position, cuts[-1].end)):
                 number = min(bisect_right(self._cut_ends, hit.start()), len(cuts) - 1)

@@ -24,6 +24,10 @@ class Read(NamedTuple):
     about: str = ""
 
 
+UNFINISHED = Read("", "all")
+"""A summary was wanted before it was finished, so results depend on where the cycle was entered."""
+
+
 class Reads:
     """A set of reads, which shares the sets that it includes."""
 

@@ -11,7 +11,7 @@ from functools import wraps
 from inspect import CO_VARARGS
 from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
-from devlint.ir.reads import LOG, Reads, recorded_since
+from devlint.ir.reads import LOG, UNFINISHED, recorded_since
 
 if TYPE_CHECKING:
     import libcst as cst
@@ -461,23 +461,18 @@ def remembered_in_cycles(
     """For a summary that may be asked for while it is being made. Until then it is empty."""
 
     @wraps(query)
-    def ask(owner: _Owner, /, *rest: _Rest.args, **named: _Rest.kwargs) -> Sequence[_Result]:
-        key = (query, *rest, *named.items())
-        if key not in owner.memo:
-            start, reads = len(LOG), Reads()
-            owner.memo[key] = (), reads
-            try:
-                owner.memo[key] = query(owner, *rest, **named), reads
-            except BaseException:
-                del owner.memo[key]
-                raise
-            reads.parts = tuple(set(LOG[start:]))
-            del LOG[start:]
-        result, reads = owner.memo[key]
-        LOG.append(reads)
-        return result  # type: ignore[no-any-return]
+    def guarded(owner: _Owner, /, *rest: _Rest.args, **named: _Rest.kwargs) -> Sequence[_Result]:
+        key = UNFINISHED, query, *rest, *named.items()
+        if key in owner.memo:
+            LOG.append(UNFINISHED)
+            return ()
+        owner.memo[key] = None
+        try:
+            return query(owner, *rest, **named)
+        finally:
+            del owner.memo[key]
 
-    return ask
+    return remembered(guarded)
 
 
 def shorten(code: str, width: int = 40) -> str:

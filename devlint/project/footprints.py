@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 from devlint.findings import Finding
 from devlint.ir.outline import Anchor
-from devlint.ir.reads import Read
+from devlint.ir.reads import UNFINISHED, Read
 from devlint.project.files import ProjectFiles
 from devlint.source.text import Lines
 
@@ -29,7 +29,7 @@ def footprint(
     files: ProjectFiles, path: Path, reads: Iterable[Read], findings: Iterable[Finding]
 ) -> Footprint:
     own, prefix = str(path), os.path.join(files.root, "")
-    wanted = {read for read in reads if read.path != own}
+    wanted = {read for read in reads if read.path != own} - {UNFINISHED}
     places = {(str(n.path), n.line, n.column) for found in findings for n in found.related}
     notes = []
     for name, line, column in sorted(places):

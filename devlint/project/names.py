@@ -48,7 +48,7 @@ def outer_value(name: Name, path: str | None = None) -> Term | None:
         function = function.outer
     if run is not run.module.run and name.id in run.module.run.final:
         return run.module.run.final.get(path or name.id)
-    return None if path else _starred(run.module, name.id, _MAX_REEXPORTS)
+    return None if path else starred(run.module, name.id)
 
 
 @remembered
@@ -57,18 +57,23 @@ def star_imports(module: Module) -> list[Imported]:
 
 
 @remembered
-def _starred(module: Module, name: str, budget: int) -> Term | None:
-    project, stars = module.project, star_imports(module) if budget else []
+def starred(module: Module, name: str, budget: int = _MAX_REEXPORTS) -> Term | None:
+    """What the module's star imports leave in a variable."""
+    project, stars = module.project, star_imports(module)
+    # Every module has its own `__name__` and the like.
+    if not stars or not budget or name.startswith("__"):
+        return None
     # Behind hundreds of stars lies a whole library, and one name is not worth parsing it.
     if len(stars) > _MAX_STARS_OPENED:
         budget = 1
+    may_bind = rf"\b{name}\b(?<!\.{name})(?!\()|def +{name}\(|class +{name}\("
     for star in reversed(stars):
         path = source_path(star)
         if path is None:
             continue
-        if project.has(path, rf"\b{name}\b") or (budget > 1 and project.has(path, r"import \*")):
+        if project.code_has(path, may_bind) or (budget > 1 and project.has(path, r"import \*")):
             source = project.module(path, module)
-            if found := source.run.final.get(name) or _starred(source, name, budget - 1):
+            if found := source.run.final.get(name) or starred(source, name, budget - 1):
                 return found
     return None
 
@@ -110,7 +115,7 @@ def member_of(module: Module, name: str, asker: Module) -> Term | Module | None:
         value is None or (isinstance(value, Imported) and source_path(value) == module.path)
     ):
         return project.module(below, asker)
-    return value or _starred(module, name, _MAX_REEXPORTS)
+    return value or starred(module, name)
 
 
 @remembered

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,11 @@ from devlint.project.names import with_aliases
 from devlint.settings import Settings
 
 # Estimates, in bytes.
-_ROOM = 170_000_000
-_PER_FILE = 200_000
-_PER_PARSED_CHARACTER = 45
-_PER_TERM = 900
+_ROOM = 240_000_000
+_PER_FILE = 20_000
+_PER_CHARACTER = 4
+_PER_PARSED_CHARACTER = 40
+_PER_TERM = 550
 
 
 class Project:
@@ -30,7 +31,8 @@ class Project:
         self.memo: dict[Any, Any] = {}
         self._triage = triage
         self._syntaxes: dict[str, Syntax] = {}
-        """The one that was used longest ago comes first."""
+        self._sizes: dict[str, int] = {}
+        """The file that was used longest ago comes first."""
         self._modules: dict[str, Module] = {}
         self._blank: dict[str, Module] = {}
         self._holders: dict[str, set[str]] = defaultdict(set)
@@ -67,6 +69,10 @@ class Project:
         """Whether the text of a file, which is not parsed for this, matches."""
         return bool(self._ask(Read(str(path), "text has", pattern)))
 
+    def code_has(self, path: Path, pattern: str) -> bool:
+        """Whether it does outside comments and docstrings too."""
+        return self.has(path, pattern) and bool(self._ask(Read(str(path), "code has", pattern)))
+
     def data(self, path: Path) -> bytes:
         """The bytes of a file, on every one of which the asker then depends."""
         self._ask(Read(str(path), "all"))
@@ -92,44 +98,40 @@ class Project:
             changed = set(self._modules)
             self._answered.clear()
             self.memo.clear()
-        self._drop(changed)
+        self.forget(changed)
 
-    def make_room(self, used: Iterable[str]) -> None:
+    def make_room(self, used: Sequence[str]) -> None:
         """Free what has been idle for longest, given the paths that were just used."""
         for name in used:
             if name in self._syntaxes:
-                self._syntaxes[name] = self._syntaxes.pop(name)
-        excess = sum(map(self._size, self._syntaxes)) - _ROOM
+                self._sizes.pop(name, None)
+                self._sizes[name] = self._size(name)
+        excess = sum(self._sizes.values()) - _ROOM
         # A module that others hold takes them along, so it goes only if the rest are too few.
         for may_be_held in (False, True):
-            for name in list(self._syntaxes) if excess > 0 else ():
+            for name in list(self._sizes) if excess > 0 else ():
                 if excess > 0 and (may_be_held or self._holders[name] <= {name}):
-                    excess -= sum(map(self._size, self._with_holders([name])))
-                    for each in self._drop([name]):
+                    for each in self.forget([name]):
                         self._syntaxes.pop(each, None)
+                        excess -= self._sizes.pop(each, 0)
 
     def _size(self, name: str) -> int:
-        syntax, module = self._syntaxes.get(name), self._modules.get(name)
-        size = _PER_FILE + _PER_PARSED_CHARACTER * syntax.parsed_size if syntax else 0
+        syntax, module = self._syntaxes[name], self._modules.get(name)
+        size = _PER_FILE + _PER_CHARACTER * len(syntax.outline.text)
+        size += _PER_PARSED_CHARACTER * syntax.parsed_size
         return size + _PER_TERM * module.term_count if module else size
 
-    def _with_holders(self, names: Iterable[str]) -> set[str]:
-        pending = list(names)
-        found = set(pending)
-        for name in pending:
-            fresh = self._holders[name] - found
-            found |= fresh
-            pending += fresh
-        return found
-
-    def _drop(self, names: Iterable[str]) -> set[str]:
+    def forget(self, names: Iterable[str]) -> set[str]:
         """Forget these modules and all that hold them, but not their trees."""
-        dropped = self._with_holders(names)
-        for name in dropped:
-            del self._holders[name]
+        pending = list(names)
+        dropped = set(pending)
+        for name in pending:
+            fresh = self._holders.pop(name, set()) - dropped
+            dropped |= fresh
+            pending += fresh
             self._blank.pop(name, None)
             if module := self._modules.pop(name, None):
                 module.dismantle()
-        for holders in self._holders.values():
+        for holders in self._holders.values() if dropped else ():
             holders -= dropped
         return dropped

@@ -208,12 +208,14 @@ def outer_sources(term: Name | Attribute | Item | Imported) -> list[Term]:
     return [found] if isinstance(found, Term) else []
 
 
-@remembered
 def _global_stores(module: Module, name: str) -> list[Term]:
-    if not module.has("global "):
-        return []
-    runs = module.runs(rf"\bglobal\b.*\b{name}\b")
+    runs = _with_globals(module)
     return [run.final[name] for run in runs if name in run.globals and name in run.final]
+
+
+@remembered
+def _with_globals(module: Module) -> list[Run]:
+    return [run for run in module.runs(r"\bglobal[ \t\\]") if run.globals]
 
 
 def _module_variable(term: Imported, hops: int) -> list[Alternative] | None:

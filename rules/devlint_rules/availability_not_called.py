@@ -39,18 +39,20 @@ def check(module: Module) -> Iterator[Draft]:
                 yield error(term, message, fix=partial(fixes.call_it, term))
 
 
+def _is_called(term: Term) -> bool:
+    return any(isinstance(user, Call) and user.function is term for user in users(term))
+
+
 def _is_taken_as_answer(term: Term) -> bool:
     if qualified(term) not in cuda.AVAILABLE | cuda.OTHER_AVAILABLE or term in term.run.targets:
+        return False
+    if _is_called(term):
         return False
     reads = (
         t for run in term.run.module.bodies for t in run.terms if isinstance(t, Name | Attribute)
     )
     later = [found for found in reads if found is term or term in leaves(found)]
-    if any(
-        isinstance(user, Call) and user.function is found
-        for found in later
-        for user in users(found)
-    ):
+    if any(map(_is_called, later)):
         return False
     return any(
         found in found.run.tests

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from devlint.devices.devices import Device, Where
@@ -32,7 +33,8 @@ from devlint.torch_api import tensors, word_set
 from devlint.torch_api.frameworks import DATA_LOADERS
 from devlint.torch_api.words import SCALAR_WORDS, words
 
-_PLAIN_DATA = word_set("list tuple dict int float str numpy.ndarray")
+_ARRAYS = word_set("numpy.ndarray numpy.typing.NDArray PIL.Image.Image")
+_PLAIN_DATA = _ARRAYS | word_set("list tuple dict int float str")
 _NUMBERS = word_set("int float bool str")
 _UNIONS = word_set("Optional Union")
 _ALSO_ON_ARRAYS = word_set("shape dtype device")
@@ -66,7 +68,7 @@ def declared_kind(annotation: Term | None) -> Kind:
         (Kind.TENSOR, tensors.TENSOR_TYPES),
         (Kind.MODULE, tensors.MODULE),
         (Kind.NUMBER, _NUMBERS),
-        (Kind.ARRAY, {"numpy.ndarray", "numpy.typing.NDArray"}),
+        (Kind.ARRAY, _ARRAYS),
     ):
         if spelled and spelled <= names:
             return kind
@@ -204,11 +206,15 @@ def _no_tensors(test: Term, holds: bool) -> frozenset[Term]:
 
 def _asked_for_plain_data(test: Term) -> Term | None:
     """The `x` of a test that holds only if `x` is a list, a number or an array."""
-    if not isinstance(test, Call) or api(test) != "isinstance" or len(test.positional) != 2:
-        return None
-    asked, kinds = test.positional
+    return test.positional[0] if isinstance(test, Call) and _asks_for(test, _PLAIN_DATA) else None
+
+
+def _asks_for(test: Call, classes: frozenset[str]) -> bool:
+    if api(test) != "isinstance" or len(test.positional) != 2:
+        return False
+    kinds = test.positional[1]
     listed = kinds.items if isinstance(kinds, Collection) else (kinds,)
-    return asked if all(qualified(kind) in _PLAIN_DATA for kind in listed) else None
+    return all(qualified(kind) in classes for kind in listed)
 
 
 def asked_for_a_tensor(test: Term) -> Term | None:
@@ -222,3 +228,15 @@ def asked_for_a_tensor(test: Term) -> Term | None:
     kinds = {qualified(part) for part in written_parts(test.positional[-1])}
     is_of_class = api(test) == "isinstance" and kinds & tensors.CLASSES_OF_EVERY_TENSOR
     return test.positional[0] if is_of_class or api(test) == "torch.is_tensor" else None
+
+
+def asked_to_be_arrays(test: Term, holds: bool) -> Iterator[Term]:
+    """What that outcome of a test shows to be an array or an image, or at least no tensor."""
+    if isinstance(test, Operation) and test.operator == "not":
+        yield from asked_to_be_arrays(test.operands[0], not holds)
+    elif isinstance(test, Operation) and test.operator == ("and" if holds else "or"):
+        yield from (asked for side in test.operands for asked in asked_to_be_arrays(side, holds))
+    elif isinstance(test, Call) and not holds:
+        yield from filter(None, [asked_for_a_tensor(test)])
+    elif isinstance(test, Call) and _asks_for(test, _ARRAYS):
+        yield test.positional[0]

@@ -13,6 +13,7 @@ from devlint.devices.conditions import compatible
 from devlint.devices.devices import Device, Where
 from devlint.devices.effects import is_triton_launch
 from devlint.devices.flow import is_tensor, values
+from devlint.devices.inputs import asked_to_be_arrays
 from devlint.devices.layers import builds_weights
 from devlint.devices.operations import Operands, cpu_inputs, numpy_inputs, operands_of
 from devlint.devices.value import Kind, Value, Values, contents
@@ -97,10 +98,12 @@ class Encounter:
         # The items of a list may come from different rounds of a loop.
         is_collected = self.side.term.point.loops > self.meeting.term.point.loops
         guards = tuple(filter(_holds_in_every_round, self.guards)) if is_collected else self.guards
+        arrays = _inputs_shown_to_be_arrays(guards) if self.meeting.need is Need.NUMPY else ()
         return [
             value
             for value in self.other.values
             if value.has_device and compatible(value.device.guards, guards)
+            if _named_input(value) not in arrays
         ]
 
     @property
@@ -124,6 +127,20 @@ class Encounter:
         if self.side.takes_scalar is None:
             return meeting.strict
         return not self.side.takes_scalar
+
+
+def _inputs_shown_to_be_arrays(guards: Guards) -> set[object]:
+    """A test of `images[0]` speaks for the whole list."""
+    asked = (term for test, holds, _ in guards for term in asked_to_be_arrays(test, holds))
+    wholes = (
+        term.base if isinstance(term, Item) and not last_name(term) else term for term in asked
+    )
+    held = (value for term in wholes for value in contents(values(term)))
+    return {_named_input(value) for value in held if value.device.where is Where.SAME_AS}
+
+
+def _named_input(value: Value) -> object:
+    return value.device.source, *(key for key in value.device.path if isinstance(key, str))
 
 
 def _holds_in_every_round(guard: Guard) -> bool:

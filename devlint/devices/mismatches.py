@@ -275,7 +275,7 @@ def _is_moved_on_another_path(found: Encounter) -> bool:
 def _goes_along(other: Value, found: Encounter) -> bool:
     """Whether the other side is on a GPU only where a test shows that this one is there too."""
     device = other.device
-    if proves(device.guards, Proof.CPU):
+    if proves(device.guards, Proof.CPU) or _have_the_same_devices(other, found):
         return True
     if found.meeting.need is not Need.ONE_DEVICE:
         back = (v.device for v in found.other.values if v.device.where is Where.CPU)
@@ -298,6 +298,12 @@ def _goes_along(other: Value, found: Encounter) -> bool:
         else []
     )
     return any(value.is_on_host for subject in held for value in values(subject))
+
+
+def _have_the_same_devices(other: Value, found: Encounter) -> bool:
+    """As `self.steps` and `step.to(self.steps.device)` do: each may be here or there, together."""
+    mine = {value.device.key for value in found.side.values}
+    return other.device.key in mine and any(value.is_on_host for value in found.others)
 
 
 def _holder(subject: Term) -> Term:

@@ -192,9 +192,9 @@ def _at_call(call: Call, arguments: Arguments, needs: Iterable[Encounter]) -> It
     for need in needs:
         if not arguments.allow(need.guards):
             continue
-        others = arguments.put_into(need.other.values)
-        other = replace(need.other, values=tuple(contents(others)))
         is_numpy = need.meeting.need is not Need.ONE_DEVICE
+        others = arguments.put_into(need.others if is_numpy else need.other.values)
+        other = replace(need.other, values=tuple(contents(others)))
         side = replace(need.side, values=arguments.put_into(need.side.values))
         for value in [need.value] if is_numpy else arguments.put_into([need.value]):
             calls = (call, *need.calls)

@@ -172,6 +172,36 @@ PAIRS = {
         "frame.iloc[:, -1]",
         "torch.max(frame.cuda(), 1)",
     ),
+    "the first of a list is shown to be an image": (
+        "GPU504",
+        """
+        import PIL.Image
+        def _convert(images):
+            return np.array(images)
+        def _prepare(images):
+            if isinstance(images[0], CHANGE):
+                return _convert(images)
+        def run(rows: torch.Tensor, device):
+            return _prepare(rows.to(device))
+        """,
+        "PIL.Image.Image",
+        "torch.Tensor",
+    ),
+    "one side follows the other, wherever that is": (
+        "GPU501",
+        """
+        class Schedule:
+            def __init__(self):
+                self.steps = torch.arange(9)
+            def prepare(self, device):
+                self.steps = torch.arange(9, device=device)
+                self.first = torch.ones(9, device=device)
+            def find(self, step):
+                return self.steps == CHANGE
+        """,
+        "torch.ones(9).to(self.steps.device)",
+        "torch.ones(9).cuda()",
+    ),
     "tensors have been moved by then": (
         "GPU504",
         """

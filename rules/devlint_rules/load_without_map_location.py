@@ -206,7 +206,7 @@ and loaded tensors clash with those on the chosen device.
 
 It is an error for a checkpoint in per-rank code or in code that chooses a device, and in a loader
 that ignores its own `map_location` or `device`. Otherwise it is a warning, since nothing shows
-where the file was saved.
+where the file was saved; so it is for a checkpoint that the same source file saves.
 
 A load is not reported in a dataset, in a `try`, behind a test of the device, or for a file that the
 same function has just written or that is named after the rank.

@@ -228,12 +228,14 @@ Moving tensors to a GPU does not make it current, and neither does `init_process
 pinned memory, Triton kernels and some back ends use the current GPU, which stays GPU 0 on every
 rank. The job then fills GPU 0, fails or hangs.
 
-A per-rank worker that does not pin on some path gets one finding: an error if it does something
-that uses the current GPU, and a warning otherwise. A file whose work is all on one literal GPU
-other than 0 gets a warning.
+A per-rank worker that makes no GPU current on some path gets one finding. It is an error in an
+entry point, or where something in sight uses the current GPU. A helper that only joins the group
+may leave `set_device` to its caller, and gets a warning. So does a file whose work is all on one
+literal GPU other than 0.
 
-A pin in a helper, a caller or a known framework counts, and so does a mask. Name other helpers in
-the `pin-functions` setting. Groups on the CPU and groups of one rank are not reported.
+A `set_device` in a helper, in a caller in the same file or in a known framework counts, and so does
+a mask. Name other helpers in the `pin-functions` setting. Groups on the CPU and groups of one rank
+are not reported.
 """,
     fix="""\
 Inserts `torch.cuda.set_device`. That changes the whole process, so it is safe only in an entry

@@ -153,8 +153,9 @@ on a GPU raises "Expected all tensors to be on the same device".
 
 This is reported when a tensor made with no device meets one that may be on a GPU, here or in a
 function that it is given to. It is an error in a layer's work and in code that takes, chooses or
-follows a device. It is a warning where the line is wrong only if a plain input is on a GPU. A
-tensor that goes to a collective is reported too, as an error if the group certainly uses NCCL.
+follows a device. It is a warning where the line is wrong only if a plain input is on a GPU, and
+for a new CPU tensor that is returned where another path returns on the input's device. A tensor
+that goes to a collective is reported too, as an error if the group certainly uses NCCL.
 
 What torch allows is not reported: CPU tensors without dimensions in arithmetic, CPU indices,
 a number written at GPU indices, slice assignment and `copy_`. Nor are datasets and collate

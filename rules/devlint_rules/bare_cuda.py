@@ -33,7 +33,7 @@ def check(module: Module) -> Iterator[Draft]:
             message += "" if is_run_by_its_file(target.site.run) else _UNLESS
             if on_cpu := on_the_cpu(target):
                 message += f"; and {on_cpu.scenario} it still needs a GPU"
-            note = (clash.evidence, "this shows the device, and nothing makes it current")
+            note = (clash.evidence, "the device comes from here, and nothing makes it current")
             fix = partial(fixes.use_chosen_device, target, clash.met, clash.chosen)
             yield error(target.site, message, note, fix=fix)
     for found, other in in_imported_code(module, Where.CURRENT):

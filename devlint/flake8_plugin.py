@@ -55,8 +55,9 @@ class Plugin:
 
 @cache
 def _shared_by_run() -> tuple[Configuration, Checker]:
+    from devlint.driver.cache import chosen_cache
     from devlint.driver.checker import Checker
     from devlint.driver.configuration import Configuration
 
     # flake8 applies `noqa` itself, so that its `--disable-noqa` works.
-    return Configuration(), Checker(obey_noqa=False)
+    return Configuration(), Checker(chosen_cache(), obey_noqa=False)

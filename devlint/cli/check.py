@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ from devlint.cli.arguments import Options, parse
 from devlint.cli.batch import check_all
 from devlint.cli.progress import Progress
 from devlint.cli.terminal import complain, emit, is_terminal, wants_colour, warn
-from devlint.driver.cache import Cache
+from devlint.driver.cache import chosen_cache
 from devlint.driver.checker import Checked, Checker
 from devlint.driver.configuration import Configuration, load_settings
 from devlint.driver.discovery import Discovery, absolute
@@ -24,7 +23,6 @@ from devlint.output import render
 from devlint.output.entries import entries_of, in_cell, shown_path
 from devlint.output.style import Style
 from devlint.output.summary import diff_summary, skipped_notebooks, summary
-from devlint.project.files import project_root
 from devlint.settings import Settings, UsageError
 from devlint.source.document import document_from
 from devlint.source.patterns import compile_patterns
@@ -42,7 +40,7 @@ def check(argv: Sequence[str]) -> int:
         return _check_stdin(options, discovery)
 
     targets = discovery.targets(options.paths or ["."])
-    cache = _cache(options)
+    cache = None if options.no_cache else chosen_cache(options.cache_dir)
     if options.write_baseline:
         from devlint.cli.accept import write_baselines
 
@@ -66,14 +64,6 @@ def _fixed_settings(options: Options) -> Settings | None:
     if options.config is not None:
         return load_settings(absolute(options.config))
     return Settings() if options.isolated else None
-
-
-def _cache(options: Options) -> Cache | None:
-    if options.no_cache or os.environ.get("DEVLINT_NO_CACHE"):
-        return None
-    if chosen := options.cache_dir or os.environ.get("DEVLINT_CACHE_DIR"):
-        return Cache(absolute(chosen))
-    return Cache(project_root(Path.cwd() / "any.py") / ".devlint_cache")
 
 
 def _check_stdin(options: Options, discovery: Discovery) -> int:

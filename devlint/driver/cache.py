@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from devlint import __version__
+from devlint.driver.discovery import absolute
 from devlint.findings import Edit, Finding, Fix, Related
+from devlint.project.files import project_root
 from devlint.project.footprints import Footprint
 from devlint.settings import Settings
 from devlint.source.document import Document
-from devlint.source.text import Source
 
 _MARKERS = {
     ".gitignore": "*\n",
@@ -87,18 +88,22 @@ class Cache:
             ((self._folder if is_ours else version_folder) / name).write_text(content, "ascii")
 
 
+def chosen_cache(folder: str | None = None) -> Cache | None:
+    """The one in `folder`, else where the environment says, else in the current project."""
+    if os.environ.get("DEVLINT_NO_CACHE"):
+        return None
+    if chosen := folder or os.environ.get("DEVLINT_CACHE_DIR"):
+        return Cache(absolute(chosen))
+    return Cache(project_root(Path.cwd() / "any.py") / ".devlint_cache")
+
+
 def _digest(*parts: str) -> hashlib._Hash:
     return hashlib.sha1("\0".join(parts).encode("utf-8", "surrogatepass"), usedforsecurity=False)
 
 
 def _inputs(document: Document, settings: Settings) -> bytes:
-    digest = _digest(repr(settings), "")
-    # A notebook counts by its code alone, so that running it again keeps its entry.
-    is_script = isinstance(document, Source)
-    digest.update(
-        document.data if is_script else "\0".join(document.programs).encode(errors="surrogatepass")
-    )
-    return digest.digest()
+    # A file counts by its code alone, so that running a notebook again keeps its entry.
+    return _digest(repr(settings), *document.programs).digest()
 
 
 def _seal(name: str, inputs: bytes, payload: bytes) -> bytes:

@@ -8,6 +8,7 @@ import pytest
 from devlint.flake8_plugin import Plugin
 
 from .programs import BUGGY, NO_DEVICE, SETUP_THAT_FORGETS, SETUP_THAT_PINS, WORKER
+from .scripted import analysed
 
 
 def flake8(*flags, stdin=None):
@@ -65,6 +66,32 @@ def test_an_internal_error_does_not_take_flake8_down(project):
     Plugin.parse_options(None)
     ((line, column, text, _),) = Plugin(None, ["RAISE\n"], "a.py").run()
     assert (line, column, text.split(":")[0]) == (1, 0, "GPU901 internal error in devlint")
+
+
+def run_plugin(name, text):
+    Plugin.parse_options(None)
+    return [message[:6] for _, _, message, _ in Plugin(None, [text], name).run()]
+
+
+def test_shares_the_cache_with_the_command_and_notices_an_edited_import(project):
+    project.write("a.py", 'needs("b.py")\r\n')
+    project.write("b.py", "")
+    project.run("a.py")
+    assert (run_plugin("a.py", 'needs("b.py")\n'), analysed) == ([], ["a.py"])
+    project.write("b.py", "TRIGGER\n")
+    assert run_plugin("a.py", 'needs("b.py")\n') == ["GPU102"]
+    assert (project.found("a.py"), analysed) == (["a.py:1 GPU102"], ["a.py", "a.py"])
+
+
+@pytest.mark.parametrize(
+    ("variable", "folders", "analyses"),
+    [("DEVLINT_NO_CACHE", [], 2), ("DEVLINT_CACHE_DIR", ["kept"], 1)],
+)
+def test_obeys_the_variables_of_the_cache(project, monkeypatch, variable, folders, analyses):
+    monkeypatch.setenv(variable, "kept")
+    assert run_plugin("a.py", "x.cuda()\n") == run_plugin("a.py", "x.cuda()\n") == ["GPU102"]
+    assert [tag.parent.name for tag in project.root.glob("*/CACHEDIR.TAG")] == folders
+    assert len(analysed) == analyses
 
 
 def test_an_embedded_flake8_sees_edits_between_checks(real):

@@ -70,3 +70,14 @@ def test_only_the_proofs_hand_out_a_safe_form():
     }
     assert named == {(True, form.name.lower(), form.name) for form in SafeForm}
     assert "SafeForm" not in rulekit.__all__
+
+
+def test_the_analysis_keeps_results_only_where_the_cache_learns_what_they_read():
+    folders = ("devlint/devices", "devlint/fixes", "devlint/project", "rules")
+    keeping = [
+        path.name
+        for folder in folders
+        for path in (ROOT / folder).rglob("*.py")
+        if re.search(r"@(functools\.)?cached_property", path.read_text("utf-8"))
+    ]
+    assert keeping == [], "use @property over @remembered"

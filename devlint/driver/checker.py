@@ -82,8 +82,8 @@ class Checker:
 
     def afresh(self) -> Checker:
         """A checker that looks at the disk again, and keeps what it knows of unchanged files."""
-        fresh = Checker(self._cache, obey_noqa=self._obey_noqa)
-        fresh._analysers = self._analysers
+        fresh = copy.copy(self._on_disk or self)
+        fresh._baselines, fresh._roots, fresh._files = {}, {}, {}
         return fresh
 
     def check(self, target: Target, document: Document | None = None) -> Checked:

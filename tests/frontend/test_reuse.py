@@ -131,6 +131,15 @@ def test_an_importer_is_checked_again_only_for_what_it_used(warm, analysed, old,
     assert cached == warm.json("--no-cache")
 
 
+def test_a_function_that_was_passed_over_counts_once_it_says_something_that_matters(warm):
+    warm.write("model.py", MODEL.replace("mask(3)", "torch.ones(3)"))
+    warm.write("helpers.py", HELPERS + "NAME = 'set_default_'\n")
+    assert warm.found() == ["model.py:6 GPU501"]
+    setting = HELPERS.replace("return n * 2", "torch.set_default_device(n)")
+    warm.write("helpers.py", setting + "NAME = 'set_default_'\n")
+    assert warm.found() == []
+
+
 def test_a_note_follows_its_line_through_several_edits(warm, analysed):
     for lines in (1, 3):
         warm.write("helpers.py", HELPERS.replace("(n):\n", "(n):\n" + "    # Why.\n" * lines))
@@ -165,6 +174,30 @@ def test_neither_the_order_of_files_nor_a_lack_of_room_changes_a_finding(real, m
         monkeypatch.setattr("devlint.project.project._ROOM", room)
         checker, names = Checker(), project.chance.sample(list(alone), len(alone))
         assert {name: check(checker, name) for name in names} == alone
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_file_reads_the_same_whether_or_not_others_worked_things_out_for_it(real, seed):
+    lay_out(real, Shifting(seed).texts())
+    targets, shared = Discovery(Configuration()).targets([real.root]), Checker()
+    for target in targets * 2:
+        assert shared.check(target).footprint == Checker().check(target).footprint
+
+
+def test_a_cycle_through_three_files_gives_the_same_wherever_it_was_entered_before(real):
+    for own, other in ("ab", "bc", "ca"):
+        last = "torch.ones(3, 3)" if own == "a" else "None"
+        real.write(
+            f"{own}.py",
+            f"import torch\nfrom {other} import make_{other}\n"
+            f"def make_{own}(n):\n"
+            f"    return make_{other}(n - 1) if n else {last}\n"
+            f"def use(x: torch.Tensor, device):\n"
+            f"    return x.to(device) + make_{own}(len(x))\n",
+        )
+    alone = [found for name in "abc" for found in lint_paths([f"{name}.py"])]
+    assert len(alone) > 1
+    assert lint_paths([real.root]) == alone
 
 
 @pytest.mark.parametrize(

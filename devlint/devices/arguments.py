@@ -144,16 +144,23 @@ class Arguments:
             return
         found = self._values(given, self._hops)
         if param in self._built_with:
-            found = tuple(v if _is_usable(v.device, self.at) else v.on(unknown) for v in found)
+            found = tuple(
+                v
+                if _is_usable(v.device, self.at) and not _goes_with_its_owner(v)
+                else v.on(unknown)
+                for v in found
+            )
         for key in value.device.path:
             found = part(found, key, self.at)
         if value.is_input:
-            is_refused = is_tested_as_no_tensor(param, value.device.guards)
-            yield from (
-                each.as_tensor() if value.is_tensor else each
-                for each in found
-                if not (is_refused and each.is_tensor)
-            )
+            if is_tested_as_no_tensor(param, value.device.guards):
+                others = (each for each in found if not each.is_tensor)
+                yield from (
+                    replace(v.on(unknown), is_guess=True) if v.kind is Kind.MAYBE else v
+                    for v in others
+                )
+            else:
+                yield from (each.as_tensor() if value.is_tensor else each for each in found)
             return
         held = [each for each in contents(found) if each.has_device]
         for each in held:
@@ -196,6 +203,11 @@ def _a_tensor(given: Term, found: Term | None) -> Term | None:
 
 def _factory(value: Value) -> Call | None:
     return value.made_by if value.is_tensor else None
+
+
+def _goes_with_its_owner(given: Value) -> bool:
+    """A parameter that a constructor keeps is registered, and moves when the module does."""
+    return given.kind is Kind.PARAMETER and given.is_on_host
 
 
 def _is_usable(given: Device, at: Term) -> bool:

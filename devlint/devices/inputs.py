@@ -34,7 +34,7 @@ from devlint.torch_api.frameworks import DATA_LOADERS
 from devlint.torch_api.words import SCALAR_WORDS, words
 
 _ARRAYS = word_set("numpy.ndarray numpy.typing.NDArray PIL.Image.Image")
-_PLAIN_DATA = _ARRAYS | word_set("list tuple dict int float str")
+_PLAIN_DATA = _ARRAYS | word_set("list tuple dict int float str torch.nn.utils.rnn.PackedSequence")
 _NUMBERS = word_set("int float bool str")
 _UNIONS = word_set("Optional Union")
 _ALSO_ON_ARRAYS = word_set("shape dtype device")

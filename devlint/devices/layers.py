@@ -137,9 +137,14 @@ def mentions_devices(defined: Class) -> bool:
         ((placement := placement_at(call)) is not None and placement.role is not Role.NAME)
         or (call.has_stars and call.method != "__init__" and not api(call))
         for run in method_runs(defined, r"cuda|device|\.to\(|\*\*")
-        if run.function and run.function.name != "forward"
         for call in run.calls
+        if (run.function and run.function.name != "forward") or _moves_a_submodule(call)
     )
+
+
+def _moves_a_submodule(call: Call) -> bool:
+    held = call.receiver
+    return call.discarded and is_a_move(call) and bool(is_self(held) or self_attribute(held))
 
 
 @remembered

@@ -253,6 +253,8 @@ def _is_reported_elsewhere(found: Encounter) -> bool:
     owner = owner_of(cause.run) if found.value.device.where is Where.DEFAULT else None
     if owner and is_module_class(owner) and builds_its_object(cause.run):
         return True  # A plain attribute of a module.
+    if mismatches_from(cause, cause.run.module):
+        return True
     if declared is None or is_internal(found.meeting.term.run.function):
         return False
     return declared.value.is_on_host and any(value.is_tensor for value in declared.others)

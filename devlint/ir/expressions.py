@@ -109,9 +109,10 @@ class Evaluator:
             for index, element in enumerate(target.elements):
                 counted = counted and not isinstance(element, cst.StarredElement)
                 key = Const(element, self.point, index) if counted else Term(element, self.point)
-                self.assign(
-                    element.value, Item(element.value, self.point, value, key, None, True), node
-                )
+                taken: Term = Item(element.value, self.point, value, key, None, True)
+                if isinstance(element, cst.StarredElement):
+                    taken = Collection(element, self.point, "list", (taken,), (), False)
+                self.assign(element.value, taken, node)
             return None
         place = self.evaluate(target)
         self.run.targets.add(place)

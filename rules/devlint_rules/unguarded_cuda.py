@@ -44,7 +44,11 @@ from devlint.rulekit import (
 def check(module: Module) -> Iterator[Draft]:
     for target in targets(module, Where.CURRENT):
         if target.moves_data and (clash := on_the_cpu(target)):
-            message = f"{target.spelling} still asks for a GPU {clash.scenario}"
+            message = (
+                f"{target.spelling} raises {NO_GPU}, where the rest of this code runs on the CPU"
+                if clash.scenario == NO_GPU
+                else f"{target.spelling} still asks for a GPU {clash.scenario}"
+            )
             fix = partial(fixes.use_chosen_device, target, clash.met, clash.chosen)
             yield error(target.site, message, (clash.evidence, "the CPU path is here"), fix=fix)
     for call in (call for run in module.bodies for call in run.calls):

@@ -42,6 +42,11 @@ class Trainer:
         torch.cuda.set_device(local_rank)
 
 
+def total(losses: torch.Tensor, device):
+    summed = torch.zeros(2)
+    return summed + losses.to(device)
+
+
 def set_up(local_rank):
     torch.cuda.set_device(local_rank)
 """
@@ -202,6 +207,75 @@ PAIRS = {
         "torch.ones(9).to(self.steps.device)",
         "torch.ones(9).cuda()",
     ),
+    "a starred target is a list": (
+        "GPU501",
+        """
+        def boxes(found: torch.Tensor, device):
+            for CHANGE, score in found.to(device):
+                yield torch.tensor(box) / torch.ones(4)
+        """,
+        "*box",
+        "box",
+    ),
+    "a submodule registers the parameter that it is given": (
+        "GPU50",
+        """
+        class Decoder(nn.Module):
+            def __init__(self, token: nn.Parameter | None = None):
+                super().__init__()
+                self.token = nn.Parameter(torch.zeros(2)) if token is None else token
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.decoder = Decoder(token=CHANGE(torch.zeros(2)))
+            def mask(self, rows, device):
+                return self.decoder.token + rows.to(device)
+        """,
+        "nn.Parameter",
+        "torch.exp",
+    ),
+    "a module moves its layers to its input": (
+        "GPU502",
+        """
+        class Score(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.inner = nn.Linear(2, 2)
+            def forward(self, rows):
+                CHANGE
+                return self.features(rows)
+            def features(self, rows):
+                return self.inner(rows)
+        print(Score()(torch.ones(2).cuda()))
+        """,
+        "self.inner.to(rows.device)",
+        "self.inner.eval()",
+    ),
+    "a helper returns as it is only what is no tensor": (
+        "GPU504",
+        """
+        def plain(value):
+            if isinstance(value, CHANGE):
+                value = value.detach().cpu().numpy()
+            elif isinstance(value, dict):
+                for key, inner in value.items():
+                    value[key] = plain(inner)
+            elif isinstance(value, Batch):
+                value.to_numpy()
+            return value
+        class Critic(nn.Module):
+            def __init__(self, inner: nn.Module):
+                super().__init__()
+                self.inner = inner
+            def rate(self, batches):
+                found = []
+                for rows in batches:
+                    found.append(plain(self.inner(rows)))
+                return np.concatenate(found)
+        """,
+        "torch.Tensor",
+        "nn.Parameter",
+    ),
     "tensors have been moved by then": (
         "GPU504",
         """
@@ -280,3 +354,13 @@ def test_a_literal_contradicts_only_a_rank_on_its_own_path(tmp_path, test, sever
         "    torch.cuda.set_device(place)\n"
     )
     assert [(each.code, each.severity) for each in lint_paths([tmp_path])] == [("GPU101", severity)]
+
+
+def test_a_caller_does_not_repeat_the_finding_of_its_callee(tmp_path):
+    text = """
+    from helpers import total
+    def run(rows, device):
+        return total(rows.to(device), device)
+    """
+    assert codes(tmp_path, text) == []
+    assert "GPU501" in [each.code for each in lint_paths([tmp_path / "helpers.py"])]

@@ -20,6 +20,7 @@ from devlint.ir.terms import (
     Item,
     Operation,
     Param,
+    Run,
     Term,
     remembered,
 )
@@ -292,21 +293,20 @@ def _literal(leaf: Const) -> Device:
     return Device(Where.INDEX, leaf, index=int(found[2]), is_gpu=True)
 
 
+@remembered
+def _last_override(run: Run) -> int:
+    return max((call.order for call in run.calls if _sets_globals(call)), default=-1)
+
+
+def _sets_globals(call: Call) -> bool:
+    is_on_globals = isinstance(call.receiver, Call) and api(call.receiver) == "globals"
+    return api(call) == "exec" or (is_on_globals and call.method == "update")
+
+
 def _overridable(leaf: Const) -> Device | None:
     """A global that a later `exec` or `globals().update` may replace is only a default."""
     run = leaf.run
-    if run.function or not any(
-        call.order > leaf.order
-        and (
-            api(call) == "exec"
-            or (
-                isinstance(call.receiver, Call)
-                and api(call.receiver) == "globals"
-                and call.method == "update"
-            )
-        )
-        for call in run.calls
-    ):
+    if run.function or _last_override(run) < leaf.order:
         return None
     store = next((store for store in run.stores if store.value is leaf), None)
     if store is None:

@@ -17,7 +17,7 @@ from devlint.devices.options import (
 )
 from devlint.devices.placements import PLACES_DATA, Placement, Role, placements_at
 from devlint.devices.targets import all_placements, is_staged_for_collective
-from devlint.ir.definitions import Class
+from devlint.ir.definitions import Class, Module
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -31,6 +31,7 @@ from devlint.ir.terms import (
     Store,
     Term,
     path_of,
+    remembered,
     written_parts,
 )
 from devlint.ir.uses import call_of, dependants, stored_in, users
@@ -104,19 +105,20 @@ class Selection:
 
     def means_something_else(self, option: Option) -> bool:
         """Whether the file uses the option only to say where some tensors are kept."""
-        guarded = [
-            call
-            for call in self.test.run.module.calls(option.name)
-            if call.method in ("cpu", "cuda", "to")
-            and any(
-                last_name(part) == option.name
-                for g in call.guards
-                for part in written_parts(g.test)
-            )
-        ]
-        return any(call.method == "cpu" for call in guarded) and not any(
-            call.discarded for call in guarded
-        )
+        return _only_parks(self.test.run.module, option.name)
+
+
+@remembered
+def _only_parks(module: Module, name: str) -> bool:
+    guarded = [
+        call
+        for call in module.calls(name)
+        if call.method in ("cpu", "cuda", "to")
+        and any(last_name(part) == name for g in call.guards for part in written_parts(g.test))
+    ]
+    return any(call.method == "cpu" for call in guarded) and not any(
+        call.discarded for call in guarded
+    )
 
 
 def _is_from_hardware(value: Term) -> bool:
@@ -204,12 +206,21 @@ def _consumers(site: Term) -> Iterator[Placement]:
         if not is_staged_for_collective(site):
             yield next(iter(placements_at(site)), Placement(site, Role.MOVE, None))
         return
-    for placement in all_placements(site.run.module):
-        is_fed = any(device.source.node is site.node for device in placement.devices)
-        is_typed = placement.spec is None and site in leaves(placement.call.function)
-        places = placement.role in PLACES_DATA | {Role.HAND_ON}
-        if (is_fed or is_typed) and places and not is_staged_for_collective(placement.call):
-            yield placement
+    known = _placements_by_source(site.run.module)
+    fed = dict.fromkeys((*known.get(site.node, ()), *known.get(site, ())))
+    yield from (placement for placement in fed if not is_staged_for_collective(placement.call))
+
+
+@remembered
+def _placements_by_source(module: Module) -> dict[object, list[Placement]]:
+    """By the node that names their device, or by the tensor type that they call."""
+    found: dict[object, list[Placement]] = {}
+    for placement in all_placements(module):
+        if placement.role in PLACES_DATA or placement.role is Role.HAND_ON:
+            types = leaves(placement.call.function) if placement.spec is None else []
+            for source in (*(device.source.node for device in placement.devices), *types):
+                found.setdefault(source, []).append(placement)
+    return found
 
 
 def _heeds_the_user(used: list[Placement]) -> bool:
@@ -270,10 +281,15 @@ def _tries_both(sites: list[Term]) -> bool:
     )
 
 
+@remembered
+def _options_in_tables(run: Run) -> list[Option]:
+    return list(table_options(run))
+
+
 def visible_options(run: Run) -> Iterator[tuple[Term | None, Option]]:
     """The device options within reach of a body, each with a place where the body can read it."""
     yield from option_reads(run)
-    yield from ((None, option) for option in table_options(run))
+    yield from ((None, option) for option in _options_in_tables(run))
     for param in run.params.values():
         defined = definition_of(param.annotation) if isinstance(param, Param) else None
         if isinstance(defined, Class):

@@ -17,8 +17,10 @@ from devlint.ir.terms import (
     Imported,
     Name,
     Operation,
+    Run,
     Store,
     Term,
+    remembered,
     written_parts,
 )
 from devlint.project.names import outer_value, qualified
@@ -107,7 +109,16 @@ def replace_method_call(call: Call, text: str) -> Edit:
 
 
 def _f_strings_around(at: Term) -> Iterator[Term]:
-    return (t for t in at.run.terms[at.order :] if isinstance(t, Format) and at in written_parts(t))
+    return iter(_f_strings_by_part(at.run).get(at, ()))
+
+
+@remembered
+def _f_strings_by_part(run: Run) -> dict[Term, list[Term]]:
+    found: dict[Term, list[Term]] = {}
+    for text in (term for term in run.terms if isinstance(term, Format)):
+        for part in written_parts(text):
+            found.setdefault(part, []).append(text)
+    return found
 
 
 def is_in_an_f_string(at: Term) -> bool:

@@ -21,7 +21,18 @@ from devlint.fixes.scope import (
     is_bound,
     means_the_same,
 )
-from devlint.ir.terms import Attribute, Call, Const, Element, Imported, Item, Term, path_of
+from devlint.ir.terms import (
+    Attribute,
+    Call,
+    Const,
+    Element,
+    Imported,
+    Item,
+    Run,
+    Term,
+    path_of,
+    remembered,
+)
 from devlint.ir.uses import dependants
 from devlint.project.classes import (
     attribute_stores,
@@ -39,9 +50,11 @@ _FIXED = (Where.INDEX, Where.CURRENT, Where.CPU)
 def devices_in_scope(at: Term) -> Iterator[tuple[DeviceText, None]]:
     """Nearest first. None of them is certain."""
     later = set(dependants(at, 8))
-    for text in dict.fromkeys(
-        chain(_variables(at), _kept_by_its_class(at), _holders(at), _inputs(at))
-    ):
+    seen = set()
+    for text in chain(_variables(at), _kept_by_its_class(at), _holders(at), _inputs(at)):
+        if text in seen:
+            continue
+        seen.add(text)
         written = read_beside(at, text)
         named = devices(written)
         is_a_literal = len(named) == 1 and named[0].where in _FIXED
@@ -102,15 +115,15 @@ def _holders(at: Term) -> Iterator[str]:
             path.rpartition(".")[2] == "accelerator" and not isinstance(value, Const | Imported)
         ):
             yield f"{path}.device"
-    for term in at.run.terms[: at.order]:
-        if (
-            isinstance(term, Attribute)
-            and term.name == "device"
-            and path_of(term)
-            and not qualified(term)
-            and means_the_same(term, at)
-        ):
+    for term in _devices_read(at.run):
+        if term.order < at.order and means_the_same(term, at):
             yield source(term)
+
+
+@remembered
+def _devices_read(run: Run) -> list[Term]:
+    reads = (term for term in run.terms if isinstance(term, Attribute) and term.name == "device")
+    return [term for term in reads if path_of(term) and not qualified(term)]
 
 
 def _inputs(at: Term) -> Iterator[str]:

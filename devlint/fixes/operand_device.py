@@ -13,7 +13,18 @@ from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import source, visible_value
 from devlint.fixes.scope import held_beside, is_bound, means_the_same
 from devlint.ir.definitions import Class
-from devlint.ir.terms import Attribute, Guard, Name, Param, Term, path_of, written_parts
+from devlint.ir.terms import (
+    Attribute,
+    Call,
+    Guard,
+    Name,
+    Param,
+    Run,
+    Term,
+    path_of,
+    remembered,
+    written_parts,
+)
 from devlint.project.callers import is_set_from_outside
 from devlint.project.classes import (
     is_constructor,
@@ -119,15 +130,23 @@ def _layer_inputs(wanted: list[Value], at: Term) -> Iterator[tuple[Side, bool]]:
 
     With each comes whether the layer takes only tensors; a recurrent one also takes sequences.
     """
-    for call in at.run.calls:
-        meeting = None if beyond(call.guards, at.guards) else meeting_at(call)
+    for call, layer, first in _given_an_input(at.run):
+        if not beyond(call.guards, at.guards) and _same_places(layer.values, wanted):
+            builders = {value.made_by and api(value.made_by) for value in layer.values}
+            yield first, builders <= tensors.WEIGHTED_LAYERS - tensors.RECURRENT_LAYERS
+
+
+@remembered
+def _given_an_input(run: Run) -> list[tuple[Call, Side, Side]]:
+    found = []
+    for call in run.calls:
+        meeting = meeting_at(call)
         if meeting is None or len(meeting.sides) < 2 or meeting.sides[0].term is not call.function:
             continue
         layer, first = meeting.sides[:2]
-        is_input = all(value.device.where is Where.SAME_AS for value in first.values)
-        if is_input and _same_places(layer.values, wanted):
-            builders = {value.made_by and api(value.made_by) for value in layer.values}
-            yield first, builders <= tensors.WEIGHTED_LAYERS - tensors.RECURRENT_LAYERS
+        if all(value.device.where is Where.SAME_AS for value in first.values):
+            found.append((call, layer, first))
+    return found
 
 
 def _from_weights(found: Encounter, at: Term) -> DeviceText | None:

@@ -15,7 +15,7 @@ from devlint.fixes.forms import make_fix
 from devlint.fixes.proof.sight import in_sight
 from devlint.fixes.sources import option_beside
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Call, Guard, Name, Operation, Term, written_parts
+from devlint.ir.terms import Call, Guard, Name, Operation, Term, remembered, written_parts
 from devlint.ir.uses import stored_in, users
 from devlint.project.resolve import constant, only
 from devlint.torch_api.words import Meaning
@@ -31,13 +31,7 @@ _CONDITIONS = {
 def obey_option(selection: Selection, option: Option) -> Fix | None:
     """One fix for all the tests of the file that ignore the option, or their values would part."""
     module = selection.test.run.module
-    others = (each for run in module.bodies for each in hardware_selections(run))
-    ways = {
-        each: way
-        for each in others
-        if (found := next(ignored_options(each), None)) and found[1].name == option.name
-        if (way := _obey(each, *found))
-    }
+    ways = _ways(module, option.name)
     if selection not in ways or _is_also_asked_in_an_import(module):
         return None
     # Another command may lack the flag.
@@ -64,6 +58,17 @@ class _Obedience(NamedTuple):
     title: str
     edits: tuple[Edit, ...]
     obeys_every_value: bool = True
+
+
+@remembered
+def _ways(module: Module, name: str) -> dict[Selection, _Obedience]:
+    return {
+        each: way
+        for run in module.bodies
+        for each in hardware_selections(run)
+        if (found := next(ignored_options(each), None)) and found[1].name == name
+        if (way := _obey(each, *found))
+    }
 
 
 def _obey(selection: Selection, read: Term | None, option: Option) -> _Obedience | None:

@@ -41,6 +41,7 @@ from devlint.ir.terms import (
     Call,
     Collection,
     Const,
+    Run,
     Term,
     path_of,
     remembered,
@@ -178,15 +179,19 @@ def _is_parked_later(placement: Placement) -> bool:
 
 def _is_asserted_on(placed: Call) -> bool:
     """Whether a check looks at the value's device, which is then the point of the code."""
-    later = set(dependants(placed))
-    asked = [guard.test for guard in placed.run.raising]
-    asked += [call for call in placed.run.calls if last_name(call.function).startswith("assert")]
-    return any(
-        part in later and last_name(part) in ("is_cuda", "device", "get_device")
+    return not _checked_devices(placed.run).isdisjoint(dependants(placed))
+
+
+@remembered
+def _checked_devices(run: Run) -> set[Term]:
+    asked = [guard.test for guard in run.raising]
+    asked += [call for call in run.calls if last_name(call.function).startswith("assert")]
+    return {
+        part
         for check in asked
         for part in written_parts(check)
-        if isinstance(part, Attribute)
-    )
+        if isinstance(part, Attribute) and part.name in ("is_cuda", "device", "get_device")
+    }
 
 
 def _fix_alone(target: Target, met: list[Encounter], chosen: list[Choice]) -> Fix | None:

@@ -26,7 +26,14 @@ _PURE = frozenset({"torch.device", "int", "str", "next", "os.environ.get", "os.g
 
 
 def is_bound(value: Term | None) -> bool:
-    return value is not None and not any(isinstance(side, Unbound) for side in branches(value))
+    if not isinstance(value, Either):
+        return value is not None and not isinstance(value, Unbound)
+    return _is_bound_on_each_side(value)
+
+
+@remembered
+def _is_bound_on_each_side(value: Either) -> bool:
+    return not any(isinstance(side, Unbound) for side in branches(value))
 
 
 def unchanged(value: Term | None) -> Term | None:

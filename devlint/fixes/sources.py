@@ -36,6 +36,7 @@ from devlint.ir.terms import (
     Store,
     Term,
     path_of,
+    remembered,
     written_parts,
 )
 from devlint.ir.uses import dependants
@@ -177,6 +178,7 @@ def _saved_copy(spec: Term, at: Term) -> Term | None:
     return None
 
 
+@remembered
 def _holders(spec: Term) -> list[Store]:
     return [
         store
@@ -201,30 +203,31 @@ def _from_flag(choice: Choice, at: Term) -> DeviceText | None:
     return DeviceText(text, not option.optional, is_index, may_be_cpu=not is_index)
 
 
+@remembered
+def _is_parsed(value: Term, budget: int) -> bool:
+    found = leaves(value)
+    return bool(found) and all(
+        (isinstance(leaf, Call) and leaf.method == "parse_args")
+        or (
+            isinstance(leaf, Param)
+            and budget
+            and (given := arguments_for(leaf))
+            and all(_is_parsed(g, budget - 1) for g in given)
+        )
+        for leaf in found
+    )
+
+
 def option_text(name: str, at: Term) -> str | None:
     """`args.name`, if a variable beside `at` certainly holds the parsed command line."""
-
-    def is_parsed(value: Term, budget: int) -> bool:
-        found = leaves(value)
-        return bool(found) and all(
-            (isinstance(leaf, Call) and leaf.method == "parse_args")
-            or (
-                isinstance(leaf, Param)
-                and budget
-                and (given := arguments_for(leaf))
-                and all(is_parsed(g, budget - 1) for g in given)
-            )
-            for leaf in found
-        )
-
     outer = at.run.module.run.final if at.run.function else {}
     for variable in (*(path for path, _ in at.point.variables()), *outer):
         value = held_beside(at, variable) if "." not in variable else None
         if (
             value is None
             or isinstance(value, Imported)
+            or not _is_parsed(value, 2)
             or not is_bound(value)
-            or not is_parsed(value, 2)
         ):
             continue
         if value.run is at.run or bound_before_any_call(value, at):

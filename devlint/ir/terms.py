@@ -63,20 +63,23 @@ class Point:
         return len(self.loop_heads)
 
     def lookup(self, path: str) -> Term | None:
-        binding = self.bindings
+        binding, listed = self.bindings, self.run.listed
+        if binding is listed[0]:
+            return listed[1].get(path)
         while binding is not None and binding.path != path:
             binding = binding.earlier
         return binding.value if binding else None
 
     def variables(self) -> Iterator[tuple[str, Term]]:
         """What is bound here, most recent first."""
-        seen = set()
         binding = self.bindings
-        while binding is not None:
-            if binding.path not in seen:
-                seen.add(binding.path)
-                yield binding.path, binding.value
-            binding = binding.earlier
+        if binding is not self.run.listed[0]:
+            found: dict[str, Term] = {}
+            while binding is not None:
+                found.setdefault(binding.path, binding.value)
+                binding = binding.earlier
+            self.run.listed = self.bindings, found
+        return iter(self.run.listed[1].items())
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -351,6 +354,8 @@ class Run:
     """The outcomes of tests that lead straight to an exception or an exit."""
     globals: set[str] = field(default_factory=set)
     nested: list[Function] = field(default_factory=list)
+    listed: tuple[Binding | None, dict[str, Term]] = (None, {})
+    """The variables of the point that listed them last, which is then asked for each of them."""
     memo: dict[Any, Any] = field(default_factory=dict)
 
     @property

@@ -44,11 +44,10 @@ def check(module: Module) -> Iterator[Draft]:
 def _is_not_torchs(conversion: Call, guards: Guards) -> bool:
     """Other libraries' `numpy()` copies by itself. A wrapper's leaves that to its `cpu()`."""
     run, owner = conversion.run, owner_of(conversion.run)
-    named: set[object] = {api(call).partition(".")[0] for call in run.calls}
+    uses_torch = any(api(call).partition(".")[0] == "torch" for call in run.calls)
+    named = () if uses_torch else (api(call).partition(".")[0] for call in run.calls)
     asked = (constant(part) for guard in guards if guard.holds for part in guard.test.parts)
-    is_anothers = not OTHER_TENSOR_LIBRARIES.isdisjoint(
-        (*asked, *(() if "torch" in named else named))
-    )
+    is_anothers = not OTHER_TENSOR_LIBRARIES.isdisjoint((*asked, *named))
     is_a_wrappers = (
         owner and run.function and run.function.name == "numpy" and method_of(owner, "cpu")
     )

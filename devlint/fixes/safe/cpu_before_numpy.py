@@ -44,8 +44,8 @@ def _may_share_writes(conversion: Call, tensor: Term) -> bool:
     arrays = _aliases(conversion)
     last_read = max(array.order for array in arrays)
     return any(map(_is_written_to, arrays)) or any(
-        conversion.order < read.order < last_read and _is_written_to(read)
-        for read in conversion.run.terms
+        _is_written_to(read)
+        for read in conversion.run.terms[conversion.order + 1 : last_read]
         if isinstance(read, Name) and identity(read) == identity(tensor)
     )
 

@@ -11,6 +11,8 @@ from typing import get_args
 
 from devlint.findings import Severity
 
+TARGETS = ("cpu", "mps")
+
 
 class UsageError(ValueError):
     """Bad settings, a bad baseline or a missing path. The message names the cause."""
@@ -54,9 +56,11 @@ class Settings:
     root: Path | None = None
     """The folder that path patterns are relative to; None for the working directory."""
     current_gpu_is_set: bool = False
+    targets: tuple[str, ...] = ()
+    """The hosts on which the program must run, besides those with CUDA."""
 
     def __post_init__(self) -> None:
-        for key in ("select", "ignore", "exclude", "device_options", "pin_functions"):
+        for key in ("select", "ignore", "exclude", "device_options", "pin_functions", "targets"):
             if not isinstance(getattr(self, key), tuple):
                 raise UsageError(f"{key} must be a tuple of strings")
         if self.min_severity not in get_args(Severity):
@@ -64,6 +68,12 @@ class Settings:
                 f"min-severity must be 'warning' or 'error', not {self.min_severity!r}"
                 + suggestion(str(self.min_severity), get_args(Severity))
             )
+        for target in self.targets:
+            if target not in TARGETS:
+                raise UsageError(
+                    f"targets: {target!r} is not 'cpu' or 'mps'"
+                    + (suggestion(str(target), TARGETS) or "; CUDA is always a target")
+                )
         for option in self.device_options:
             if not option.strip("- "):
                 raise UsageError(f"device-options: {option!r} is not the name of an option")

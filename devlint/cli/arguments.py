@@ -40,6 +40,7 @@ class Options:
     select: list[str] | None
     ignore: list[str]
     min_severity: Severity | None
+    target: list[str] | None
     config: str | None
     isolated: bool
     exclude: list[str]
@@ -64,6 +65,8 @@ class Options:
     def override(self, settings: Settings) -> Settings:
         if self.select is not None:
             settings = replace(settings, select=tuple(self.select), ignore=())
+        if self.target is not None:
+            settings = replace(settings, targets=tuple(self.target))
         if self.unsafe_fixes is not None:
             settings = replace(settings, unsafe_fixes=self.unsafe_fixes)
         if self.baseline is not None or self.no_baseline:
@@ -109,6 +112,8 @@ def _conflict(options: Options) -> str | None:
         return f"--statistics has no {options.output_format} form; use full, concise or json"
     if options.select == []:
         return "--select needs at least one rule"
+    if options.target == []:
+        return "--target needs 'cpu' or 'mps'"
     return None
 
 
@@ -152,6 +157,13 @@ def _parser() -> argparse.ArgumentParser:
     ):
         add(flag, type=_words, action="extend", default=default, metavar="RULES", help=help_text)
     add("--min-severity", choices=get_args(Severity), help="'error' hides warnings")
+    add(
+        "--target",
+        type=_words,
+        action="extend",
+        metavar="HOSTS",
+        help="the program must also run without CUDA: cpu, mps, or both, separated by a comma",
+    )
     add("--config", metavar="FILE", help="use this settings file for every file")
     add("--isolated", action="store_true", help="do not look for settings files")
 

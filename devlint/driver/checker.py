@@ -183,6 +183,7 @@ class Checker:
             device_options=target.settings.device_options,
             pin_functions=target.settings.pin_functions,
             current_gpu_is_set=target.settings.current_gpu_is_set,
+            targets=tuple(sorted(set(target.settings.targets))),
             device_source=target.settings.device_source,
             root=self.root(target),
         )

@@ -162,6 +162,7 @@ _READERS: dict[str, Callable[[str, object], object]] = {
     "device-options": _strings,
     "pin-functions": _strings,
     "current-gpu-is-set": _boolean,
+    "targets": _strings,
     "device-source": _device_source,
     "baseline": _string,
 }

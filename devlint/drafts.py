@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from devlint.findings import Fix, Severity
+from devlint.findings import Fix, Related, Severity
 from devlint.ir.terms import Term
 
-Note = tuple[Term, str]
+Note = tuple[Term, str] | Related
+"""A `Related` is a note in a file that is not Python."""
 
 
 @dataclass(frozen=True)

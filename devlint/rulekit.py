@@ -1,6 +1,7 @@
 """Everything a rule may use. Rules import this module and nothing else of devlint."""
 
 from devlint.catalogue import Rule
+from devlint.devices.autocast import cuda_precisions, on_another_kind
 from devlint.devices.choices import NO_GPU, Choice, Reach, body_choices, choices, cpu_scenario
 from devlint.devices.conditions import (
     Proof,
@@ -13,6 +14,7 @@ from devlint.devices.conditions import (
     proves,
     topics,
 )
+from devlint.devices.configurations import configurations, offers_no_device, yaml_options
 from devlint.devices.contradictions import (
     Contradiction,
     cpu_choices,
@@ -41,6 +43,7 @@ from devlint.devices.devices import (
     index_inside,
     written_indices,
 )
+from devlint.devices.dispatch import dispatched_moves
 from devlint.devices.effects import (
     Does,
     Effect,
@@ -55,6 +58,7 @@ from devlint.devices.effects import (
 from devlint.devices.flow import is_tensor, values
 from devlint.devices.forks import forks
 from devlint.devices.guards import is_a_gpu_test, is_guarded, only_under
+from devlint.devices.idle_options import is_for_torch, stuck_switches, stuck_variables, unused_flags
 from devlint.devices.ignored_options import ignored_options
 from devlint.devices.inputs import is_network_step
 from devlint.devices.interfaces import serves_a_device
@@ -68,7 +72,10 @@ from devlint.devices.layers import (
 from devlint.devices.loaders import runs_in_a_loader
 from devlint.devices.meetings import Encounter, Need, meeting_at
 from devlint.devices.mismatches import Mismatch, mismatches, mismatches_from
+from devlint.devices.mps import float64_uses
+from devlint.devices.nodes import local_ranks_as_global
 from devlint.devices.operations import operands_of
+from devlint.devices.optimizers import states_left_behind
 from devlint.devices.options import (
     Option,
     environment_key,
@@ -110,8 +117,8 @@ from devlint.devices.workers import (
     spawns_its_ranks,
     worker_bodies,
 )
-from devlint.drafts import Draft, error, finding, warning
-from devlint.findings import Severity
+from devlint.drafts import Draft, Note, error, finding, warning
+from devlint.findings import Related, Severity
 from devlint.fixes import offered as fixes
 from devlint.fixes.edits import span
 from devlint.fixes.scope import is_bound
@@ -221,12 +228,14 @@ __all__ = [
     "Module",
     "Name",
     "Need",
+    "Note",
     "Operation",
     "Option",
     "Param",
     "Placement",
     "Proof",
     "Reach",
+    "Related",
     "Role",
     "Rule",
     "Run",
@@ -253,16 +262,19 @@ __all__ = [
     "choices",
     "class_member",
     "compatible",
+    "configurations",
     "constant",
     "contents",
     "counts_across_nodes",
     "cpu_choices",
     "cpu_scenario",
     "cuda",
+    "cuda_precisions",
     "current_gpu_users",
     "definition_of",
     "dependants",
     "devices",
+    "dispatched_moves",
     "earlier_starts",
     "effects",
     "encounters_by_omission",
@@ -273,6 +285,7 @@ __all__ = [
     "finding",
     "fixes",
     "flags",
+    "float64_uses",
     "forks",
     "gpu_group",
     "groups_joined",
@@ -293,6 +306,7 @@ __all__ = [
     "is_current_gpu_set",
     "is_device_object",
     "is_for_every_rank",
+    "is_for_torch",
     "is_guarded",
     "is_imposed",
     "is_incidental",
@@ -312,6 +326,7 @@ __all__ = [
     "is_triton_launch",
     "last_name",
     "leaves",
+    "local_ranks_as_global",
     "may_have_nothing_to_move",
     "may_span_gpus",
     "meeting_at",
@@ -320,7 +335,9 @@ __all__ = [
     "mismatches_from",
     "moves_its_own_tensors",
     "moves_to_host",
+    "offers_no_device",
     "on_another_gpu",
+    "on_another_kind",
     "on_the_cpu",
     "only",
     "only_nccl",
@@ -346,10 +363,14 @@ __all__ = [
     "snake",
     "span",
     "spawns_its_ranks",
+    "states_left_behind",
+    "stuck_switches",
+    "stuck_variables",
     "targets",
     "tensors",
     "tested_callee",
     "topics",
+    "unused_flags",
     "users",
     "uses_current_gpu",
     "uses_torch",
@@ -359,4 +380,5 @@ __all__ = [
     "worker_bodies",
     "written_indices",
     "written_parts",
+    "yaml_options",
 ]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from devlint.devices.choices import body_choices
 from devlint.devices.conditions import Proof, Topic, proves, topics
+from devlint.devices.configurations import yaml_options
 from devlint.devices.options import Option, flags, option_at
 from devlint.devices.selections import Selection, visible_options
 from devlint.ir.definitions import Module
@@ -25,7 +26,9 @@ def ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option]
         return
     callers = [(None, option) for use in selection.consumers for _, option in visible_options(use)]
     declared = [(None, flag) for flag in flags(run.module) if _is_in_reach(flag, run)]
-    for read, option in (*visible_options(run), *declared, *callers, *_callers_switches(selection)):
+    keys = [(None, option) for option in yaml_options(run.module)]
+    switches = _callers_switches(selection)
+    for read, option in (*visible_options(run), *declared, *callers, *switches, *keys):
         is_configured = option.name in run.module.project.settings.device_options
         is_switch = option.meaning in _SWITCHES or (
             option.meaning is Meaning.UNCLEAR and is_configured

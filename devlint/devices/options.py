@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 from devlint.devices import command_line
 from devlint.devices.command_line import declared_flags, parsed_class, settings_class
@@ -36,6 +38,14 @@ from devlint.torch_api.words import CONFIG_WORDS, Meaning, meaning_of, snake, wo
 _ENVIRONMENT_READS = ("os.environ.get", "os.getenv", "os.environ.pop", "os.environ.setdefault")
 
 
+class YamlKey(NamedTuple):
+    path: Path
+    line: int
+    column: int
+    keys: tuple[str, ...]
+    """The way to it from the top of the configuration; empty if that is not certain."""
+
+
 @dataclass(frozen=True, eq=False)
 class Option:
     name: str
@@ -52,6 +62,8 @@ class Option:
     is_flag: bool = False
     choices: tuple[Term, ...] = ()
     help: Term | None = None
+    key: YamlKey | None = None
+    """Where a YAML file has it. `term` is then the call that loads the file."""
 
     @property
     def picks_a_gpu(self) -> bool:
@@ -109,7 +121,7 @@ def named_meaning(name: str, module: Module) -> Meaning | None:
     return meaning_of(name) or (Meaning.UNCLEAR if configured else None)
 
 
-def _refined(meaning: Meaning, name: str, kind: str) -> Meaning:
+def refined(meaning: Meaning, name: str, kind: str) -> Meaning:
     """A bare `gpu` or `cuda` is a switch or a number, as its type says."""
     if meaning is Meaning.UNCLEAR and snake(name) in ("gpu", "gpus"):
         by_type = {"bool": Meaning.USE_GPU, "list": Meaning.LIST}
@@ -127,7 +139,7 @@ def _option(declared: Declared | None) -> Option | None:
     meaning = named_meaning(declared.name, declared.term.run.module) if declared else None
     if declared is None or meaning is None:
         return None
-    meaning, flag = _refined(meaning, declared.name, declared.type), declared.term
+    meaning, flag = refined(meaning, declared.name, declared.type), declared.term
     # `--no-cuda` with store_false makes a variable whose name says the opposite of its value.
     if isinstance(flag, Call) and constant(flag.argument(None, "action")) == "store_false":
         meaning = meaning if flag.argument(None, "dest") else Meaning.UNCLEAR
@@ -263,7 +275,7 @@ def option_at(term: Term) -> Option | None:
     )
     kind, optional = type_of(None, default)
     return Option(
-        name, _refined(meaning, name, kind), term, f"`{term.text}`", default, kind, optional
+        name, refined(meaning, name, kind), term, f"`{term.text}`", default, kind, optional
     )
 
 
@@ -313,5 +325,5 @@ def table_options(run: Run) -> Iterator[Option]:
             meaning = named_meaning(name, run.module) if isinstance(name, str) else None
             if key and meaning and isinstance(name, str) and isinstance(default, Const):
                 kind, optional = type_of(None, default)
-                meaning = _refined(meaning, name, kind)
+                meaning = refined(meaning, name, kind)
                 yield Option(name, meaning, key, f"`{name}`", default, kind, optional)

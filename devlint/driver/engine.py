@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from devlint.catalogue import Rule, all_rules
 from devlint.devices.conditions import is_switched_off
-from devlint.drafts import Draft
+from devlint.drafts import Draft, Note
 from devlint.driver.gaps import with_gaps
 from devlint.driver.screening import unreadable
 from devlint.findings import Finding, Fix, Related, UnreadableSource, internal_error
@@ -177,10 +177,6 @@ def _most_specific(rule: Rule, module: Module, claimed: dict[object, Rule]) -> I
 def _finding(rule: Rule, draft: Draft, module: Module) -> Finding:
     start, end = focus(draft.term)
     function = draft.term.run.function
-    related = tuple(
-        Related(term.run.module.path, *term.run.module.syntax.position(focus(term)[0]), message)
-        for term, message in draft.notes
-    )
     return Finding(
         module.path,
         *module.syntax.position(start),
@@ -189,13 +185,20 @@ def _finding(rule: Rule, draft: Draft, module: Module) -> Finding:
         rule=rule.name,
         severity=draft.severity,
         message=draft.message,
-        related=related,
+        related=tuple(map(_related, draft.notes)),
         scope=function.dotted_name if function else "",
     )
 
 
+def _related(note: Note) -> Related:
+    if isinstance(note, Related):
+        return note
+    term, message = note
+    return Related(term.run.module.path, *term.run.module.syntax.position(focus(term)[0]), message)
+
+
 def _fix(draft: Draft, module: Module) -> Fix | None:
-    places = (draft.term, *(term for term, _ in draft.notes))
+    places = (draft.term, *(note[0] for note in draft.notes if isinstance(note, tuple)))
     fix = draft.fix() if draft.fix and not any(map(is_meant_to_raise, places)) else None
     if fix and fix.safety == "safe" and any(covers_comment(each, module) for each in fix.edits):
         return replace(fix, safety="unsafe")

@@ -20,6 +20,7 @@ class SafeForm(Enum):
     GUARDED_CALL = auto()
     LOAD_ONTO_CPU = auto()
     REFUSED_DEVICE = auto()
+    CAST_BEFORE_MOVE = auto()
 
 
 def make_fix(title: str, edits: Iterable[Edit], form: SafeForm | None = None) -> Fix:

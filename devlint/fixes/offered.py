@@ -14,14 +14,17 @@ from devlint.fixes.mismatches import (
 from devlint.fixes.moves import make_beside_the_other
 from devlint.fixes.one_binding import use_device_in_scope
 from devlint.fixes.options import obey_option
+from devlint.fixes.precision import avoid_float64, use_device_type
 from devlint.fixes.ranks import insert_set_device, set_device_earlier, use_local_rank
 from devlint.fixes.registration import move_before_wrapping, register_buffer, register_layers
 from devlint.fixes.retarget import use_chosen_device
 from devlint.fixes.spelling import name_non_blocking, renumber, respell, strip_prefix
+from devlint.fixes.training import move_first, use_global_rank
 
 __all__ = [
     "add_map_location",
     "assign_result",
+    "avoid_float64",
     "call_it",
     "compare_its_type",
     "compare_with_cuda",
@@ -33,6 +36,7 @@ __all__ = [
     "load_onto_parameter",
     "make_beside_the_other",
     "move_before_wrapping",
+    "move_first",
     "move_to_the_other",
     "name_non_blocking",
     "name_the_device",
@@ -49,5 +53,7 @@ __all__ = [
     "use_device_in_scope",
     "use_device_of",
     "use_device_parameter",
+    "use_device_type",
+    "use_global_rank",
     "use_local_rank",
 ]

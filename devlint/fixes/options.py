@@ -14,6 +14,7 @@ from devlint.fixes.edits import after, before, quoted_for, replace
 from devlint.fixes.forms import make_fix
 from devlint.fixes.proof.sight import in_sight
 from devlint.fixes.sources import option_beside
+from devlint.fixes.yaml_keys import key_beside
 from devlint.ir.definitions import Module
 from devlint.ir.terms import Call, Guard, Name, Operation, Term, written_parts
 from devlint.ir.uses import stored_in, users
@@ -40,8 +41,8 @@ def obey_option(selection: Selection, option: Option) -> Fix | None:
     }
     if selection not in ways or _is_also_asked_in_an_import(module):
         return None
-    # Another command may lack the flag.
-    is_there = not (option.is_flag and "add_subparsers" in module.syntax.text)
+    # Another command may lack the flag, and another YAML file the key.
+    is_there = not (option.key or (option.is_flag and "add_subparsers" in module.syntax.text))
     is_whole = is_there and all(way.obeys_every_value for way in ways.values())
     return make_fix(
         ways[selection].title,
@@ -68,7 +69,7 @@ class _Obedience(NamedTuple):
 
 def _obey(selection: Selection, read: Term | None, option: Option) -> _Obedience | None:
     test = selection.hardware_test
-    text = option_beside(read, option, test)
+    text = key_beside(option, test) or option_beside(read, option, test)
     wanted = _CONDITIONS.get(option.meaning)
     if text is None or wanted is None or not proves((Guard(test, True),), Proof.GPU):
         return None

@@ -41,3 +41,12 @@ FIELDS = word_set("field Field ib attrib")
 """The last names of what describes a field in dataclasses, attrs, pydantic and simple_parsing."""
 VALIDATORS = word_set("model_validate model_validate_json parse_obj parse_file")
 """Pydantic's class methods that give an instance."""
+
+PARSES = GIVE_DATACLASSES | word_set("parse_args parse_known_args parse_intermixed_args")
+READS_BOOLEANS = re.compile(r"jsonargparse|simple_parsing|LightningArgumentParser|LightningCLI")
+"""Unlike argparse, their `add_argument` takes `type=bool` to mean that "false" is False."""
+TRUTH_WORDS = word_set("true false yes no on off 0 1")
+KEPT_UNUSED_WORDS = word_set("unused ignored compatibility legacy dummy suppress")
+SHOWS = re.compile(r"print|pprint\.pp\w*|logging\.\w+|warnings\.warn|info|debug|warning")
+CONVERTS = word_set("str int bool len torch.device")
+PLAIN_BASES = word_set("object torch.nn.Module")

@@ -70,6 +70,8 @@ class Program:
     def stage(self, folder: Path, change: Callable[[str], str] = str) -> Path:
         """Copy the case into a project of its own, so that no other case is evidence."""
         write(folder, {name: change(text) for name, text in self.texts.items()})
+        configurations = {path.relative_to(self.path): path for path in self.path.rglob("*.yaml")}
+        write(folder, {name: path.read_text("utf-8") for name, path in configurations.items()})
         settings = self.path / "pyproject.toml"
         write(folder, {settings.name: settings.read_text("utf-8") if settings.exists() else ""})
         return folder

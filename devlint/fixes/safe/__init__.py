@@ -13,6 +13,7 @@ from devlint.fixes.safe.beside_operand import (
     moved_before_accumulating,
     staged_for_nccl,
 )
+from devlint.fixes.safe.cast_before_move import cast_first
 from devlint.fixes.safe.chosen_device import sent_to_chosen, sent_to_flag, waits_for_chosen
 from devlint.fixes.safe.cpu_before_numpy import copied_before_numpy
 from devlint.fixes.safe.guarded_call import guarded_block, guarded_statement
@@ -24,6 +25,7 @@ from devlint.fixes.safe.set_device import device_set
 
 __all__ = [
     "assigned_move",
+    "cast_first",
     "copied_before_numpy",
     "device_set",
     "forwarded_device",

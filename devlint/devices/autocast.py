@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from devlint.devices.choices import Reach, choices
-from devlint.devices.conditions import Proof, Topic, facts, guard_topics, topics
+from devlint.devices.conditions import Proof, Topic, compatible, facts, guard_topics, topics
 from devlint.devices.contradictions import cpu_choices
 from devlint.devices.devices import Where
 from devlint.devices.guards import is_a_gpu_test, only_under
@@ -16,9 +16,11 @@ from devlint.devices.placements import PLACES_DATA, Role, placements
 from devlint.ir.definitions import Module
 from devlint.ir.terms import Call, Guard, Guards, Run, Term
 from devlint.project.callers import ancestry
-from devlint.project.names import api
+from devlint.project.classes import is_self
+from devlint.project.names import api, last_name
 from devlint.project.resolve import bound, constant
 from devlint.torch_api import precision
+from devlint.torch_api.signatures import METHODS
 from devlint.torch_api.words import Meaning
 
 _ASKS_FOR_THE_KIND = Topic.HARDWARE | Topic.OPTION | Topic.PLACEMENT
@@ -56,8 +58,39 @@ def cuda_precisions(module: Module) -> Iterator[CudaPrecision]:
         found = CudaPrecision(
             call, kind, is_a_scaler, call.argument(position, "enabled"), _inside(call)
         )
-        if not (is_a_scaler and found.only_disables) and not _is_for_cuda_alone(found):
+        is_idle = found.only_disables and (is_a_scaler or not _has_a_product(found))
+        if not (is_idle or _is_for_cuda_alone(found) or _has_a_counterpart(found)):
             yield found
+
+
+def _has_a_product(found: CudaPrecision) -> bool:
+    """Autocast narrows only products and convolutions, which any layer or helper may hold."""
+    run, is_a_decorator = found.inside.run, found.inside is not found.call
+    region = (t for t in run.terms if is_a_decorator or found.call in t.point.contexts)
+    return any(
+        _may_multiply(term) if isinstance(term, Call) else getattr(term, "operator", "") == "@"
+        for term in region
+    )
+
+
+def _may_multiply(call: Call) -> bool:
+    is_known = api(call) or (call.method in METHODS and not is_self(call.receiver))
+    return not is_known or bool(precision.NARROWED.fullmatch(last_name(call.function)))
+
+
+def _has_a_counterpart(found: CudaPrecision) -> bool:
+    """Whether it stands beside one for another kind, or in its place for an older torch."""
+    call, general = found.call, precision.SCALERS if found.is_a_scaler else precision.AUTOCASTS
+    return any(
+        other.point.statement is call.point.statement
+        or other.point.in_try != call.point.in_try
+        or other.point.in_handler != call.point.in_handler
+        or not compatible(other.guards, call.guards)
+        for other in call.run.calls
+        if api(other) in general or precision.OF_OTHER_KINDS.fullmatch(api(other))
+        if constant(other.argument(0, "device" if found.is_a_scaler else "device_type")) != "cuda"
+        if other is not call and (other.arguments or api(other) not in general)
+    )
 
 
 def _inside(call: Call) -> Term:

@@ -141,7 +141,7 @@ def _loaded_by(call: Call) -> Configuration | None:
     module = outermost.run.module
     if stream := _stream(call):
         paths = named_paths(stream, declared_default)
-        return Configuration(call, tuple(path and find_yaml(path, module) for path in paths))
+        return Configuration(call, tuple(find_yaml(p, module) if p else None for p in paths))
     if api(call) == config_files.HYDRA_MAIN:
         folder, name = call.argument(0, "config_path"), call.argument(1, "config_name")
     elif api(call) in config_files.HYDRA_COMPOSE:

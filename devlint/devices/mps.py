@@ -107,29 +107,32 @@ def _may_be_mps(found: Iterable[Device], at: Call) -> bool:
 
 
 def _is_any_array(data: Term, is_copied: bool) -> bool:
-    """Whether it is a NumPy array, or a tensor made of one, whose dtype nothing has settled."""
-    arrays = [data] * is_copied or [
-        leaf.positional[0]
-        for leaf in possible(data)
-        if isinstance(leaf, Call) and api(leaf) in precision.TAKE_AN_ARRAY and leaf.positional
-        if not dtype_argument(leaf) and (api(leaf) == "torch.from_numpy" or _is_numpys(leaf))
-    ]
-    if is_copied and not _is_numpys(data):
-        return False
-    return any(
-        not (isinstance(leaf, Call) and dtype_argument(leaf))
-        for array in arrays
-        for leaf in possible(array)
+    """Whether it is a NumPy array, or always a tensor made of one, whose dtype is not settled."""
+    if is_copied:
+        return all(map(_is_unsettled, possible(data))) and _is_numpys(data)
+    found = possible(data)
+    return bool(found) and all(
+        isinstance(leaf, Call)
+        and api(leaf) in precision.TAKE_AN_ARRAY
+        and leaf.positional
+        and _is_unsettled(leaf)
+        and (api(leaf) == "torch.from_numpy" or _is_numpys(leaf.positional[0]))
+        and any(map(_is_unsettled, possible(leaf.positional[0])))
+        for leaf in found
     )
+
+
+def _is_unsettled(leaf: Term) -> bool:
+    return not (isinstance(leaf, Call) and dtype_argument(leaf))
 
 
 def _is_numpys(term: Term) -> bool:
-    inner = (
-        term.positional[0]
-        if isinstance(term, Call) and api(term).startswith("torch.") and term.positional
-        else term
+    return any(
+        (
+            api(leaf) if isinstance(leaf, Call) else qualified(getattr(leaf, "annotation", None))
+        ).startswith("numpy.")
+        for leaf in leaves(term)
     )
-    return any(isinstance(leaf, Call) and api(leaf).startswith("numpy.") for leaf in leaves(inner))
 
 
 def _is_cast_later(move: Call) -> bool:

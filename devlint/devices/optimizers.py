@@ -13,7 +13,7 @@ from devlint.devices.identity import keys_of, origins
 from devlint.devices.placements import Role, is_a_move, moves_to_host, placement_at
 from devlint.ir.definitions import Module
 from devlint.ir.terms import Attribute, Call, Guards, Name, Param, Run, Term
-from devlint.project.callers import arguments_for
+from devlint.project.callers import ancestry, arguments_for
 from devlint.project.classes import method_runs, owner_of
 from devlint.project.names import api, last_name
 from devlint.project.resolve import callee, constant, inlined, is_reachable, leaves, merge_guards
@@ -21,6 +21,7 @@ from devlint.torch_api import training
 from devlint.torch_api.words import NETWORK_WORDS, words
 
 _MAKES_STATE = re.compile(r"load_state_dict|Adagrad")
+_MENTIONS = r"(?i:optimi[sz]er|optim\b)"
 _MAX_CALLS = 2_000
 _MAX_PARTS = 200
 
@@ -43,12 +44,12 @@ class LeftBehind(NamedTuple):
 
 def states_left_behind(module: Module) -> Iterator[LeftBehind]:
     text = module.syntax.text
-    if not re.search("(?i)optim", text):
+    if not re.search(_MENTIONS, text):
         return
-    for run in module.runs("" if "load_state_dict" in text else "(?i:optim)"):
+    for run in module.runs("" if "load_state_dict" in text else _MENTIONS):
         nearby = _steps(run, lambda other: bool(_MAKES_STATE.search(other.syntax.text)))
         if any(_optimizer_of(step.call) for step in nearby):
-            yield from _left_behind(run, _steps(run, lambda _: True))
+            yield from _left_behind(run, _steps(run, bool))
 
 
 def _steps(run: Run, enters: Callable[[Module], bool]) -> list[Step]:
@@ -160,7 +161,7 @@ def _starts_on_the_cpu(network: Term, made: Step) -> bool | None:
         seen = term if _is_within(term.run, made.outermost.run) else network
         given = arguments_for(term) if isinstance(term, Param) and seen is term else []
         held += [value for each in given or [seen] for value in values(each)]
-        if seen is not term and _is_moved_by_its_class(network):
+        if seen is not term and _is_moved_earlier(network, made.outermost.run):
             return False
     if any(value.device.may_be_gpu or value.device.where is Where.OTHER for value in held):
         return False
@@ -171,13 +172,12 @@ def _is_within(inner: Run, outer: Run) -> bool:
     return inner is outer or (inner.caller is not None and _is_within(inner.caller.run, outer))
 
 
-def _is_moved_by_its_class(network: Term) -> bool:
-    built = [origin.term.run for origin in origins(network)]
-    return any(
-        is_a_move(call) and keys_of(call.receiver) & keys_of(network)
-        for run in built
-        for call in run.calls
-    )
+def _is_moved_earlier(network: Term, run: Run) -> bool:
+    """Whether the body that built it, or one that leads here, has moved it."""
+    steps = [step for origin in origins(network) for step in _steps(origin.term.run, bool)]
+    for use in ancestry(run):
+        steps += (s for s in _steps(use.call.run, bool) if s.outermost.order < use.call.order)
+    return any(is_a_move(s.call) and keys_of(s.call.receiver) & keys_of(network) for s in steps)
 
 
 def _is_mended(optimizer: Term, made: Step, later: list[Step]) -> bool:

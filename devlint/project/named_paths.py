@@ -64,7 +64,7 @@ def _paths(leaf: Term, default: Default, steps: int) -> Iterator[Path | None]:
         yield from of(declared)
     elif isinstance(leaf, Param):
         given = [*arguments_for(leaf), *filter(None, [leaf.default])]
-        yield from (path for each in given or [None] for path in of(each))
+        yield from [path for each in given for path in of(each)] or [None]
     elif isinstance(leaf, Call) and called in ("os.getenv", "os.environ.get"):
         yield from of(leaf.argument(1, "default"))
     else:

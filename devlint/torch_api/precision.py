@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from devlint.torch_api import names, word_set
 
 CUDA_AUTOCASTS = names("torch.cuda.amp", "autocast autocast_mode.autocast")
@@ -10,6 +12,12 @@ AUTOCASTS = names("torch", "autocast amp.autocast amp.autocast_mode.autocast")
 CUDA_SCALERS = names("torch.cuda.amp", "GradScaler grad_scaler.GradScaler")
 SCALERS = names("torch", "GradScaler amp.GradScaler amp.grad_scaler.GradScaler")
 """Without a device, these are for CUDA too."""
+OF_OTHER_KINDS = re.compile(r"torch\.(?!cuda)\w+\.amp\.(autocast|GradScaler)")
+NARROWED = re.compile(
+    r"conv\w+|linear|prelu|matmul|b?mm|mv|add[bm]+[mv]|addr|baddbmm|einsum|multi_dot|chain_matmul"
+    r"|scaled_dot_product_attention"
+)
+"""The operations that autocast runs in lower precision."""
 OTHER_ACCELERATORS = word_set("mps xpu npu hpu mlu musa xla mtia")
 ANY_ACCELERATOR = "torch.accelerator.current_accelerator"
 

@@ -1,0 +1,5 @@
+defaults:
+  - _self_
+  - trainer: small
+  - override hydra/launcher: basic
+rate: 0.1

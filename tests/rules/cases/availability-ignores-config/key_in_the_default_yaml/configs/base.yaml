@@ -1,0 +1,3 @@
+rate: 0.1
+training:
+  no_cuda: true

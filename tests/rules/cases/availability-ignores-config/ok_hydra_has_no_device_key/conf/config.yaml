@@ -1,0 +1,3 @@
+defaults:
+  - data: small
+rate: 0.1

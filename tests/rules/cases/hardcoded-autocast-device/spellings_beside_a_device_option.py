@@ -1,0 +1,14 @@
+"""Each way to name CUDA's mixed precision, in functions that take any device."""
+import torch
+from torch.cuda.amp import GradScaler, autocast
+
+
+def train(net, rows, mixed, device):
+    scaler = GradScaler(enabled=mixed)  # expect: GPU107 warning unsafe
+    other = torch.amp.GradScaler()  # expect: GPU107 warning unsafe
+    third = torch.amp.GradScaler("cuda", init_scale=8.0)  # expect: GPU107 warning unsafe
+    with autocast(mixed, torch.bfloat16):  # expect: GPU107 warning unsafe
+        net(rows.to(device))
+    with torch.amp.autocast(device_type="cuda"):  # expect: GPU107 warning unsafe
+        net(rows.to(device))
+    return scaler, other, third

@@ -58,7 +58,7 @@ from devlint.devices.effects import (
 from devlint.devices.flow import is_tensor, values
 from devlint.devices.forks import forks
 from devlint.devices.guards import is_a_gpu_test, is_guarded, only_under
-from devlint.devices.idle_options import is_for_torch, stuck_switches, stuck_variables, unused_flags
+from devlint.devices.idle_options import is_for_torch, stuck_switches, text_switches, unused_flags
 from devlint.devices.ignored_options import ignored_options
 from devlint.devices.inputs import is_network_step
 from devlint.devices.interfaces import serves_a_device
@@ -365,10 +365,10 @@ __all__ = [
     "spawns_its_ranks",
     "states_left_behind",
     "stuck_switches",
-    "stuck_variables",
     "targets",
     "tensors",
     "tested_callee",
+    "text_switches",
     "topics",
     "unused_flags",
     "users",

@@ -17,7 +17,7 @@ from devlint.project.names import api, imported_paths
 from devlint.project.resolve import callee, constant, inlined, leaves, only
 from devlint.project.yaml_files import YamlFile, composed, find_yaml
 from devlint.source.yaml_keys import Entry
-from devlint.torch_api import config_files, cuda
+from devlint.torch_api import config_files, cuda, parsers
 from devlint.torch_api.words import Meaning
 
 _TYPES = {"bool": "bool", "int": "int", "str": "str", "seq": "list"}
@@ -65,6 +65,7 @@ class Configuration:
         is_a_switch = entry.text in ("0", "1") and keys[-1] not in ("cpu", "cuda", "gpu", "gpus")
         if meaning in (Meaning.USE_GPU, Meaning.USE_CPU) and (is_a_switch or "${" in entry.text):
             kind = "bool"
+        is_text = entry.kind == "str" and entry.text.lower() in parsers.TRUTH_WORDS
         is_always_there = len(self.files) == 1 or (file is self.files[0] and _is_hydras(self))
         return Option(
             keys[-1],
@@ -72,7 +73,9 @@ class Configuration:
             self.loaded_by,
             f"`{shorten('.'.join(keys), 60)}` in {file.path.name}",
             type=kind,
-            key=YamlKey(file.path, entry.line, entry.column, keys if is_always_there else ()),
+            key=YamlKey(
+                file.path, entry.line, entry.column, keys if is_always_there else (), is_text
+            ),
         )
 
 

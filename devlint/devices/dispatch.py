@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from devlint.devices.conditions import beyond, compatible
 from devlint.devices.identity import keys_of, origins
-from devlint.devices.placements import Placement, Role, placements
+from devlint.devices.placements import Placement, Role, placement_at
 from devlint.ir.definitions import Module
 from devlint.ir.terms import (
     Call,
@@ -21,15 +22,18 @@ from devlint.ir.terms import (
     written_parts,
 )
 from devlint.project.names import api, imported_paths, last_name
-from devlint.project.resolve import bound, constant, leaves, merge_guards
+from devlint.project.resolve import bound, constant, inlined, is_reachable, leaves, merge_guards
 from devlint.torch_api import training
 from devlint.torch_api.words import words
 
 _KEYWORD = "device_map"
+_MENTIONS = re.compile(r"device_map|dispatch_model")
 _MAX_STEPS = 12
 
 
 class DispatchedMove(NamedTuple):
+    site: Call
+    """The move, or the call of a helper that makes it."""
     move: Placement
     placed_by: Call
     is_certain: bool
@@ -38,16 +42,36 @@ class DispatchedMove(NamedTuple):
 
 def dispatched_moves(module: Module) -> Iterator[DispatchedMove]:
     imported = (module.project.text(path, module) for _, path in imported_paths(module))
-    if not any(_KEYWORD in text or "dispatch" in text for text in (module.syntax.text, *imported)):
+    is_in_its_text = _MENTIONS.search(module.syntax.text)
+    if not is_in_its_text and not any(map(_MENTIONS.search, imported)):
         return
-    for move in (each for run in module.bodies for each in placements(run)):
-        if move.role is Role.MOVE and move.subject and not move.call.point.in_try:
-            found = sorted(_dispatches(move, move.subject), key=lambda each: not each.is_certain)
-            yield from found[:1]
+    placing = module.runs(_MENTIONS.pattern) if is_in_its_text else []
+    for call in (call for run in dict.fromkeys((*module.bodies, *placing)) for call in run.calls):
+        moves = (each for each in _moves(call) if not each.call.point.in_try)
+        found = [each for move in moves for each in _dispatches(call, move)]
+        yield from sorted(found, key=lambda each: not each.is_certain)[:1]
 
 
-def _dispatches(move: Placement, model: Term) -> Iterator[DispatchedMove]:
-    call = move.call
+def _moves(call: Call) -> Iterator[Placement]:
+    """The call, or the moves in a helper that it gives a placed model."""
+    placement = placement_at(call)
+    if placement and placement.role is Role.MOVE:
+        yield placement
+        return
+    if api(call) or not _MENTIONS.search(call.run.module.syntax.text):
+        return
+    given = (origin.term for each in call.arguments for origin in origins(each.value))
+    placing = {made for made in given if isinstance(made, Call) and any(_maps(made))}
+    run = inlined(call) if placing else None
+    for inner in filter(is_reachable, run.calls) if run else ():
+        yield from (move for move in _moves(inner) if placing & keys_of(move.subject))
+
+
+def _dispatches(site: Call, move: Placement) -> Iterator[DispatchedMove]:
+    call, model = move.call, move.subject
+    if model is None:
+        return
+    moved_under = merge_guards(site.guards, call.guards)
     earlier = [each for each in call.run.calls if each.order < call.order]
     if any(last_name(each.function) in training.UNDO_A_DISPATCH for each in earlier):
         return
@@ -64,8 +88,8 @@ def _dispatches(move: Placement, model: Term) -> Iterator[DispatchedMove]:
             for leaf, guards, _ in bound(given):
                 held = merge_guards(reached, merge_guards(under, guards))
                 spreads = _spreads(leaf)
-                if spreads is not False and not _is_excluded(call.guards, held, given):
-                    yield DispatchedMove(move, made, bool(spreads))
+                if spreads is not False and not _is_excluded(moved_under, held, given):
+                    yield DispatchedMove(site, move, made, bool(spreads))
 
 
 def _maps(made: Call) -> Iterator[tuple[Term, Guards]]:

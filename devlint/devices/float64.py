@@ -16,13 +16,15 @@ from devlint.ir.terms import (
     Guards,
     Item,
     Operation,
+    Param,
     Term,
     remembered,
     written_parts,
 )
+from devlint.project.callers import arguments_for
 from devlint.project.classes import is_module_class, method_runs
 from devlint.project.names import api, definition_of, last_name, qualified
-from devlint.project.resolve import bound, constant, contents, leaves
+from devlint.project.resolve import bound, constant, contents, leaves, only
 from devlint.torch_api import cuda, precision, tensors
 from devlint.torch_api.words import DTYPE_WORDS, words
 
@@ -85,13 +87,14 @@ def float64_origin(term: Term, steps: int = _MAX_STEPS) -> Call | None:
 def _origins(leaf: Term, steps: int) -> Iterator[Call | None]:
     parts: tuple[Term | None, ...] = ()
     if isinstance(leaf, Operation) and leaf.operator in _ARITHMETIC:
-        # A float64 number leaves a float32 tensor or array as it is.
+        yield _counted_then_scaled(leaf)
+        # A float64 number leaves a float32 tensor as it is.
         sides = leaf.operands[:1] if leaf.in_place else leaf.operands
-        parts = tuple(side for side in sides if not _is_a_number(side))
+        parts = tuple(side for side in sides if not any(map(_may_be_a_number, leaves(side))))
     elif isinstance(leaf, Item) and not leaf.unpacked and not last_name(leaf):
-        parts = (leaf.base,) * any(
-            getattr(p, "kind", "") == "slice" for p in written_parts(leaf.key)
-        )
+        parts = (leaf.base,)
+    elif isinstance(leaf, Param):
+        parts = tuple(given for given in arguments_for(leaf) if not may_rule_out_mps(given.guards))
     elif isinstance(leaf, Attribute) and leaf.name in ("T", "data"):
         parts = (leaf.base,)
     elif isinstance(leaf, Changed):
@@ -102,12 +105,18 @@ def _origins(leaf: Term, steps: int) -> Iterator[Call | None]:
     yield from (float64_origin(part, steps) for part in parts if part)
 
 
-def _is_a_number(term: Term) -> bool:
-    return any(
-        isinstance(leaf, Call) and (leaf.method in ("mean", "std", "sum") or not leaf.arguments)
-        for leaf in leaves(term)
-        if isinstance(leaf, Call) and api(leaf).startswith("numpy.")
-    )
+def _may_be_a_number(leaf: Term) -> bool:
+    if isinstance(leaf, Item):
+        return not any(getattr(part, "kind", "") == "slice" for part in written_parts(leaf.key))
+    return isinstance(leaf, Call) and leaf.method in precision.REDUCTIONS
+
+
+def _counted_then_scaled(product: Operation) -> Call | None:
+    """NumPy's integers become float64 by a division, or beside a float."""
+    sides = [only(side, 0) for side in product.operands]
+    counted = next((s for s in sides if isinstance(s, Call) and api(s) == "numpy.arange"), None)
+    is_scaled = product.operator == "/" or any(map(_has_a_float, product.operands))
+    return counted if counted and is_scaled and not dtype_argument(counted) else None
 
 
 def _call_origin(call: Call, steps: int) -> Call | None:

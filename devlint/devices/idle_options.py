@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from devlint.devices.configurations import yaml_options
 from devlint.devices.contradictions import on_another_gpu, on_the_cpu
 from devlint.devices.declarations import declared_by_parameter
 from devlint.devices.devices import Where
@@ -13,7 +14,9 @@ from devlint.devices.flow import is_tensor, values
 from devlint.devices.ignored_options import ignored_options
 from devlint.devices.options import (
     Option,
+    YamlKey,
     environment_key,
+    holder_of,
     named_meaning,
     own_flags,
     parser_modules,
@@ -22,12 +25,12 @@ from devlint.devices.selections import hardware_selections
 from devlint.devices.targets import targets
 from devlint.devices.value import Kind
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Attribute, Call, Item, Operation, Param, Run, Term
+from devlint.ir.terms import Attribute, Call, Item, Name, Operation, Param, Run, Term
 from devlint.ir.uses import users
 from devlint.project.callers import ancestry
 from devlint.project.escapes import Trail, reads_of
 from devlint.project.names import api, imported_paths, last_name, qualified
-from devlint.project.resolve import constant
+from devlint.project.resolve import constant, inlined, only
 from devlint.torch_api import parsers
 from devlint.torch_api.words import Meaning
 
@@ -58,8 +61,9 @@ def stuck_switches(module: Module) -> Iterator[tuple[Option, str, Term | None]]:
         elif qualified(kind) == "bool":
             yield flag, "bool", None
         elif (kind is None or qualified(kind) == "str") and _is_written_as_a_truth(flag):
-            tests = [_truth_test(read) for read in _reads(flag)]
-            if not _is_assigned(flag) and any(tests) and not any(map(_is_parsed, _reads(flag))):
+            reads = _reads(flag.name, module)
+            tests = list(map(_truth_test, reads))
+            if not _is_assigned(flag) and any(tests) and not any(map(_is_parsed, reads)):
                 yield flag, "text", next(filter(None, tests))
 
 
@@ -68,21 +72,66 @@ def _is_written_as_a_truth(flag: Option) -> bool:
     return not parsers.TRUTH_WORDS.isdisjoint(spelled)
 
 
-def stuck_variables(module: Module) -> Iterator[tuple[Term, Term]]:
-    """The reads of a switch in the environment whose default, as any other text, is true."""
-    for call in module.calls("environ|getenv"):
-        default, name = constant(call.argument(1, "default")), environment_key(call)
-        is_text = isinstance(default, str) and default.lower() in parsers.TRUTH_WORDS
-        if name and is_text and named_meaning(name, module) in _SWITCHES:
-            yield from ((call, test) for test in [_truth_test(call)] if test)
+def text_switches(module: Module) -> Iterator[tuple[Term, Term, YamlKey | None]]:
+    """The reads of a switch that give text, each with a test of its truth, and any YAML key."""
+    for run in module.bodies:
+        for read in run.terms:
+            is_an_ini_key = (
+                isinstance(read, Call) and len(read.positional) > 1 and _is_in_an_ini(read)
+            )
+            name = (
+                str(constant(read.positional[1]))
+                if is_an_ini_key and isinstance(read, Call)
+                else last_name(read)
+            )
+            if not holder_of(read) or read in run.targets or not _is_named_a_switch(name, module):
+                continue
+            if getattr(read, "value", None) or qualified(read):
+                continue
+            keys = (each.key for each in yaml_options(module) if each.name == name)
+            key = next((each for each in keys if each and each.is_text), None)
+            is_text = key or _has_text_for_a_default(read) or _is_in_an_ini(read)
+            if is_text and (test := _truth_test(read)):
+                yield read, test, key
+
+
+def _is_named_a_switch(name: str, module: Module) -> bool:
+    return bool(name) and named_meaning(name, module) in _SWITCHES
+
+
+def _has_text_for_a_default(read: Term) -> bool:
+    """In the environment, a default of True is as stuck. Without one, being set is the switch."""
+    is_a_lookup = isinstance(read, Call) and (read.method == "get" or environment_key(read))
+    default = (
+        constant(read.argument(1, "default")) if is_a_lookup and isinstance(read, Call) else None
+    )
+    if isinstance(default, str):
+        return default.lower() in parsers.TRUTH_WORDS
+    return bool(default and environment_key(read))
+
+
+def _is_in_an_ini(read: Term) -> bool:
+    if not isinstance(read, Item) and getattr(read, "method", None) != "get":
+        return False
+    holder = only(holder_of(read))
+    holder = only(holder.base) if isinstance(holder, Item) else holder
+    return isinstance(holder, Call) and api(holder) in parsers.INI_PARSERS
 
 
 def _truth_test(read: Term) -> Term | None:
-    """Where the truth of the value itself is taken, also after it was put into a variable."""
+    """Where the truth of the value itself is taken, also through a variable or a helper."""
     for term in reads_of(read):
-        is_converted = any(isinstance(u, Call) and api(u) == "bool" for u in users(term))
-        is_anded = any(isinstance(u, Operation) and u.operator == "and" for u in users(term))
-        if is_converted or is_anded or term in term.run.tests:
+        for user in users(term):
+            if isinstance(user, Operation) and user.operator == "and":
+                return term
+            if isinstance(user, Call) and api(user) == "bool":
+                return term
+            run = inlined(user) if isinstance(user, Call) else None
+            given = (t for t in run.terms if isinstance(t, Name) and t.value is term) if run else ()
+            inner = [each for each in given if each not in each.run.targets]
+            if inner and all(each in each.run.tests for each in inner):
+                return inner[0]
+        if term in term.run.tests:
             return term
     return None
 
@@ -95,21 +144,21 @@ def _is_parsed(read: Term) -> bool:
     )
 
 
-def _mentions(flag: Option) -> Iterator[Term]:
-    for run in flag.term.run.module.runs(re.escape(flag.name)):
+def _mentions(name: str, module: Module) -> Iterator[Term]:
+    for run in module.runs(re.escape(name)):
         called = {call.function for call in run.calls}
         for term in run.terms:
-            is_a_member = isinstance(term, Attribute | Item | Call) and not qualified(term)
-            if is_a_member and last_name(term) == flag.name and term not in called:
+            is_a_member = isinstance(term, Attribute | Item | Call) and last_name(term) == name
+            if is_a_member and term not in called and not qualified(term):
                 yield term
 
 
-def _reads(flag: Option) -> list[Term]:
-    return [term for term in _mentions(flag) if term not in term.run.targets]
+def _reads(name: str, module: Module) -> list[Term]:
+    return [term for term in _mentions(name, module) if term not in term.run.targets]
 
 
 def _is_assigned(flag: Option) -> bool:
-    return any(term in term.run.targets for term in _mentions(flag))
+    return any(term in term.run.targets for term in _mentions(flag.name, flag.term.run.module))
 
 
 def unused_flags(module: Module) -> Iterator[Option]:
@@ -124,11 +173,11 @@ def unused_flags(module: Module) -> Iterator[Option]:
 
 def _may_be_used(flag: Option) -> bool:
     module = flag.term.run.module
-    trail = Trail(flag.name)
     for run in module.runs(re.escape(flag.name)):
         for param in run.params.values():
             if isinstance(param, Param) and flag.term in (param, declared_by_parameter(param).term):
-                return trail.has_effect(param)
+                trail = Trail(flag.name)
+                return trail.has_effect(param) or bool(trail.further_options)
     parsed = [
         call
         for call in module.calls(r"parse_|\bcli\b|\bparse\b")
@@ -137,8 +186,14 @@ def _may_be_used(flag: Option) -> bool:
     is_absls = isinstance(flag.term, Call) and last_name(flag.term.function) in parsers.ABSL_TYPES
     if is_absls or not parsed or not all(_is_a_scripts(call.run) for call in parsed):
         return True
-    own = (read for read in _reads(flag) if _may_hold_options(read))
-    return any(map(trail.has_effect, own)) or any(map(trail.hands_on, parsed))
+    names = [flag.name]
+    for name in names:
+        trail = Trail(name)
+        own = filter(_may_hold_options, _reads(name, module))
+        if any(map(trail.has_effect, own)) or any(map(trail.hands_on, parsed)):
+            return True
+        names += sorted(trail.further_options.difference(names))
+    return False
 
 
 def _may_hold_options(read: Term) -> bool:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from devlint.devices.conditions import Proof, beyond, compatible, proves
@@ -22,10 +24,11 @@ from devlint.ir.definitions import Module
 from devlint.ir.terms import Attribute, Call, Name, Operation, Term
 from devlint.ir.uses import call_of, dependants, users
 from devlint.project.names import api, qualified
-from devlint.project.resolve import constant, leaves
+from devlint.project.resolve import callee, constant, inlined, is_reachable, leaves
 from devlint.torch_api import precision
 
 _MENTIONS = r"float64|[dD]ouble|dtype *= *float\b|\.to\(|\.cuda\(|device"
+_MAY_WIDEN = re.compile(r"float64|[dD]ouble|numpy")
 
 
 class Float64Use(NamedTuple):
@@ -38,6 +41,8 @@ class Float64Use(NamedTuple):
     """The call's device argument."""
     holder: Term | None
     """Without one: the tensor on whose device the call works."""
+    through: Call | None = None
+    """The call in the linted file, if `call` is in a helper that it imports."""
 
 
 def float64_uses(module: Module) -> Iterator[Float64Use]:
@@ -45,7 +50,7 @@ def float64_uses(module: Module) -> Iterator[Float64Use]:
     pick = next((found.term for found in other_kinds(module) if found.kind == "mps"), None)
     if not (pick or is_a_target):
         return
-    for call in module.calls(_MENTIONS):
+    for call in module.calls("" if pick else _MENTIONS):
         if call.point.in_try or may_rule_out_mps(call.guards):
             continue
         if api(call) == "torch.set_default_dtype" and pick:
@@ -53,6 +58,21 @@ def float64_uses(module: Module) -> Iterator[Float64Use]:
                 yield Float64Use(call, call, pick, None, None)
         elif (use := _use(call, pick)) and not only_under(call, Proof.GPU):
             yield use
+        elif pick and not is_a_target and not only_under(call, Proof.GPU):
+            yield from (use._replace(through=call) for use in islice(_in_helper(call, pick), 1))
+
+
+def _in_helper(call: Call, pick: Term) -> Iterator[Float64Use]:
+    """A helper in a file that never picks MPS has no finding of its own."""
+    target = callee(call)
+    if target is None or not _MAY_WIDEN.search(target.function.module.syntax.text):
+        return
+    is_unaware = not any(each.kind == "mps" for each in other_kinds(target.function.module))
+    run = inlined(call) if is_unaware and target.function.module is not pick.run.module else None
+    for inner in filter(is_reachable, run.calls) if run else ():
+        if not inner.point.in_try and not may_rule_out_mps(inner.guards):
+            use = _use(inner, pick)
+            yield from [use] if use and use.origin else _in_helper(inner, pick)
 
 
 def _use(call: Call, pick: Term | None) -> Float64Use | None:
@@ -77,7 +97,8 @@ def _use(call: Call, pick: Term | None) -> Float64Use | None:
         call.argument(0, "input") if name.startswith("torch.") else None if name else call.receiver
     )
     held = [v.device for v in values(holder) if v.has_device] if holder else []
-    is_its_own = name in precision.TAKE_AN_ARRAY or name == "torch.DoubleTensor"
+    types = (call.function, *leaves(dtype_argument(call)))
+    is_its_own = name in precision.TAKE_AN_ARRAY or "torch.DoubleTensor" in map(qualified, types)
     if is_its_own or not _may_be_mps(held, call):
         return None
     return Float64Use(call, call, pick, None, holder)
@@ -99,7 +120,7 @@ def _may_be_mps(found: Iterable[Device], at: Call) -> bool:
             # A port to MPS takes such a line there.
             if is_a_target and not proves(device.guards, Proof.GPU):
                 return True
-        elif device.where in (Where.OPTION, Where.SAME_AS):
+        elif device.where in (Where.OPTION, Where.SAME_AS) and at.run.caller is None:
             is_closed = device.option is not None and not device.option.offers_an_index
             if not is_closed and not may_rule_out_mps(beyond(device.guards, at.guards)):
                 return True

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from devlint.devices.command_line import declared_flags
 from devlint.devices.devices import Device, Where, devices, is_spawn_index
 from devlint.devices.options import declared_default, environment_key
 from devlint.devices.workers import spawns_its_ranks
@@ -14,6 +15,7 @@ from devlint.project.callers import arguments_for
 from devlint.project.names import api, last_name
 from devlint.project.resolve import leaves
 from devlint.torch_api import cuda, training
+from devlint.torch_api.frameworks import RANK_SPAWNERS
 from devlint.torch_api.words import words
 
 _MENTIONS = r"init_process_group|init_rpc|init_distributed|DistributedSampler|RANK"
@@ -46,9 +48,23 @@ def local_ranks_as_global(module: Module) -> Iterator[LocalAsGlobal]:
             world = next((each for each in sizes if _spans_nodes(each, is_spawned)), None)
             if world is None and not sizes and not is_spawned:
                 world = site  # It is the launcher's.
-            is_open = not is_spawned and not any(map(_is_of_one_node, sizes))
-            if world or is_open:
+            is_local = any(_is_of_one_node(each) or _is_what_it_spawns(each) for each in sizes)
+            if world is None and sizes and not is_local:
+                world = _count_of_nodes(module)
+            if world or not (is_spawned or is_local):
                 yield LocalAsGlobal(site, rank, found[0], world)
+
+
+def _count_of_nodes(module: Module) -> Term | None:
+    """A flag by which the program is told of other nodes."""
+    flags = declared_flags(module)
+    return next((flag.term for flag in flags if training.NODE_FLAGS.fullmatch(flag.name)), None)
+
+
+def _is_what_it_spawns(size: Term) -> bool:
+    starts = (c for c in size.run.module.calls("spawn|start_processes") if api(c) in RANK_SPAWNERS)
+    counts = filter(None, (start.argument(2, "nprocs") for start in starts))
+    return any(each.text == size.text for count in counts for each in _sizes(count))
 
 
 def _global_rank_uses(run: Run) -> Iterator[tuple[Term, Term, Term | None]]:
@@ -115,8 +131,15 @@ def _sizes_set_by(module: Module) -> list[Term]:
 def _spans_nodes(size: Term, is_spawned: bool) -> bool:
     if isinstance(size, Operation) and size.operator == "*":
         return not any(isinstance(leaf, Const) for side in size.operands for leaf in leaves(side))
-    is_the_launchers = environment_key(size) in training.WORLD_SIZE_VARIABLES
-    return not is_spawned and (is_the_launchers or _is_the_groups_size(size))
+    if environment_key(size) in training.WORLD_SIZE_VARIABLES:
+        return not (is_spawned and (_is_what_it_spawns(size) or _is_set_here(size)))
+    return not is_spawned and _is_the_groups_size(size)
+
+
+def _is_set_here(variable: Term) -> bool:
+    name = environment_key(variable) or ""
+    stores = (store for run in variable.run.module.runs(name) for store in run.stores)
+    return any(environment_key(store.target) == name for store in stores)
 
 
 def _is_of_one_node(size: Term) -> bool:

@@ -39,7 +39,7 @@ class LeftBehind(NamedTuple):
     move: Step
     optimizer: Term
     is_certain: bool
-    """The weights are seen to be on the CPU until then."""
+    """The weights are seen to be on the CPU until then, or are an input that may be."""
 
 
 def states_left_behind(module: Module) -> Iterator[LeftBehind]:
@@ -153,7 +153,7 @@ def _leaves_the_cpu(move: Call) -> bool:
 
 
 def _starts_on_the_cpu(network: Term, made: Step) -> bool | None:
-    """None if that is not known."""
+    """None if that is not known. A function that moves its input accepts it on the CPU."""
     held = []
     for origin in origins(network):
         term = origin.term
@@ -165,7 +165,7 @@ def _starts_on_the_cpu(network: Term, made: Step) -> bool | None:
             return False
     if any(value.device.may_be_gpu or value.device.where is Where.OTHER for value in held):
         return False
-    return all(value.is_on_host for value in held) or None
+    return all(value.is_on_host or value.is_input for value in held) or None
 
 
 def _is_within(inner: Run, outer: Run) -> bool:

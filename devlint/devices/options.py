@@ -44,6 +44,8 @@ class YamlKey(NamedTuple):
     column: int
     keys: tuple[str, ...]
     """The way to it from the top of the configuration; empty if that is not certain."""
+    is_text: bool
+    """Its value is a word such as "false", which quotes keep from being a boolean."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,8 +25,8 @@ from devlint.ir.uses import call_of, users
 from devlint.project.callers import uses
 from devlint.project.classes import method_runs, outside_bases, owner_of, self_attribute
 from devlint.project.names import api, last_name, outer_value
-from devlint.project.resolve import callee
-from devlint.torch_api import parsers
+from devlint.project.resolve import callee, only
+from devlint.torch_api import cuda, parsers
 
 
 def reads_of(value: Term) -> list[Term]:
@@ -61,8 +61,14 @@ def _may_be_outer(name: Name) -> bool:
     return name.value is None or any(isinstance(side, Unbound) for side in branches(name.value))
 
 
-def _only_shows(call: Call) -> bool:
-    return bool(parsers.SHOWS.fullmatch(api(call) or call.method or ""))
+def _places_nothing(call: Call) -> bool:
+    name = api(call) or call.method or ""
+    return bool(parsers.SHOWS.fullmatch(name)) or name in cuda.GPU_SEEDERS
+
+
+def _is_parsed_here(options: Term) -> bool:
+    made = only(options)
+    return isinstance(made, Call) and made.method in parsers.PARSES
 
 
 def _converts(call: Call) -> bool:
@@ -74,6 +80,8 @@ class Trail:
 
     def __init__(self, name: str) -> None:
         self._name = name
+        self.further_options: set[str] = set()
+        """Those that are worked out from it, as `args.cuda` from `args.no_cuda`."""
         self._seen: set[tuple[Term, bool]] = set()
 
     def _unseen(self, value: Term, is_whole: bool) -> list[Term]:
@@ -101,7 +109,7 @@ class Trail:
         return any(guard.test is test for guard in run.raising) or any(
             (
                 isinstance(term, Call)
-                and not _only_shows(term)
+                and not _places_nothing(term)
                 and not _converts(term)
                 and not api(term).endswith(".is_available")
             )
@@ -112,9 +120,13 @@ class Trail:
 
     def _is_effective(self, user: Term) -> bool:
         if isinstance(user, Store):
-            return not isinstance(user.target, Name)
+            target = user.target
+            if isinstance(target, Attribute) and _is_parsed_here(target.base):
+                self.further_options.add(target.name)
+                return False
+            return not isinstance(target, Name)
         if isinstance(user, Call):
-            return self.has_effect(user) if _converts(user) else not _only_shows(user)
+            return self.has_effect(user) if _converts(user) else not _places_nothing(user)
         return self.has_effect(user)
 
     def hands_on(self, options: Term) -> bool:
@@ -148,7 +160,7 @@ class Trail:
         return not isinstance(user, Name | Changed | Either | Attribute)
 
     def _is_given_away(self, options: Term, call: Call) -> bool:
-        if _only_shows(call) or api(call) in ("str", "repr") or call.method == "format":
+        if _places_nothing(call) or api(call) in ("str", "repr") or call.method == "format":
             return False
         if api(call) == "vars":
             return self.hands_on(call)

@@ -45,6 +45,7 @@ VALIDATORS = word_set("model_validate model_validate_json parse_obj parse_file")
 PARSES = GIVE_DATACLASSES | word_set("parse_args parse_known_args parse_intermixed_args")
 READS_BOOLEANS = re.compile(r"jsonargparse|simple_parsing|LightningArgumentParser|LightningCLI")
 """Unlike argparse, their `add_argument` takes `type=bool` to mean that "false" is False."""
+INI_PARSERS = names("configparser", "ConfigParser RawConfigParser")
 TRUTH_WORDS = word_set("true false yes no on off 0 1")
 KEPT_UNUSED_WORDS = word_set("unused ignored compatibility legacy dummy suppress")
 SHOWS = re.compile(r"print|pprint\.pp\w*|logging\.\w+|warnings\.warn|info|debug|warning")

@@ -33,6 +33,7 @@ SAME_DTYPE = word_set(
     "sin cos clip clamp pow flip eval train"
 )
 """Methods of tensors, arrays or modules whose result is float64 if their receiver is."""
+REDUCTIONS = word_set("mean std sum")
 PASS_FLOAT64_ON = names(
     "torch", "nn.Parameter cat stack cumprod cumsum sqrt exp log sin cos clamp clip outer"
 ) | names(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from devlint.torch_api import cuda, names, word_set
@@ -56,4 +57,5 @@ WORLD_SIZE_VARIABLES = word_set(
     "WORLD_SIZE SLURM_NTASKS SLURM_NPROCS OMPI_COMM_WORLD_SIZE MV2_COMM_WORLD_SIZE PMI_SIZE"
 )
 NODE_WORDS = word_set("node nodes nnodes machine machines hosts")
+NODE_FLAGS = re.compile(r"(n|n_|num_)?(nodes|machines)|(node|machine)_rank")
 THIS_HOST = ("localhost", "127.0.0.1", "[::1]")

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from devlint.rulekit import (
     Draft,
     Module,
+    Note,
+    Related,
     Rule,
     error,
     is_for_torch,
-    last_name,
     stuck_switches,
-    stuck_variables,
+    text_switches,
     unused_flags,
 )
 
@@ -32,9 +33,11 @@ def check(module: Module) -> Iterator[Draft]:
         )
         for flag, how, test in stuck_switches(module)
     ]
-    for read, test in stuck_variables(module):
-        message = f'${last_name(read)} is text, and "0" and "false" are true, so they turn it on'
-        found.append(error(read, message, (test, "it is tested here")))
+    for read, test, key in text_switches(module):
+        notes: list[Note] = [(test, "it is tested here")] * (test is not read)
+        notes += [Related(key.path, key.line, key.column, "the quotes make it text")] if key else []
+        message = 'this switch is text, and "false" and "0" are true, so they turn it on'
+        found.append(error(read, message, *notes))
     for flag in unused_flags(module):
         message = f"{flag.label} reaches no placement, so the device is the same whatever it says"
         found.append(error(flag.term, message))
@@ -50,7 +53,8 @@ The program offers a choice of device, and the user's answer is lost:
 
 - The flag is never read, or only printed, or put into a variable that nothing uses.
 - It has `type=bool`. argparse calls `bool("False")`, which is True.
-- It is text, from a flag or the environment, and its truth is tested. `"false"` is true.
+- It is text, and its truth is tested: `"false"` is true. Text comes from a flag without a type, the
+  environment, `configparser`, or a quoted value in a YAML file.
 - It has `action="store_true"` and `default=True`, and no other flag turns it off.
 
 An unread flag is not reported where the parsed options leave the file and the helpers that it

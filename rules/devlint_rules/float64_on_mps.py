@@ -20,8 +20,9 @@ def check(module: Module) -> Iterator[Draft]:
         elif not (use.device or use.holder) and use.call.method == "set_default_dtype":
             message = "MPS has no float64, so after this a new tensor raises when the device is mps"
         severity: Severity = "error" if is_a_target and use.origin else "warning"
-        fix = partial(fixes.avoid_float64, use)
-        yield finding(severity, use.call, message, *notes, fix=fix, exclusive=False)
+        notes += [(use.call, "it reaches the device here")] if use.through else []
+        fix = None if use.through else partial(fixes.avoid_float64, use)
+        yield finding(severity, use.through or use.call, message, *notes, fix=fix, exclusive=False)
 
 
 RULE = Rule(
@@ -35,7 +36,8 @@ NumPy's floats are float64 by default, and `from_numpy`, `as_tensor` and `tensor
 This is a warning where the file picks MPS, itself, through a helper or through
 `torch.accelerator`. It is an error where `mps` is one of the `targets`. An array of unknown dtype
 gets a warning only if it is cast to a float after its move. A line under a test of the device, and
-a dtype that such a test chooses, are left alone.
+a dtype that such a test chooses, are left alone. For an imported helper, the call that gives it the
+device gets the finding.
 """,
     fix="""\
 Where a cast follows the move at once, casts first. That is safe for `.float()` on a tensor.

@@ -18,7 +18,7 @@ def check(module: Module) -> Iterator[Draft]:
         message = f"the local rank starts at 0 on each node, so on two nodes {effect}"
         notes: list[Note] = [(found.local.source, "this is the rank within the node")]
         if found.world and found.world is not found.site:
-            notes.append((found.world, "this counts the processes of all nodes"))
+            notes.append((found.world, "this shows that there may be several nodes"))
         fix = partial(fixes.use_global_rank, found)
         yield finding(
             "error" if found.world else "warning",
@@ -39,10 +39,10 @@ The local rank numbers the processes of one node, and picks a GPU. `init_process
 `DistributedSampler` and `$RANK` need the rank in the whole job. On one node the two are equal. On
 several, the group never forms, or each node trains on the same part of the data.
 
-It is an error where the size of the group is the launcher's, or a product such as nodes times GPUs.
-It is a warning where the size is left to a caller or an option. It is silent where the job has one
-node by construction: its size is the number of GPUs or of spawned processes, or its address is
-fixed to this host.
+It is an error where the size of the group is the launcher's, or a product such as nodes times GPUs,
+or where a flag counts the nodes. It is a warning where the size is left to a caller or an option.
+It is silent where the job has one node by construction: its size is the number of GPUs or of
+spawned processes, or its address is fixed to this host.
 """,
     fix="""\
 Uses a global rank that is in scope, else the launcher's, or `get_rank()` for a sampler. This is

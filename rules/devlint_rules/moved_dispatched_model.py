@@ -8,14 +8,15 @@ from devlint.rulekit import Draft, Module, Rule, dispatched_moves, finding
 
 
 def check(module: Module) -> Iterator[Draft]:
-    for move, placed_by, is_certain in dispatched_moves(module):
+    for site, move, placed_by, is_certain in dispatched_moves(module):
         message = (
             "a `device_map` placed this model: once it is split over devices or partly offloaded, "
             "this move raises, or parts the weights from the inputs that its hooks send them"
         )
-        note = (placed_by, "the map is applied here")
+        notes = [(placed_by, "the map is applied here")]
+        notes += [(move.call, "it is moved here")] * (move.call is not site)
         claims = [move.spec] if move.spec else []
-        yield finding("error" if is_certain else "warning", move.call, message, note, claims=claims)
+        yield finding("error" if is_certain else "warning", site, message, *notes, claims=claims)
 
 
 RULE = Rule(

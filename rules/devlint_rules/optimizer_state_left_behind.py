@@ -33,9 +33,11 @@ RULE = Rule(
 moment, whatever `map_location` said. `Adagrad` makes its state when it is built, and the others at
 their first step. Moving the model later leaves the state behind, and the next `step()` raises.
 
-It is an error where the weights are seen to be on the CPU until the move, and a warning where a
-caller or a builder out of sight may have placed them. Merely building another optimizer before the
-move is fine. So is plain SGD, which has no state, and code that moves `optimizer.state` itself.
+It is an error where the weights are seen to be on the CPU until the move, or are the function's
+input. It is a warning where a builder out of sight may have placed them.
+
+Merely building another optimizer before the move is fine. So is plain SGD, which has no state, and
+code that moves `optimizer.state` itself.
 """,
     fix="""\
 Puts the move before the optimizer is built, or else before it is loaded. This is unsafe, as the

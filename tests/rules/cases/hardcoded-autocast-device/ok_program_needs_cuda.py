@@ -8,6 +8,7 @@ class Net(torch.nn.Linear):
             return super().forward(rows)
 
 
-
-scaler = torch.amp.GradScaler()
-print(Net(4, 4).cuda()(torch.ones(4, device="cuda")))  # expect: GPU103 warning unsafe, GPU103 warning unsafe
+def main(gpu: int):
+    torch.cuda.set_device(gpu)
+    scaler = torch.amp.GradScaler()
+    return scaler.scale(Net(4, 4).cuda()(torch.ones(4, device="cuda")))

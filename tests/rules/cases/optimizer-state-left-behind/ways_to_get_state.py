@@ -21,7 +21,7 @@ def stepped(rows, device):
 
 def given(model, optimizer, saved, device):
     model.load_state_dict(saved["model"])
-    optimizer.load_state_dict(saved["optimizer"])  # expect: GPU508 warning unsafe
+    optimizer.load_state_dict(saved["optimizer"])  # expect: GPU508 error unsafe
     model.to(device)
 
 

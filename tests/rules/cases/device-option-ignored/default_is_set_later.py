@@ -5,7 +5,7 @@ import argparse
 import torch
 
 parser = argparse.ArgumentParser()
-parser.add_argument("--use-gpu", action="store_true")
+parser.add_argument("--use-gpu", action="store_true")  # expect: GPU205 error
 parser.set_defaults(use_gpu=True)
 args = parser.parse_args()
 device = torch.device("cuda" if torch.cuda.is_available() else "cpu")

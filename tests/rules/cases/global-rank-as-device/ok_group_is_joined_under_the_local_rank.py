@@ -1,7 +1,0 @@
-import os
-
-import torch
-import torch.distributed as dist
-
-dist.init_process_group("nccl", rank=int(os.environ["LOCAL_RANK"]))
-torch.cuda.set_device(dist.get_rank())

@@ -44,7 +44,7 @@ def _may_rule_out_mps(guard: Guard) -> bool:
     if isinstance(test, Call) and api(test) in cuda.AVAILABLE:
         return guard.holds and api(test).startswith("torch.cuda.")
     spelled = [part for leaf in (test, *leaves(test)) for part in written_parts(leaf)]
-    is_named = any("mps" in words(last_name(part)) for part in spelled)
+    is_named = any(words(last_name(part)) & {"mps", "dtype"} for part in spelled)
     is_typed = any(qualified(part).endswith(".float64") for part in spelled)
     return (
         is_named or is_typed or bool(topics(test) & Topic.PLACEMENT) or proves((guard,), Proof.GPU)

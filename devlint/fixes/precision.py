@@ -27,7 +27,7 @@ from devlint.fixes.forms import make_fix
 from devlint.fixes.in_scope import devices_in_scope
 from devlint.fixes.proof.aliases import read_beside
 from devlint.fixes.scope import means_the_same
-from devlint.ir.terms import Attribute, Term, path_of
+from devlint.ir.terms import Attribute, Call, Term, path_of
 from devlint.project.classes import is_self
 from devlint.project.names import api, qualified
 from devlint.torch_api import precision
@@ -106,6 +106,8 @@ def _test_for_mps(use: Float64Use) -> tuple[str, tuple[Edit, ...]] | None:
     device, holder = use.device, use.holder
     if holder is not None:
         return (f"{source(holder)}.is_mps", ()) if path_of(holder) and is_tensor(holder) else None
-    is_usable = device and path_of(device) and means_the_same(device, use.call)
+    # A helper that picks the device can be asked twice.
+    is_picked = isinstance(device, Call) and is_device_object(device)
+    is_usable = is_picked or (device and path_of(device) and means_the_same(device, use.call))
     typed = _type_of(device, source(device), use.call) if device and is_usable else None
     return typed and (f'{typed[0]} == "mps"', typed[1]) if use.call.method != "cuda" else None

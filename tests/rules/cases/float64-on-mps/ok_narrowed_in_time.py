@@ -21,6 +21,14 @@ if device.type == "mps":
 maybe = maybe.to(device)
 
 
+def cast_if_asked(array, dtype=None):
+    made = torch.from_numpy(array)
+    return (made if dtype is None else made.type(dtype)).to(device)
+
+
+cast_if_asked(table, first.dtype)
+
+
 def pixels(image):
     return torch.from_numpy(image).to(device).float() / 255
 

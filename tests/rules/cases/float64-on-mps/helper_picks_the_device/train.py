@@ -3,4 +3,4 @@ import torch
 from pick import best
 
 torch.set_default_dtype(torch.float64)  # expect: GPU108 warning
-total = torch.zeros(1, dtype=torch.float64).to(best())  # expect: GPU108 warning
+total = torch.zeros(1, dtype=torch.float64).to(best())  # expect: GPU108 warning unsafe

@@ -12,10 +12,10 @@ from devlint.driver.discovery import Discovery
 
 from .programs import PROGRAMS, unlabelled
 
-SEVERAL_FILES = [each for each in PROGRAMS if len(each.files) > 1]
+FOLDERS = [each for each in PROGRAMS if each.path.is_dir()]
 
 
-@pytest.mark.parametrize("program", SEVERAL_FILES, ids=lambda program: program.name)
+@pytest.mark.parametrize("program", FOLDERS, ids=lambda program: program.name)
 def test_a_cached_run_equals_a_cold_one_as_lines_go_and_come(program, tmp_path):
     root, chance = program.stage(tmp_path, unlabelled), random.Random(program.name)
 
@@ -31,4 +31,9 @@ def test_a_cached_run_equals_a_cold_one_as_lines_go_and_come(program, tmp_path):
         for at in chance.sample(simple, min(1, len(simple))):
             lines[at] = lines[at].removesuffix(lines[at].lstrip()) + "pass"
         path.write_text("\n".join(["# One line down.", *lines]), "utf-8")
+        assert cached() == lint_paths([root])
+    for path in sorted(root.rglob("*.yaml")):
+        path.write_text("# One line down.\n" + path.read_text("utf-8"), "utf-8")
+        assert cached() == lint_paths([root])
+        path.unlink()
         assert cached() == lint_paths([root])

@@ -20,6 +20,7 @@ from devlint.devices.contradictions import (
     on_another_gpu,
     on_the_cpu,
 )
+from devlint.devices.cuda_only import CudaNeed, Tie, cuda_needs
 from devlint.devices.current import (
     earlier_starts,
     in_force,
@@ -203,6 +204,7 @@ __all__ = [
     "Collection",
     "Const",
     "Contradiction",
+    "CudaNeed",
     "Device",
     "Does",
     "Draft",
@@ -235,6 +237,7 @@ __all__ = [
     "Store",
     "Target",
     "Term",
+    "Tie",
     "Topic",
     "Where",
     "accelerator_of",
@@ -259,6 +262,7 @@ __all__ = [
     "cpu_choices",
     "cpu_scenario",
     "cuda",
+    "cuda_needs",
     "current_gpu_users",
     "definition_of",
     "dependants",

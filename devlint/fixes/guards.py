@@ -48,7 +48,7 @@ def _device_object(choice: Choice, call: Call) -> str | None:
     return device.text if held and is_device_object(held) else f"{torch[0]}({device.text})"
 
 
-def _only_reports(statement: Call, query: Call) -> bool:
+def only_reports(statement: Call, query: Call) -> bool:
     """Whether it prints or logs the query's answer, and calls nothing else that has work to do."""
     is_logger = bool(words(last_name(statement.receiver)) & {"log", "logger", "logging"})
     inside = [part for given in statement.arguments for part in written_parts(given.value)]
@@ -77,7 +77,7 @@ def guard_call(call: Call, choice: Choice | None = None) -> Fix | None:
         # Unsafe: without a GPU there is no copy, and a buffer that is used again gets overwritten.
         return make_fix("pin only where there is a GPU", (change, *available[1]))
     whole = next((t for t in dependants(call) if isinstance(t, Call) and t.discarded), None)
-    if whole is None or not (whole is call or _only_reports(whole, call)):
+    if whole is None or not (whole is call or only_reports(whole, call)):
         return None
     given, named = call.argument(0, "device"), None
     if given is not None and any(

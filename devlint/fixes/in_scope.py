@@ -53,6 +53,11 @@ def devices_in_scope(at: Term) -> Iterator[tuple[DeviceText, None]]:
             yield replace(describe_spec(written, text), certain=False), None
 
 
+def names_in_scope(at: Term) -> Iterator[str]:
+    """The variables and attributes that are called a device, nearest first."""
+    return chain(_variables(at), _kept_by_its_class(at))
+
+
 def _variables(at: Term) -> Iterator[str]:
     run = at.run
     outer = (*(run.function.home.final if run.function else ()), *run.module.run.final)

@@ -14,6 +14,7 @@ from devlint.fixes.mismatches import (
 from devlint.fixes.moves import make_beside_the_other
 from devlint.fixes.one_binding import use_device_in_scope
 from devlint.fixes.options import obey_option
+from devlint.fixes.port import port
 from devlint.fixes.ranks import insert_set_device, set_device_earlier, use_local_rank
 from devlint.fixes.registration import move_before_wrapping, register_buffer, register_layers
 from devlint.fixes.retarget import use_chosen_device
@@ -38,6 +39,7 @@ __all__ = [
     "name_the_device",
     "obey_option",
     "pass_device",
+    "port",
     "register_buffer",
     "register_layers",
     "renumber",

@@ -57,6 +57,8 @@ _DISTRIBUTED = (cuda.TENSOR_COLLECTIVES | cuda.REPLICATORS) - cuda.DATA_PARALLEL
 
 def use_device_in_scope(target: Target) -> Fix | None:
     """For a line that nothing contradicts: one device for the file, or the one that is at hand."""
+    if target.site.run.module.project.settings.targets:
+        return None  # The port makes the choice, in the same way in every file.
     met = [found for placement, _ in target.data_uses for found in meetings_of(target, placement)]
     is_direct = any(target.is_written_at(placement) for placement, _ in target.data_uses)
     is_at_hand = is_direct and not is_a_test(target.site.run)

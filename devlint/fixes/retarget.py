@@ -74,7 +74,7 @@ def send(placement: Placement, device: DeviceText) -> tuple[Edit, ...] | None:
 
 def _send_cuda_call(placement: Placement, device: DeviceText) -> tuple[Edit, ...] | None:
     call = placement.call
-    if not _has_to_method(call.receiver):
+    if not has_to_method(call.receiver):
         return None
     method = "cuda" if device.is_index and not device.may_be_cpu else "to"
     # Argument by argument, so that the comments between them survive.
@@ -92,7 +92,7 @@ def _send_cuda_call(placement: Placement, device: DeviceText) -> tuple[Edit, ...
     return (rename_method(call, method), *given, *named)
 
 
-def _has_to_method(receiver: Term | None) -> bool:
+def has_to_method(receiver: Term | None) -> bool:
     """Some classes that are neither tensors nor modules define a `cuda` of their own."""
     if receiver is None or all(v.is_tensor or v.kind is Kind.MODULE for v in values(receiver)):
         return True

@@ -27,14 +27,15 @@ from devlint.rulekit import (
 
 
 def check(module: Module) -> Iterator[Draft]:
+    if module.project.settings.targets:
+        return  # Each of these lines is then an error of `unguarded-cuda`.
     for target in targets(module, Where.CURRENT):
         if target.is_default or asks_for_current_gpu(target) or is_a_gpu_test(target.site.run):
             continue
         if any(_is_uncovered(placement, device) for placement, device in target.data_uses):
             message = (
                 f"{target.spelling} uses GPU 0 unless `set_device` was called, and raises on a "
-                "host "
-                "without a GPU"
+                "host without a GPU; `--target cpu` or `--target mps` ports such code"
             )
             yield warning(target.site, message, fix=partial(fixes.use_device_in_scope, target))
 
@@ -60,6 +61,8 @@ contradicts that, so it is a warning.
 It is not reported under a test for a GPU, after `set_device` or a mask, for a default, or in a test
 that is marked for a GPU. A helper cannot know that its process called `set_device`. If your entry
 points always do, set `current-gpu-is-set = true`.
+
+To run such code without CUDA, name a [target](../porting.md). This rule then gives way to GPU104.
 """,
     fix="""\
 Unsafe: uses the device that is in scope: that of what the value meets, a `device` variable,

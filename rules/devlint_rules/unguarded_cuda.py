@@ -10,12 +10,15 @@ from devlint.rulekit import (
     Attribute,
     Call,
     Choice,
+    CudaNeed,
     Does,
     Draft,
     Element,
     Module,
     Role,
     Rule,
+    Term,
+    Tie,
     Topic,
     Where,
     all_placements,
@@ -23,8 +26,10 @@ from devlint.rulekit import (
     constant,
     cpu_choices,
     cuda,
+    cuda_needs,
     devices,
     error,
+    finding,
     fixes,
     guard_topics,
     is_guarded,
@@ -36,12 +41,44 @@ from devlint.rulekit import (
     only,
     option_at,
     own_effects,
+    shorten,
     targets,
     warning,
 )
 
 
+_HOSTS = {"cpu": "on a host without a GPU", "mps": "on a Mac"}
+
+
 def check(module: Module) -> Iterator[Draft]:
+    shown = list(_on_its_own_cpu_path(module))
+    by_place = {draft.term.node: draft for draft in shown}
+    for need in cuda_needs(module):
+        yield _on_a_target(need, by_place.get(need.term.node))
+    yield from shown
+
+
+def _on_a_target(need: CudaNeed, shown: Draft | None) -> Draft:
+    hosts = need.term.run.module.project.settings.targets
+    host = _HOSTS["mps"] if need.tie is Tie.FALLBACK else " or ".join(map(_HOSTS.__getitem__, hosts))
+    message = f"`{_spelling(need.term)}` {need.tie.value.format(host=host)}"
+    return finding(
+        "warning" if need.tie is Tie.IDLE_MOVE else "error",
+        need.term,
+        f"{message}: {need.reason}" if need.reason else message,
+        fix=partial(fixes.port, need, shown.fix if shown else None),
+        # Which GPU a line uses is another fault, and its finding must not hide this one.
+        exclusive=need.tie in (Tie.LOAD, Tie.MIXED_PRECISION),
+    )
+
+
+def _spelling(term: Term) -> str:
+    if isinstance(term, Call) and term.method in ("cuda", "pin_memory"):
+        return f".{term.method}()"
+    return (isinstance(term, Call) and api(term) != "torch.device" and api(term)) or shorten(term.text)
+
+
+def _on_its_own_cpu_path(module: Module) -> Iterator[Draft]:
     for target in targets(module, Where.CURRENT):
         if target.moves_data and (clash := on_the_cpu(target)):
             message = f"{target.spelling} still asks for a GPU {clash.scenario}"
@@ -157,6 +194,9 @@ GPU.
 Calls that are harmless without a GPU, such as seeding and `empty_cache()`, are not reported. Nor
 is anything behind a test of the device, in this function or in a caller in the same file, or a
 tensor that is staged for a collective. A switch that cannot be turned off is no CPU path.
+
+With [a target](../porting.md), the whole program has such a path. Every line that needs CUDA is
+then reported, also after `set_device`: defaults, `"nccl"`, loads and checks that exit among them.
 """,
     fix="""\
 Sends a move to the chosen device, which is safe where that is the same GPU wherever there is one,
@@ -166,6 +206,8 @@ obey it.
 Puts a guard around a call whose result is unused or only printed or logged. That is safe if the
 statement does nothing else, and one that calls other code has no fix. A guard around
 `pin_memory()` is unsafe, as the tensor is then not copied.
+
+With a target, the unsafe fixes port the program.
 """,
     bad="""\
 import torch

@@ -1,0 +1,140 @@
+"""Ports the calls and arguments that only CUDA has."""
+
+from __future__ import annotations
+
+from devlint.devices.cuda_literals import written_around
+from devlint.devices.without_cuda import is_kept_to_cuda
+from devlint.fixes import safe
+from devlint.fixes.edits import add_argument, after, before, replace, source, spell
+from devlint.fixes.guards import only_reports
+from devlint.fixes.port.destination import device_in_scope
+from devlint.fixes.port.guarding import (
+    HAS_CUDA_UNSTARTED,
+    Edits,
+    conditional,
+    cuda_test,
+    only_with_cuda,
+    or_else,
+)
+from devlint.fixes.port.placing import port_current_device
+from devlint.ir.terms import Call, Const, Either, Operation, Store, Term, path_of
+from devlint.ir.uses import stored_in
+from devlint.project.names import api
+from devlint.project.resolve import leaves
+from devlint.torch_api import cuda, portability
+
+_LONGEST_REPEATED = 60
+
+
+def port_call(call: Call) -> Edits | None:
+    name = api(call)
+    statement = _statement_for_cuda(call)
+    if statement is not None and (edits := only_with_cuda(statement)):
+        return edits
+    if call.discarded:
+        return or_else(call, "None")
+    if name in portability.HANDLES:
+        return _port_handle(call)
+    if name in cuda.CURRENT_INDEX:
+        return port_current_device(call)
+    answer = portability.ANSWERS_WITHOUT_CUDA.get(name)
+    is_looked_into = answer == "None" and getattr(written_around(call), "base", None) is call
+    return or_else(call, answer) if answer and not is_looked_into else None
+
+
+def _statement_for_cuda(call: Call) -> Call | None:
+    """The statement around the call, if a host without CUDA loses nothing by skipping it."""
+    whole: Term = call
+    while (around := written_around(whole)) is not None:
+        whole = around
+    if not (isinstance(whole, Call) and whole.discarded):
+        return None
+    is_for_cuda = api(whole).startswith("torch.cuda.") or whole.method in portability.STREAM_USERS
+    return whole if is_for_cuda or only_reports(whole, call) else None
+
+
+def _port_handle(made: Call) -> Edits | None:
+    """A stream or an event becomes None, and the file's uses of it are skipped."""
+    edits = or_else(made, "None") if stored_in(made) else None
+    for call in made.run.module.calls("(?i)stream|event|record|wait|synchronize|elapsed|query"):
+        if edits is None or made not in leaves(call.receiver) or is_kept_to_cuda(call):
+            continue
+        if call.method == portability.ELAPSED_TIME:
+            skipped = or_else(call, 'float("nan")')
+        else:
+            is_idle = call.discarded and call.method in portability.HANDLE_METHODS
+            skipped = only_with_cuda(call) if is_idle else None
+        edits = skipped and (*edits, *skipped)
+    return edits
+
+
+def port_device_block(call: Call) -> Edits | None:
+    return or_else(call.arguments[0].value, "-1")
+
+
+def port_pinned_memory(term: Term) -> Edits | None:
+    if isinstance(term, Call) and term.receiver:
+        plain = source(term.receiver)
+        is_short = len(plain) <= _LONGEST_REPEATED and "\n" not in plain
+        return or_else(term, plain) if is_short else None
+    test = cuda_test(term)
+    return test and (replace(term, test[0]), *test[1])
+
+
+def port_gpu_count(call: Term) -> Edits:
+    return before(call, "max("), after(call, ", 1)")
+
+
+def port_backend(literal: Term) -> Edits | None:
+    quote = source(literal)[-1]
+    gloo = f"{quote}gloo{quote}"
+    is_in_a_body = literal.run.function is not None or literal.run is literal.run.module.run
+    device = device_in_scope(literal) if is_in_a_body else None
+    if device and (torch := spell(literal, "torch.device")):
+        test = f"{torch[0]}({device.text}).type == {quote}cuda{quote}"
+        return conditional(literal, test, gloo, torch[1])
+    return or_else(literal, gloo, HAS_CUDA_UNSTARTED)
+
+
+def port_device_ids(given: Term) -> Edits | None:
+    return or_else(given, "None")
+
+
+def port_sync_batch_norm(call: Call) -> Edits | None:
+    network, around = call.argument(0, "module"), written_around(call)
+    if network is None or path_of(network) is None:
+        return None
+    is_in_place = isinstance(around, Store) and path_of(around.target) == path_of(network)
+    guard = only_with_cuda(call) if is_in_place or call.discarded else None
+    return guard or or_else(call, source(network))
+
+
+def port_load(call: Call) -> Edits | None:
+    if safe.loaded_onto_cpu(call):
+        return add_argument(call, 'map_location="cpu"')
+    # With CUDA, each tensor goes where it went before.
+    test = cuda_test(call, HAS_CUDA_UNSTARTED)
+    return test and (*add_argument(call, f'map_location=None if {test[0]} else "cpu"'), *test[1])
+
+
+def port_mixed_precision(call: Call) -> Edits | None:
+    """The targets work in full precision: the CPU's autocast has other types and other kernels."""
+    test = cuda_test(call)
+    enabled = call.argument(portability.ENABLED_AT[api(call)], "enabled")
+    if test is None:
+        return None
+    if enabled is None:
+        return *add_argument(call, f"enabled={test[0]}"), *test[1]
+    if isinstance(enabled, Const):
+        return replace(enabled, test[0]), *test[1]
+    is_loose = isinstance(enabled, Either) or (
+        isinstance(enabled, Operation) and enabled.operator == "or"
+    )
+    if is_loose and not getattr(enabled.node, "lpar", None):
+        return before(enabled, "("), after(enabled, f") and {test[0]}"), *test[1]
+    return after(enabled, f" and {test[0]}"), *test[1]
+
+
+def port_trainer(kind: Term) -> Edits:
+    quote = source(kind)[-1]
+    return (replace(kind, f"{quote}auto{quote}"),)

@@ -1,0 +1,108 @@
+"""Where a ported line sends its value: to what it meets, to a device in scope, or to the choice."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from devlint.devices.choices import moves_the_network
+from devlint.devices.contradictions import cpu_choices
+from devlint.devices.current import is_current_gpu_set
+from devlint.devices.devices import CHOSEN, ON_HOST, Device, Where, devices
+from devlint.devices.effects import Does
+from devlint.devices.flow import values
+from devlint.devices.meetings import Need
+from devlint.devices.options import flags, option_reads
+from devlint.devices.requirements import encounters_from
+from devlint.devices.targets import is_staged_for_collective
+from devlint.devices.value import Kind
+from devlint.fixes.device_text import DeviceText, describe_spec
+from devlint.fixes.edits import quoted_for, source
+from devlint.fixes.in_scope import names_in_scope
+from devlint.fixes.operand_device import from_operand
+from devlint.fixes.port.choice import picked
+from devlint.fixes.proof.aliases import read_beside
+from devlint.fixes.scope import means_the_same
+from devlint.fixes.sources import from_settings, from_switches, option_text
+from devlint.ir.terms import Call, Term, path_of
+from devlint.ir.uses import dependants
+from devlint.project.resolve import constant
+from devlint.torch_api.words import Meaning
+
+
+def destination(placing: Call, site: Term) -> DeviceText | None:
+    """For a placement that means the current GPU. `site` is what says so."""
+    met = _of_what_it_meets(placing, site)
+    # NCCL needs the GPU, wherever the rest of the work is.
+    named = None if met or is_staged_for_collective(placing) else device_in_scope(placing)
+    return met or named or configured(placing) or _obeying_a_switch(placing)
+
+
+def _of_what_it_meets(placing: Call, site: Term) -> DeviceText | None:
+    if any(value.kind is Kind.MODULE for value in values(placing)):
+        return None
+    for found in encounters_from(site):
+        is_given = all(
+            value.device.where in CHOSEN | {Where.SAME_AS} and value.has_dimensions is not False
+            for value in found.others
+        )
+        if found.meeting.need is not Need.ONE_DEVICE or not is_given:
+            continue
+        device = from_operand(found, placing)
+        moved = path_of(placing.receiver) if placing.receiver else None
+        if device and device.certain and device.text != f"{moved}.device":
+            return device
+    return None
+
+
+def device_in_scope(at: Term) -> DeviceText | None:
+    """One that is the current GPU on a CUDA host, unless the user asks for another device."""
+    later = set(dependants(at, 8))
+    for text in dict.fromkeys((*names_in_scope(at), *_options(at))):
+        read = read_beside(at, text)
+        named, device = devices(read), describe_spec(read, text)
+        is_usable = not (device.may_be_none or device.is_index) and _is_for_the_work(named, at)
+        if is_usable and later.isdisjoint(each.source for each in named):
+            return device
+    return None
+
+
+def _options(at: Term) -> Iterator[str]:
+    for read, option in option_reads(at.run):
+        if option.meaning is Meaning.DEVICE and path_of(read) and means_the_same(read, at):
+            yield quoted_for(at, source(read))
+    for flag in flags(at.run.module):
+        if flag.meaning is Meaning.DEVICE and (text := option_text(flag.name, at)):
+            yield text
+
+
+def _is_for_the_work(named: tuple[Device, ...], at: Term) -> bool:
+    def fits(device: Device) -> bool:
+        if device.where is Where.INDEX:
+            return device.index == 0 and not is_current_gpu_set(at, Does.MAKE_CURRENT, ever=True)
+        if device.where is Where.OPTION:
+            default = constant(device.option.default) if device.option else None
+            return default in (None, "cuda", "cuda:0")
+        return device.may_be_gpu or (device.where in ON_HOST | {Where.OTHER} and bool(device.guards))
+
+    return all(map(fits, named)) and any(device.may_be_gpu for device in named)
+
+
+def configured(at: Term) -> DeviceText | None:
+    """The `device-source`, outside the file that defines it."""
+    device = from_settings(at)
+    first = re.match(r"\w*", device.text) if device else None
+    held = at.run.module.run.final.get(first[0]) if first else None
+    is_its_home = held is not None and type(held).__name__ != "Imported"
+    return None if is_its_home else device
+
+
+def _obeying_a_switch(placing: Call) -> DeviceText | None:
+    device = picked(placing)
+    # A switch that only says where results are kept does not say where the network is.
+    chosen = [c for c in cpu_choices(placing) if c.placement and moves_the_network(c.placement)]
+    switched = next(from_switches(placing, chosen), None)
+    if device is None or switched is None or is_staged_for_collective(placing):
+        return device
+    return replace(device, text=device.text + switched[0].text[len('"cuda"') :])

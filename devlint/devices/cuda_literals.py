@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from devlint.devices.devices import index_inside
 from devlint.devices.placements import Role, placement_at
 from devlint.devices.targets import all_placements
-from devlint.devices.without_cuda import cuda_proofs
+from devlint.devices.without_cuda import cuda_proofs, is_the_helper
 from devlint.ir.definitions import Module
 from devlint.ir.terms import (
     Attribute,
@@ -27,7 +27,7 @@ from devlint.ir.terms import (
     written_parts,
 )
 from devlint.ir.uses import users
-from devlint.project.names import api, last_name
+from devlint.project.names import api, definition_of, last_name
 from devlint.project.resolve import callee, constant
 from devlint.torch_api import cuda, portability
 from devlint.torch_api.words import words
@@ -87,7 +87,7 @@ def chooses_cuda(term: Term, parameter: str) -> bool:
         return False
     whole = whole_choice(term)
     around = written_around(whole)
-    if isinstance(around, Call) and _has_its_own_finding(around):
+    if isinstance(around, Call) and _is_judged_whole(around):
         return False
     if isinstance(around, Operation | Attribute):
         return False
@@ -125,8 +125,10 @@ def is_a_device_argument(term: Term) -> bool:
     return placement.spec is whole or placement.role is Role.NAME
 
 
-def _has_its_own_finding(call: Call) -> bool:
+def _is_judged_whole(call: Call) -> bool:
     name = api(call)
+    if is_the_helper(definition_of(call.function)):
+        return True
     is_parallel = name in cuda.PARALLEL_KEYWORDS
     return is_parallel or name.startswith("torch.cuda.") or name in portability.ENABLED_AT
 
@@ -175,4 +177,5 @@ def _is_placed_with(term: Term) -> bool:
 @remembered
 def _placed_with(module: Module) -> set[object]:
     placing = (each for each in all_placements(module) if each.role is not Role.HAND_ON)
-    return {device.source.node for placement in placing for device in placement.devices}
+    named = (device for placement in placing for device in placement.devices)
+    return {device.source.node for device in named if not cuda_proofs(device.guards)}

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from devlint.devices.conditions import Fact, Proof, Topic, facts, guard_topics
 from devlint.devices.options import Option, option_at
-from devlint.ir.definitions import Module
+from devlint.ir.definitions import Function, Module
 from devlint.ir.terms import Call, Guard, Guards, Run, Term, remembered, written_parts
 from devlint.project.callers import entries
 from devlint.project.names import api
 from devlint.project.resolve import constant, leaves
-from devlint.torch_api import cuda
+from devlint.torch_api import cuda, portability
 from devlint.torch_api.words import Meaning
 
 _LONGEST_PROBE = 2
@@ -20,6 +20,15 @@ _COUNTS_GPUS = cuda.AVAILABLE | cuda.DEVICE_COUNT
 
 def targets_mps(module: Module) -> bool:
     return "mps" in module.project.settings.targets
+
+
+def is_the_helper(function: object) -> bool:
+    """Whether it is the function that the port writes. It only answers what its callers ask."""
+    return (
+        isinstance(function, Function)
+        and function.name.startswith(portability.HELPER)
+        and list(function.run.params) == [portability.HELPER_PARAMETER]
+    )
 
 
 def is_kept_to_cuda(term: Term, seen: frozenset[Run] = frozenset()) -> bool:

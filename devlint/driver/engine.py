@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from devlint.catalogue import Rule, all_rules
 from devlint.devices.conditions import is_switched_off
+from devlint.devices.without_cuda import is_the_helper
 from devlint.drafts import Draft
 from devlint.driver.gaps import with_gaps
 from devlint.driver.screening import unreadable
@@ -165,6 +166,8 @@ def _most_specific(rule: Rule, module: Module, claimed: dict[object, Rule]) -> I
         if draft.term.run.module is not module or is_switched_off(draft.term):
             continue
         if draft.exclusive:
+            if is_the_helper(draft.term.run.function):
+                continue
             if claimed.get(node, rule) is not rule:
                 continue
             for term in (draft.term, *draft.claims):

@@ -7,6 +7,10 @@ from devlint.torch_api import cuda, names, word_set
 FIRST_WITH_ACCELERATOR = (2, 6)
 """The release of torch that brought `torch.accelerator`."""
 
+HELPER = "pick_device"
+HELPER_PARAMETER = "wanted"
+"""The function through which a ported file chooses its device."""
+
 HANDLES = names("torch.cuda", "Stream Event")
 HANDLE_METHODS = word_set("record wait synchronize wait_stream wait_event record_event")
 """These only order work on a GPU, so a host without one has nothing to do for them."""

@@ -11,13 +11,14 @@ from devlint.fixes.port.destination import device_in_scope
 from devlint.fixes.port.guarding import (
     HAS_CUDA_UNSTARTED,
     Edits,
+    also,
     conditional,
     cuda_test,
     only_with_cuda,
     or_else,
 )
 from devlint.fixes.port.placing import port_current_device
-from devlint.ir.terms import Call, Const, Either, Operation, Store, Term, path_of
+from devlint.ir.terms import Call, Const, Store, Term, path_of
 from devlint.ir.uses import stored_in
 from devlint.project.names import api
 from devlint.project.resolve import leaves
@@ -127,12 +128,7 @@ def port_mixed_precision(call: Call) -> Edits | None:
         return *add_argument(call, f"enabled={test[0]}"), *test[1]
     if isinstance(enabled, Const):
         return replace(enabled, test[0]), *test[1]
-    is_loose = isinstance(enabled, Either) or (
-        isinstance(enabled, Operation) and enabled.operator == "or"
-    )
-    if is_loose and not getattr(enabled.node, "lpar", None):
-        return before(enabled, "("), after(enabled, f") and {test[0]}"), *test[1]
-    return after(enabled, f" and {test[0]}"), *test[1]
+    return *also(enabled, test[0]), *test[1]
 
 
 def port_trainer(kind: Term) -> Edits:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from devlint.devices.without_cuda import targets_mps
+from devlint.devices.without_cuda import is_the_helper, targets_mps
 from devlint.findings import Edit
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import edit, free_name, import_block, visible_value
@@ -13,13 +13,11 @@ from devlint.ir.definitions import Function, Module
 from devlint.ir.terms import Imported, Term, remembered
 from devlint.project.names import definition_of, qualified
 from devlint.project.requirements import oldest_torch
-from devlint.torch_api.portability import FIRST_WITH_ACCELERATOR
+from devlint.torch_api.portability import FIRST_WITH_ACCELERATOR, HELPER
 
-_NAME = "pick_device"
-_PARAMETER = "wanted"
 # A function, and `device_count`: a variable set by `is_available()` would start CUDA on import,
 # before the program sets CUDA_VISIBLE_DEVICES or forks.
-_HELPER = '''\
+_TEMPLATE = '''\
 def {name}(wanted=None):
 \0"""The wanted GPU or the current one; on a host without CUDA, {otherwise}."""
 \0if {torch}.cuda.device_count():  # Unlike is_available(), this does not start CUDA.
@@ -47,14 +45,6 @@ def picked(at: Term, wanted: str = "") -> DeviceText | None:
     return DeviceText(f"{name}({wanted})", False, imports=(_definition(module, name, lines),))
 
 
-def is_the_helper(function: object) -> bool:
-    return (
-        isinstance(function, Function)
-        and function.name.startswith(_NAME)
-        and list(function.run.params) == [_PARAMETER]
-    )
-
-
 def rewritten_helper(function: Function) -> Edit:
     """For a file that was ported before MPS became a target."""
     fragment, node = function.parse()
@@ -64,14 +54,14 @@ def rewritten_helper(function: Function) -> Edit:
 
 def _helper_name(at: Term) -> str:
     module = at.run.module
-    own = (name for name, value in module.run.final.items() if name.startswith(_NAME))
+    own = (name for name, value in module.run.final.items() if name.startswith(HELPER))
     for name in own:
         defined = definition_of(module.run.final[name])
         if is_the_helper(defined) and getattr(defined, "module", None) is module:
             return name
-    starred = visible_value(at, _NAME)
+    starred = visible_value(at, HELPER)
     is_taken = starred is not None and not is_the_helper(definition_of(starred))
-    return free_name(module, f"{_NAME}_here" if is_taken else _NAME)
+    return free_name(module, f"{HELPER}_here" if is_taken else HELPER)
 
 
 def _torch_name(module: Module) -> str | None:
@@ -90,7 +80,7 @@ def _helper_text(module: Module, name: str) -> str:
         second, otherwise = _ACCELERATOR, "its accelerator or the CPU"
     elif targets_mps(module):
         second, otherwise = _MPS, "MPS or the CPU"
-    text = _HELPER.format(
+    text = _TEMPLATE.format(
         name=name, torch=torch, second=second.format(torch=torch), otherwise=otherwise
     )
     return text.replace("\0", indent_unit(module))

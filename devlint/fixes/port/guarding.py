@@ -12,6 +12,7 @@ from devlint.fixes.edits import (
     edit,
     is_simple_statement,
     quoted_for,
+    source,
     spell,
     statement_lines,
 )
@@ -53,10 +54,28 @@ def or_else(term: Term, otherwise: str, function: str = HAS_CUDA) -> Edits | Non
     return test and conditional(term, test[0], otherwise, test[1])
 
 
+def _with_a_wider_test(choice: Either, test: str, otherwise: str) -> Edits | None:
+    """No line grows into nested conditionals. One that has the other side already gains a test."""
+    asked = choice.test
+    if asked is None:
+        return None
+    if source(choice.yes) == otherwise:
+        return (after(asked, f" or not {test}"),)
+    return also(asked, test) if source(choice.no) == otherwise else None
+
+
+def also(asked: Term, test: str) -> Edits:
+    is_loose = isinstance(asked, Either) or getattr(asked, "operator", "") == "or"
+    if is_loose and not getattr(asked.node, "lpar", None):
+        return before(asked, "("), after(asked, f") and {test}")
+    return (after(asked, f" and {test}"),)
+
+
 def conditional(term: Term, test: str, otherwise: str, imports: Edits = ()) -> Edits | None:
     around = written_around(term)
-    if isinstance(around, Either) or isinstance(term, Either):
-        return None  # No line grows into nested conditionals.
+    if isinstance(choice := around if isinstance(around, Either) else term, Either):
+        widened = _with_a_wider_test(choice, test, otherwise)
+        return widened and (*widened, *imports)
     tail = quoted_for(term, f" if {test} else {otherwise}")
     stands_alone = (
         around is None

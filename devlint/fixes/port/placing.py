@@ -8,7 +8,7 @@ from devlint.devices.devices import index_inside
 from devlint.devices.flow import values
 from devlint.devices.placements import PLACES_DATA, named_kind, placement_at
 from devlint.devices.value import Kind, are_tensors
-from devlint.devices.without_cuda import targets_mps
+from devlint.devices.without_cuda import is_the_helper, targets_mps
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import (
     after,
@@ -20,7 +20,7 @@ from devlint.fixes.edits import (
     span,
     spell,
 )
-from devlint.fixes.port.choice import is_the_helper, picked, rewritten_helper
+from devlint.fixes.port.choice import picked, rewritten_helper
 from devlint.fixes.port.destination import configured, destination
 from devlint.fixes.port.guarding import Edits, only_with_cuda, or_else
 from devlint.fixes.retarget import has_to_method, send
@@ -108,7 +108,7 @@ def _wanted(literal: Term) -> str:
         return ""
     if api_of(literal) == "torch.device" and isinstance(literal, Call):
         return source(index) if index else _wanted(literal.arguments[0].value)
-    return "" if named_kind(literal) == "cuda" else source(literal)
+    return str(literal.value)[len("cuda:") :] if isinstance(literal, Const) else source(literal)
 
 
 def port_literal(literal: Term) -> Edits | None:

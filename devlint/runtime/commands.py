@@ -8,9 +8,11 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from devlint.runtime import render, verification
+from devlint.runtime.program import Command, Module, Program
 from devlint.runtime.runner import Runner, check_readable
 from devlint.runtime.scenario import (
     CannotRun,
@@ -25,6 +27,7 @@ _EXIT_STATUS = {
     **dict.fromkeys(["failed", "not fixed", "broken by the fix"], 1),
     **dict.fromkeys(["changed by the fix", "inconclusive"], 1),
     **dict.fromkeys(["not-supported", "not supported"], 2),
+    "not written": 2,
     "interrupted": 130,
 }
 Action = Callable[[Runner, argparse.Namespace, Scenario], tuple[str, str]]
@@ -32,13 +35,13 @@ Action = Callable[[Runner, argparse.Namespace, Scenario], tuple[str, str]]
 
 
 def run(argv: list[str]) -> int:
-    description = "Execute a script and show which GPUs each of its processes touches."
+    description = "Execute a program and show which GPUs each of its processes touches."
     return _execute(_parser("run", description), argv, _run)
 
 
 def verify(argv: list[str]) -> int:
     description = (
-        "Execute a script as it is and as --fix would rewrite it. "
+        "Execute a program as it is, and with the fixes of --fix and those that its run calls for. "
         "What it writes to its project is thrown away."
     )
     parser = _parser("verify", description)
@@ -46,6 +49,9 @@ def verify(argv: list[str]) -> int:
         "--unsafe-fixes",
         action=argparse.BooleanOptionalAction,
         help="apply unsafe fixes too, or not, whatever the settings say",
+    )
+    parser.add_argument(
+        "--apply", action="store_true", help='write the edits, if the verdict is "fixed"'
     )
     parser.add_argument(
         "--protect",
@@ -61,11 +67,18 @@ def verify(argv: list[str]) -> int:
 def _parser(command: str, description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=f"devlint {command}",
-        usage="%(prog)s [OPTIONS] SCRIPT [-- ARGS]",
+        usage="%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [-- ARGS]\n"
+        "       %(prog)s [OPTIONS] --exec -- COMMAND [ARGS]",
         description=description,
         allow_abbrev=False,
     )
-    parser.add_argument("script", type=Path, metavar="SCRIPT", help="the program to execute")
+    parser.add_argument("script", type=Path, nargs="?", metavar="SCRIPT", help="a Python file")
+    parser.add_argument("-m", dest="module", metavar="MODULE", help="a module, such as pytest")
+    parser.add_argument(
+        "--exec",
+        action="store_true",
+        help="the command after --, such as torchrun or a launch script",
+    )
     add_scenario_options(parser)
     parser.add_argument(
         "--backend",
@@ -83,12 +96,26 @@ def _parser(command: str, description: str) -> argparse.ArgumentParser:
     return parser
 
 
+def _program(
+    parser: argparse.ArgumentParser, options: argparse.Namespace, words: tuple[str, ...]
+) -> tuple[Program, tuple[str, ...]]:
+    """With its arguments."""
+    if [options.script is not None, options.module is not None, options.exec].count(True) != 1:
+        parser.error("give one of SCRIPT, -m MODULE and --exec, and its arguments after --")
+    if not options.exec:
+        return options.script or Module(options.module), words
+    if not words or not words[0]:
+        parser.error("--exec needs a command after --")
+    return Command(words[0]), words[1:]
+
+
 def _execute(parser: argparse.ArgumentParser, argv: list[str], action: Action) -> int:
     own, arguments = split_script_arguments(argv)
     try:
         options, unknown = parser.parse_known_args(own)
         if unknown:
             parser.error(f"unknown arguments: {' '.join(unknown)} (put the script's own after --)")
+        options.program, arguments = _program(parser, options, arguments)
     except SystemExit as request:
         return int(request.code or 0)
     previous = None
@@ -114,24 +141,39 @@ def _execute(parser: argparse.ArgumentParser, argv: list[str], action: Action) -
 
 
 def _run(runner: Runner, options: argparse.Namespace, scenario: Scenario) -> tuple[str, str]:
-    seen = runner.run(options.script, scenario)
+    seen = runner.run(options.program, scenario)
     if options.output_format == "json":
         return json.dumps(render.run_json(seen), indent=2), seen.outcome
     return render.run_text(seen), seen.outcome
 
 
 def _verify(runner: Runner, options: argparse.Namespace, scenario: Scenario) -> tuple[str, str]:
+    from devlint.driver.writing import NotWritten
+    from devlint.runtime import applying, run_fixes
     from devlint.runtime.project_fixes import ProjectFixes
 
-    check_readable(options.script)
-    fixes = ProjectFixes(options.script, unsafe=options.unsafe_fixes)
+    if options.script:
+        check_readable(options.script)
+    fixes = ProjectFixes(options.script or Path.cwd(), unsafe=options.unsafe_fixes)
+    mender = partial(run_fixes.mend, may_edit=lambda path: not fixes.passed_over([path]))
     result = verification.verify(
-        runner, options.script, scenario, fixes, fixes.root, options.protect
+        runner, options.program, scenario, fixes, fixes.root, options.protect, mender
     )
+    outcome: str = result.verdict
+    written = []
+    if options.apply and outcome == "fixed":
+        try:
+            applying.apply(result.rewrites)
+            written = sorted(result.rewrites)
+        except NotWritten as problem:
+            print(f"devlint verify: error: nothing was written: {problem}", file=sys.stderr)
+            outcome = "not written"
     passed_over = fixes.passed_over(result.loaded)
     if options.output_format == "json":
-        return json.dumps(render.verify_json(result, passed_over), indent=2), result.verdict
-    hint = None
+        return json.dumps(render.verify_json(result, passed_over, written), indent=2), outcome
+    hints = []
+    if options.apply and result.rewrites and result.verdict != "fixed":
+        hints.append('Nothing was written, as the verdict is not "fixed".')
     if result.verdict == "not fixed" and fixes.withholds_unsafe_fixes(result.loaded):
-        hint = "There are more fixes to try with --unsafe-fixes."
-    return render.verify_text(result, hint, passed_over), result.verdict
+        hints.append("There are more fixes to try with --unsafe-fixes.")
+    return render.verify_text(result, "\n".join(hints), passed_over, written), outcome

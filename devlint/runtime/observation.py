@@ -6,17 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from devlint.runtime.faults import Fault, Line, Note
+from devlint.runtime.program import Program
 from devlint.runtime.scenario import Scenario
 
 Backend = Literal["cuda", "virtual"]
 Use = Literal["tensors", "context", "peer"]
 Outcome = Literal["passed", "failed", "not-supported", "interrupted"]
-
-
-@dataclass(frozen=True)
-class Line:
-    path: Path
-    number: int
 
 
 @dataclass(frozen=True)
@@ -58,11 +54,27 @@ class Problem:
     message: str
     process: str | None = None
     line: Line | None = None
+    notes: tuple[Note, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    """The device errors behind it."""
+    tests: tuple[str, ...] = ()
+    """Those that it failed."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """Of one test, under pytest."""
+
+    outcome: str
+    """`passed`, `failed` or `skipped`."""
+    fault: Fault | None = None
+    limit: str | None = None
+    """What the back end lacks, if that is why it was skipped."""
 
 
 @dataclass
 class Observation:
-    script: Path
+    program: Program
     scenario: Scenario
     backend: Backend
     torch: str
@@ -75,6 +87,14 @@ class Observation:
     """The project's source files that were loaded."""
     overlay_refusal: str | None = None
     """Why a protected run was made in a copy of the files."""
+    tests: dict[str, Result] = field(default_factory=dict)
+
+    @property
+    def faults(self) -> list[Fault]:
+        return [fault for problem in self.problems for fault in problem.faults]
+
+    def tests_that(self, outcome: str) -> set[str]:
+        return {name for name, result in self.tests.items() if result.outcome == outcome}
 
     @property
     def categories(self) -> set[str]:

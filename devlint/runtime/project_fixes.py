@@ -21,12 +21,13 @@ MOST_FIXED_TOGETHER = 200
 
 class ProjectFixes:
     def __init__(self, script: Path, *, unsafe: bool | None) -> None:
-        """`unsafe` overrides the setting `unsafe-fixes`."""
+        """`unsafe` overrides the setting `unsafe-fixes`. Without a script, give a folder."""
 
         def override(settings: Settings) -> Settings:
             return settings if unsafe is None else replace(settings, unsafe_fixes=unsafe)
 
-        script = script.resolve()
+        named = [] if script.is_dir() else [script.resolve()]
+        script = named[0] if named else script.resolve() / "__main__.py"
         configuration = Configuration(None, override)
         self.root = project_root(script)
         settings_folder = configuration.for_file(script).root
@@ -39,7 +40,7 @@ class ProjectFixes:
             os.path.exists(self.root / name) for name in ("devlint.toml", ".gitignore")
         )
         self._targets: dict[Path, Target] = {}
-        self._discover([script] if self._is_loose else [self.root, script])
+        self._discover(named if self._is_loose else [self.root, *named])
 
     def __call__(self, loaded: Collection[Path]) -> dict[Path, Rewrite]:
         if self._is_loose:

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from devlint.runtime.observation import Line, Observation, Problem, Process
+from devlint.runtime.faults import Line
+from devlint.runtime.observation import Observation, Problem, Process
+from devlint.runtime.program import Command, Module
 from devlint.runtime.verification import Verification
 
 _SHOWN_LINES = 20
 _SHOWN_PATHS = 5
+_SHOWN_TESTS = 2
 _SHOWN_COLUMNS = 300
+_OUTCOMES = ("passed", "failed", "skipped")
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
@@ -72,6 +77,8 @@ def _state(process: Process, seen: Observation) -> str:
     own = [problem.category for problem in seen.problems if problem.process == process.name]
     if own:
         return own[0]
+    if process.status and (seen.tests or not seen.scenario.distributed):
+        return "failed"
     finished = process.status == 0 if process.launched else seen.categories <= {"wrong-device"}
     return "ok" if finished else "stopped" if process.launched else "-"
 
@@ -93,7 +100,24 @@ def _problem(problem: Problem) -> str:
         problem.process,
         _clip(problem.message),
     ]
-    return ": ".join(filter(None, parts))
+    lines = [": ".join(filter(None, parts))]
+    for note in problem.notes:
+        lines.append(f"  {_place(note.line)}: {note.message}" if note.line else f"  {note.message}")
+    if problem.tests:
+        lines.append(f"  {_count(len(problem.tests), 'test')}: {_first_few(problem.tests)}")
+    return "\n".join([lines[0], *map(_clip, lines[1:])])
+
+
+def _first_few(names: Sequence[str]) -> str:
+    more = len(names) - _SHOWN_TESTS
+    return ", ".join(names[:_SHOWN_TESTS]) + f" and {more} more" * (more > 0)
+
+
+def _tests(seen: Observation) -> list[str]:
+    counts = ", ".join(f"{len(seen.tests_that(outcome))} {outcome}" for outcome in _OUTCOMES)
+    limits = Counter(result.limit for result in seen.tests.values() if result.limit)
+    skips = [f"  {_count(n, 'test')} skipped for {_clip(limit)}" for limit, n in limits.items()]
+    return [f"tests: {counts}", *skips] if seen.tests else []
 
 
 def _result(seen: Observation) -> str:
@@ -109,7 +133,8 @@ def _result(seen: Observation) -> str:
 
 
 def _body(seen: Observation) -> list[str]:
-    return [*_output(seen), *_table(seen), "", *map(_problem, seen.problems), _result(seen)]
+    problems = map(_problem, seen.problems)
+    return [*_output(seen), *_table(seen), "", *problems, *_tests(seen), _result(seen)]
 
 
 def run_text(seen: Observation) -> str:
@@ -154,7 +179,10 @@ def _changes(verification: Verification) -> list[str]:
 
 
 def verify_text(
-    verification: Verification, hint: str | None, passed_over: Sequence[Path] = ()
+    verification: Verification,
+    hint: str | None,
+    passed_over: Sequence[Path] = (),
+    written: Sequence[Path] = (),
 ) -> str:
     lines = [*_heading(verification.before), *_protection(verification), ""]
     if verification.rewrites:
@@ -174,6 +202,14 @@ def verify_text(
     lines += _changes(verification)
     if passed_over:
         lines.append(f"Excluded or ignored, and so not fixed: {_some(passed_over)}")
+    if broken := verification.broken_tests:
+        lines.append(
+            _clip(f"{_count(len(broken), 'test')} passed only before: {_first_few(broken)}")
+        )
+    if verification.verdict == "fixed" and verification.after and verification.after.problems:
+        lines.append("The tests that still fail did so before, with no device error.")
+    if written:
+        lines.append(f"Wrote {_count(len(written), 'file')}: {_some(written)}")
     if hint:
         lines.append(hint)
     return "\n".join([*lines, f"verdict: {verification.verdict}"])
@@ -184,9 +220,11 @@ def _line_json(line: Line | None) -> dict[str, object]:
 
 
 def run_json(seen: Observation) -> dict[str, object]:
-    scenario = seen.scenario
+    scenario, program = seen.scenario, seen.program
     return {
-        "script": _relative(seen.script),
+        "script": _relative(program) if isinstance(program, Path) else None,
+        "module": program.name if isinstance(program, Module) else None,
+        "command": program.name if isinstance(program, Command) else None,
         "backend": seen.backend,
         "fallback": seen.fallback,
         "gpu_model": seen.gpu_model,
@@ -202,8 +240,11 @@ def run_json(seen: Observation) -> dict[str, object]:
         "problems": [
             {"category": p.category, "message": p.message, "process": p.process}
             | _line_json(p.line)
+            | {"notes": [{"message": n.message} | _line_json(n.line) for n in p.notes]}
+            | {"tests": list(p.tests)}
             for p in seen.problems
         ],
+        "tests": {each: len(seen.tests_that(each)) for each in _OUTCOMES} if seen.tests else None,
         "processes": [
             {
                 "name": process.name,
@@ -223,7 +264,9 @@ def run_json(seen: Observation) -> dict[str, object]:
     }
 
 
-def verify_json(verification: Verification, passed_over: Sequence[Path] = ()) -> dict[str, object]:
+def verify_json(
+    verification: Verification, passed_over: Sequence[Path] = (), written: Sequence[Path] = ()
+) -> dict[str, object]:
     return {
         "verdict": verification.verdict,
         "backend": verification.before.backend,
@@ -231,6 +274,8 @@ def verify_json(verification: Verification, passed_over: Sequence[Path] = ()) ->
         "output_changed": verification.output_changed,
         "changes": [asdict(change) for change in verification.changes],
         "passed_over": [_relative(path) for path in passed_over],
+        "broken_tests": verification.broken_tests,
+        "written": [_relative(path) for path in written],
         "protection": {
             "folders": [str(folder) for folder in verification.protection.folders],
             "method": "copy" if verification.before.overlay_refusal else "overlay",

@@ -17,14 +17,15 @@ from devlint.runtime import expectation
 from devlint.runtime.events import OUTPUT_LIMIT, RunLogs
 from devlint.runtime.interpreter import Interpreter
 from devlint.runtime.observation import Backend, Observation
+from devlint.runtime.packages import packages_in
+from devlint.runtime.program import Command, Module, Program
 from devlint.runtime.protection import Protection
-from devlint.runtime.scenario import CannotRun, Scenario
+from devlint.runtime.scenario import LOOPBACK, CannotRun, Scenario
 from devlint.runtime.stand_in import StandIn
 
-_LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 _INHERITED_LAUNCH = (
     *("RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "GROUP_RANK", "MASTER_ADDR"),
-    *("MASTER_PORT", "DEVLINT_RUN"),
+    *("MASTER_PORT", "DEVLINT_RUN", "DEVLINT_TEST_LOG", "DEVLINT_MEETING_ROOM"),
 )
 
 
@@ -40,12 +41,13 @@ class Hardware:
 
 @dataclass(frozen=True)
 class _Launch:
-    script: Path
+    program: Program
     scenario: Scenario
     backend: Backend
     cwd: Path
     project: Path
     rewritten: Mapping[Path, bytes]
+    proposes_fixes: bool
 
 
 class Runner:
@@ -109,29 +111,34 @@ class Runner:
 
     def run(
         self,
-        script: Path,
+        program: Program,
         scenario: Scenario,
         *,
         cwd: Path | None = None,
         project: Path | None = None,
         rewritten: Mapping[Path, bytes] | None = None,
         protection: Protection | None = None,
+        proposes_fixes: bool = False,
+        is_virtual: bool = False,
     ) -> Observation:
-        """Run `script`, reading the files of `project` that `rewritten` names from there.
+        """Run `program`, reading the files of `project` that `rewritten` names from there.
 
-        What the run changes in the folders of `protection`, only it sees.
+        What the run changes in the folders of `protection`, only it sees. `is_virtual` overrides
+        the back end of a runner that is not warm.
         """
-        check_readable(script)
-        script = Path(os.path.abspath(script))
-        backend, fallback = self._choose_backend(scenario)
-        project = (project or script.parent).resolve()
-        launch = _Launch(script, scenario, backend, cwd or Path.cwd(), project, rewritten or {})
+        cwd = cwd or Path.cwd()
+        if isinstance(program, Path):
+            check_readable(program)
+            program = Path(os.path.abspath(program))
+        backend, fallback = self._choose_backend(scenario, is_virtual=is_virtual)
+        project = (project or (program.parent if isinstance(program, Path) else cwd)).resolve()
+        launch = _Launch(program, scenario, backend, cwd, project, rewritten or {}, proposes_fixes)
         logs = self._launch(launch, protection)
         processes, problems = logs.processes(), logs.failures(backend)
         if not {"not-supported", "interrupted"} & {problem.category for problem in problems}:
             problems += expectation.stray_touches(processes, scenario)
         return Observation(
-            script=script,
+            program=program,
             scenario=scenario,
             backend=backend,
             torch=self.torch_version,
@@ -141,6 +148,7 @@ class Runner:
             problems=problems or expectation.idle_gpus(processes, scenario),
             modules=logs.modules,
             overlay_refusal=self._overlay_refusals.get(protection) if protection else None,
+            tests=logs.tests,
         )
 
     def _launch(self, launch: _Launch, protection: Protection | None) -> RunLogs:
@@ -148,7 +156,9 @@ class Runner:
             folder = Path(name).resolve()
             stand_in = None
             if protection and protection in self._overlay_refusals:
-                needed = (launch.script.resolve().parent, launch.cwd.resolve(), launch.project)
+                needed = [launch.cwd.resolve(), launch.project]
+                if isinstance(launch.program, Path):
+                    needed.append(launch.program.resolve().parent)
                 stand_in = StandIn(folder, protection, needed)
             reply = self._interpreter.ask(
                 "run", **self._request(launch, folder, protection, stand_in)
@@ -156,7 +166,9 @@ class Runner:
             if "problem" in reply:
                 raise CannotRun(reply["problem"])
             if "refused" not in reply:
-                return RunLogs(folder, reply, launch.scenario, stand_in.root if stand_in else "")
+                root = stand_in.root if stand_in else ""
+                is_command = isinstance(launch.program, Command)
+                return RunLogs(folder, reply, launch.scenario, root, is_command=is_command)
         assert protection is not None
         if stand_in:
             raise CannotRun(
@@ -174,9 +186,13 @@ class Runner:
         protection: Protection | None,
         stand_in: StandIn | None,
     ) -> dict[str, object]:
-        script, scenario, cwd = launch.script, launch.scenario, launch.cwd
+        program, scenario, cwd = launch.program, launch.scenario, launch.cwd
         if stand_in:
-            script, cwd = stand_in.twin(script), stand_in.twin(cwd.resolve())
+            cwd = stand_in.twin(cwd.resolve())
+            if isinstance(program, Path):
+                program = stand_in.twin(program)
+            elif isinstance(program, Command):
+                program = Command(stand_in.redirect(program.name))
             scenario = stand_in.redirected(scenario, self._environment)
         overlay = {}
         for number, (path, text) in enumerate(launch.rewritten.items()):
@@ -186,15 +202,17 @@ class Runner:
         session = {
             "folder": str(folder),
             "backend": launch.backend,
-            "script": str(script),
+            "script": str(program) if isinstance(program, Path) else "",
             "project": str(launch.project),
             "gpus": scenario.gpus,
             "overlay": overlay,
             "protected": protected,
             "stand_in": stand_in.root if stand_in else "",
+            "proposes_fixes": launch.proposes_fixes,
+            "packages": packages_in(launch.project),
         }
         return {
-            "arguments": [str(script), *scenario.arguments],
+            "arguments": [*_words(program), *scenario.arguments],
             "cwd": str(cwd),
             "new_interpreter": not self._warm or bool(launch.scenario.startup_variables),
             "timeout": scenario.timeout,
@@ -213,8 +231,10 @@ class Runner:
             },
         }
 
-    def _choose_backend(self, scenario: Scenario) -> tuple[Backend, str | None]:
-        if self.backend == "virtual":
+    def _choose_backend(
+        self, scenario: Scenario, *, is_virtual: bool
+    ) -> tuple[Backend, str | None]:
+        if self.backend == "virtual" or is_virtual:
             return "virtual", None
         found, needed = len(self.hardware.gpus), max(scenario.total_gpus, 1)
         if found >= needed:
@@ -233,7 +253,7 @@ class Runner:
     ) -> dict[str, str]:
         node, local_rank = divmod(rank, scenario.ranks_per_node)
         environment = dict(self._environment)
-        environment.update(GLOO_SOCKET_IFNAME=_LOOPBACK, NCCL_SOCKET_IFNAME=_LOOPBACK)
+        environment.update(GLOO_SOCKET_IFNAME=LOOPBACK, NCCL_SOCKET_IFNAME=LOOPBACK)
         real_gpus = []
         if session["backend"] == "cuda":
             real_gpus = self.hardware.gpus[node * scenario.gpus : (node + 1) * scenario.gpus]
@@ -248,6 +268,12 @@ class Runner:
         environment.update(scenario.environment)
         environment["DEVLINT_RUN"] = json.dumps({**session, "node": node, "real_gpus": real_gpus})
         return environment
+
+
+def _words(program: Program) -> list[str]:
+    if isinstance(program, Path):
+        return [str(program)]
+    return ["-m" if isinstance(program, Module) else "--exec", program.name]
 
 
 def _torchrun_variables(

@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import math
 import re
+import sys
 from dataclasses import dataclass
 
 MOST_GPUS = 64
 MOST_PROCESSES = 64
+LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 _READ_AT_START = re.compile(r"PYTHON|LD_|DYLD_|MALLOC_|LC_|LANG$|TZ$")
 
 

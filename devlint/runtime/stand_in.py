@@ -51,7 +51,7 @@ class StandIn:
         variables = {
             name: redirected
             for name, value in {**inherited, **dict(scenario.environment)}.items()
-            if name not in _LEFT_ALONE and (redirected := self._redirect(value)) != value
+            if name not in _LEFT_ALONE and (redirected := self.redirect(value)) != value
         }
         variables["PYTHONDONTWRITEBYTECODE"] = "1"
         # Landlock also closes the folders above the protected ones to new files.
@@ -60,11 +60,11 @@ class StandIn:
             variables["TMPDIR"] = tempfile.mkdtemp(dir=self._scratch, prefix="")
         return replace(
             scenario,
-            arguments=tuple(map(self._redirect, scenario.arguments)),
+            arguments=tuple(map(self.redirect, scenario.arguments)),
             environment=(*scenario.environment, *variables.items()),
         )
 
-    def _redirect(self, text: str) -> str:
+    def redirect(self, text: str) -> str:
         def prefix(start: re.Match[str]) -> str:
             rest = text[start.end() :]
             readings = (rest, re.split("[,:]", rest)[0])

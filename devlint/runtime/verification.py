@@ -9,8 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from devlint.runtime.faults import Fault
 from devlint.runtime.observation import Observation
 from devlint.runtime.output_changes import Change, output_changes
+from devlint.runtime.program import Program
 from devlint.runtime.protection import Protection, protect
 from devlint.runtime.runner import Runner
 from devlint.runtime.scenario import Scenario
@@ -26,6 +28,7 @@ Verdict = Literal[
     "interrupted",
 ]
 _MOST_RUNS_OF_EACH = 3
+_MOST_ROUNDS_OF_MENDING = 25
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Rewrite:
 
 Fixer = Callable[[Collection[Path]], Mapping[Path, Rewrite]]
 """Takes the source files that have been loaded to the rewrites of these, and maybe of others."""
+Mender = Callable[[Collection[Fault], Mapping[Path, bytes]], Mapping[Path, Rewrite]]
+"""Takes the faults of a run, and the texts that it read in place of files, to rewrites of those."""
 
 
 @dataclass(frozen=True)
@@ -86,9 +91,38 @@ class Verification:
             return "inconclusive"
         if self.changes:
             return "changed by the fix"
+        if self.broken_tests:
+            return "broken by the fix"
         if before == "passed":
             return "already fine" if after == "passed" else "broken by the fix"
-        return "fixed" if after == "passed" else "not fixed"
+        return (
+            "fixed"
+            if (after == "passed" and not self.before.tests) or self._mends_tests
+            else "not fixed"
+        )
+
+    @property
+    def broken_tests(self) -> list[str]:
+        """Those that passed, and now fail or are skipped."""
+        if self.after is None:
+            return []
+        return sorted(self.before.tests_that("passed") - self.after.tests_that("passed"))
+
+    @property
+    def _mends_tests(self) -> bool:
+        """A suite may keep failures that have nothing to do with devices, but gain none."""
+        if self.after is None or not self.after.tests:
+            return False
+        failed, still = self.before.tests_that("failed"), self.after.tests_that("failed")
+        unrelated = {name for name in failed if self.before.tests[name].fault is None}
+        # A module that could not be collected has given way to its tests.
+        mended = failed - still - self.after.tests_that("skipped")
+        return (
+            self.after.categories <= {"failed-tests"}
+            and still <= unrelated
+            and failed - unrelated <= mended
+            and bool(mended or not failed)
+        )
 
     @property
     def devices_changed(self) -> bool:
@@ -110,31 +144,55 @@ def _devices(seen: Observation) -> set[tuple[int, int | None, int]]:
 
 def verify(
     runner: Runner,
-    script: Path,
+    program: Program,
     scenario: Scenario,
     fixer: Fixer,
     project: Path,
     also_protected: Collection[Path] = (),
+    mender: Mender | None = None,
 ) -> Verification:
     protection = protect(project, Path.cwd(), also_protected)
-    run = partial(runner.run, script, scenario, project=project, protection=protection)
+    run = partial(
+        runner.run,
+        program,
+        scenario,
+        project=project,
+        protection=protection,
+        proposes_fixes=mender is not None,
+    )
     result = Verification(run(), None, {}, protection)
     loaded: set[Path] = set()
     texts: dict[Path, bytes] = {}
-    # A run that gets further may import modules that the one before it never reached.
+    mended: dict[Path, Rewrite] = {}
+    rounds = 0
+    # A run that gets further may import modules, and meet faults, that the last never reached.
     while (latest := result.after or result.before).outcome in ("passed", "failed"):
         loaded.update(latest.modules)
-        available = fixer(sorted(loaded))
+        available = {**fixer(sorted(loaded)), **mended}
         result = replace(result, rewrites={p: available[p] for p in loaded & available.keys()})
         wanted = {path: rewrite.fixed for path, rewrite in available.items()}
-        if all(texts.get(path) == wanted.get(path) for path in loaded):
+        if any(texts.get(path) != wanted.get(path) for path in loaded):
+            texts = wanted
+            result = replace(result, after=run(rewritten=texts))
+            continue
+        rounds += 1
+        if mender is None or not latest.faults or rounds > _MOST_ROUNDS_OF_MENDING:
             break
-        texts = wanted
-        result = replace(result, after=run(rewritten=texts))
+        # Only virtual GPUs know where a tensor came from. The proof is still the real ones'.
+        seen = latest if latest.backend == "virtual" else run(rewritten=texts, is_virtual=True)
+        proposed = {p: each for p, each in mender(seen.faults, texts).items() if p in loaded}
+        if not proposed:
+            break
+        for path, rewrite in proposed.items():
+            mended[path] = Rewrite(available.get(path, rewrite).original, rewrite.fixed)
     if result.verdict in ("fixed", "broken by the fix"):
         # Chance, or something that a run left outside the protection, could give the same result.
         again = run()
-        return result if again.outcome == result.before.outcome else _contradicted(result, again)
+        # Tests that fail by chance are no reason for doubt, as long as the bug shows again.
+        is_alike = again.outcome == result.before.outcome and not (
+            result.before.faults and result.before.tests and not again.faults
+        )
+        return result if is_alike else _contradicted(result, again)
     if result.verdict == "already fine" and not result.devices_changed:
         return _compare_output(result, run, partial(run, rewritten=texts))
     return result

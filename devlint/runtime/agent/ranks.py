@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import os
@@ -14,21 +15,31 @@ import torch
 import torch.distributed
 
 from . import errors, session
-from .patching import require, wrap
+from .patching import replace, require, when_imported, wrap
 
 dist: Any = torch.distributed
 
 
-def meeting_place(name: str, rank: int) -> str:
-    """A path that all ranks agree on, and a new one each time they meet under this name."""
+def _meeting_place(port: int, rank: int, size: int) -> str:
+    """A path that all ranks agree on, and a new one each time they meet at this port."""
+    name = f"store-{os.environ.get(session.MEETING_ROOM, '')}-{port}-{size}"
     for generation in itertools.count():
         path = os.path.join(session.current.folder, f"{name}-{generation}")
-        try:
-            os.close(os.open(f"{path}.{rank}", os.O_CREAT | os.O_EXCL, 0o600))
-        except FileExistsError:
-            continue
-        return path
+        if not any(_was_abandoned(f"{path}.{other}") for other in range(size)):
+            with contextlib.suppress(FileExistsError):
+                os.symlink(str(os.getpid()), f"{path}.{rank}")
+                return path
     raise AssertionError("unreachable")
+
+
+def _was_abandoned(seat: str) -> bool:
+    try:
+        os.kill(int(os.readlink(seat)), 0)
+    except (FileNotFoundError, PermissionError):
+        return False
+    except ProcessLookupError:
+        return True
+    return False
 
 
 def _rendezvous(url: str, **_options: object) -> Iterator[tuple[Any, int, int]]:
@@ -48,7 +59,35 @@ def _rendezvous(url: str, **_options: object) -> Iterator[tuple[Any, int, int]]:
     if parts.scheme == "env":
         setting("MASTER_ADDR")
     port = parts.port or int(setting("MASTER_PORT"))
-    yield dist.FileStore(meeting_place(f"store-{port}", rank), size), rank, size
+    yield dist.FileStore(_meeting_place(port, rank, size), size), rank, size
+
+
+def _join(original: Callable[..., Any], size: int, rank: int, *rest: Any, **options: Any) -> Any:
+    if not rest[0]:  # A subgroup would list its members.
+        session.emit("joining", rank=rank, size=size)
+    return original(size, rank, *rest, **options)
+
+
+def _launchers_store(name: object) -> Any:
+    return dist.FileStore(os.path.join(session.current.folder, f"torchrun-{name}"))
+
+
+def _keep_torchrun_off_the_network() -> None:
+    def static(module: Any) -> None:
+        def store(_address: str, port: int, size: int, *_rest: object, **_options: object) -> Any:
+            return _launchers_store(port if size > 1 else os.getpid())
+
+        replace(module, "TCPStore", store)
+
+    def dynamic(module: Any) -> None:
+        def store(meeting: Any) -> Any:
+            return _launchers_store(meeting.endpoint if meeting.max_nodes > 1 else os.getpid())
+
+        replace(module, "_create_tcp_store", store)
+        os.environ["TORCH_DISABLE_SHARE_RDZV_TCP_STORE"] = "1"
+
+    when_imported("torch.distributed.elastic.rendezvous.static_tcp_rendezvous", static)
+    when_imported("torch.distributed.elastic.rendezvous.c10d_rendezvous_backend", dynamic)
 
 
 def _set_default_group(original: Callable[[Any], None], group: Any) -> None:
@@ -69,3 +108,5 @@ def install() -> None:
         require(rendezvous, "_rendezvous_handlers")
         rendezvous._rendezvous_handlers.update(env=_rendezvous, tcp=_rendezvous)
         wrap(dist.distributed_c10d, "_update_default_pg", _set_default_group)
+        wrap(dist.distributed_c10d, "_new_process_group_helper", _join)
+        _keep_torchrun_off_the_network()

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from . import session
+from . import errors, session
 from .patching import require, when_imported, wrap
 
 _POLL_EVERY_LINE_FOR = 50_000
@@ -76,7 +76,9 @@ class _Watcher:
     def trace_call(self, frame: FrameType, _event: str, _argument: object) -> Any:
         return self.trace_line if session.is_user_file(frame.f_code.co_filename) else None
 
-    def trace_line(self, frame: FrameType, event: str, _argument: object) -> Any:
+    def trace_line(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if event == "exception" and isinstance(argument[1], (RuntimeError, TypeError)):
+            errors.caught(argument[1].with_traceback(argument[2]))
         if self.torch is not None and self.torch.cuda._initialized:
             self.lines += 1
             self.poll(getattr(self.thread, "line", None))

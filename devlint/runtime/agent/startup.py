@@ -6,10 +6,12 @@ import builtins
 import importlib
 import os
 import sys
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from types import ModuleType
+from typing import Any
 
-from . import errors, session, sources
+from . import commands, errors, session, sources
 from .patching import when_imported
 
 BOOT_FOLDER = os.path.join(session.AGENT_FOLDER, "boot")
@@ -26,10 +28,12 @@ def prepare_torch(backend: str) -> None:
             importlib.import_module(".virtual.install", __package__).install()
 
 
-def _watch() -> None:
+def watch() -> None:
     session.begin()
-    sources.install()
     errors.watch_threads_and_children()
+    if session.current.is_supervised:
+        sources.install()
+        when_imported("pytest", lambda _: importlib.import_module(".suite", __package__).install())
     if session.current.protected:
         importlib.import_module(".private.moves", __package__).install()
     if session.current.stand_in:
@@ -39,10 +43,16 @@ def _watch() -> None:
     when_imported("torch", lambda _torch: prepare_torch(session.current.backend))
 
 
+def pass_on_to_children() -> None:
+    os.environ["PYTHONPATH"] = os.pathsep.join(
+        filter(None, [BOOT_FOLDER, os.environ.get("PYTHONPATH")])
+    )
+
+
 def join_run() -> None:
     """Called as an interpreter that the script started comes up."""
     program = sys.argv[0]
-    _watch()
+    watch()
     errors.watch_subprocess()
     if os.path.isfile(program) and sources.is_project_file(program):
         session.emit("module", path=session.users_path(program))
@@ -54,13 +64,18 @@ def join_run() -> None:
 
 
 def run_rank(arguments: list[str]) -> None:
-    os.environ["PYTHONPATH"] = os.pathsep.join(
-        filter(None, [BOOT_FOLDER, os.environ.get("PYTHONPATH")])
-    )
+    """`arguments` start with a script's absolute path, with `-m` or with `--exec`."""
+    pass_on_to_children()
+    if arguments[0] == "--exec":
+        session.begin()
+        commands.execute(arguments[1:], BOOT_FOLDER)
     sys.path.insert(0, "")
     sys.argv[1:] = arguments
-    _watch()
-    run_script()
+    watch()
+    if arguments[0] == "-m":
+        _run_module()
+    else:
+        run_script()
 
 
 def run_script() -> None:
@@ -68,18 +83,39 @@ def run_script() -> None:
     del sys.argv[0]
     path = os.path.abspath(sys.argv[0])
     sys.path[0] = os.path.dirname(os.path.realpath(path))
-    main = ModuleType("__main__")
-    vars(main).update(
-        __file__=path,
-        __builtins__=builtins,
-        __cached__=None,
-        __loader__=SourceFileLoader("__main__", path),
-    )
-    sys.modules["__main__"] = main
+    loader = SourceFileLoader("__main__", path)
+    main = _new_main(__file__=path, __cached__=None, __loader__=loader)
+    _run_to_the_end(lambda: exec(sources.compile_file(path), main))
+
+
+def _run_module() -> None:
+    name = sys.argv[2]
+    sys.argv[:3] = ["-m"]
+    sys.path[0] = os.getcwd()
+    runpy: Any = importlib.import_module("runpy")
+    _new_main()
     try:
-        exec(sources.compile_file(path), vars(main))
+        _run_to_the_end(lambda: runpy._run_module_as_main(name))  # What `python -m` calls.
+    except SystemExit as request:
+        if isinstance(request.__context__, runpy._Error):
+            session.emit("cannot-run", cause=f"-m {name}: {request.__context__}")
+        raise
+
+
+def _new_main(**names: object) -> dict[str, Any]:
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main).update(names, __builtins__=builtins)
+    return vars(main)
+
+
+def _run_to_the_end(program: Callable[[], None]) -> None:
+    try:
+        program()
     except session.NotSupported:
         sys.exit(1)
+    except SystemExit as request:
+        errors.record(request)
+        raise
     except Exception as error:
         errors.record(error)
         errors.print_without_agent_frames(error)

@@ -77,7 +77,12 @@ def run(request: dict[str, Any], stop: int) -> dict[str, Any] | None:
         return {"problem": f"cannot start a process: {error}"}
     ending = _wait(ranks, stop, request["timeout"], request["output_limit"])
     if ending in ("timeout", "interrupted"):
+        descendants = _descendants(os.getpid())
         _signal_groups(ranks, DUMP_STACK)
+        for pid in descendants:  # torchrun gives each worker a group of its own.
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                if all(os.getpgid(pid) != rank.pid for rank in ranks):
+                    os.kill(pid, DUMP_STACK)
         time.sleep(0.2)
     _kill_everything(ranks)
     streams = _streams(ranks)
@@ -152,22 +157,26 @@ def _signal_groups(ranks: list[_Rank], number: int) -> None:
             os.killpg(rank.pid, number)
 
 
-def _children() -> list[int]:
+def _children(parent: int) -> list[int]:
     found = []
     for entry in os.listdir("/proc") if sys.platform == "linux" else []:
         if entry.isdigit():
             with contextlib.suppress(OSError, IndexError), open(f"/proc/{entry}/stat", "rb") as f:
-                if int(f.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                if int(f.read().rpartition(b")")[2].split()[1]) == parent:
                     found.append(int(entry))
     return found
 
 
+def _descendants(parent: int) -> list[int]:
+    return [each for child in _children(parent) for each in (child, *_descendants(child))]
+
+
 def _kill_everything(ranks: list[_Rank]) -> None:
     _signal_groups(ranks, signal.SIGKILL)
-    doomed = [rank.pid for rank in ranks if rank.status is None] or _children()
+    doomed = [rank.pid for rank in ranks if rank.status is None] or _children(os.getpid())
     while doomed:  # Each death may hand us the children of the dead.
         for pid in doomed:
             with contextlib.suppress(ProcessLookupError, ChildProcessError):
                 os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
-        doomed = _children()
+        doomed = _children(os.getpid())

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from devlint.runtime.categories import DEVICE_ERRORS, OTHER_FAILURES
+from devlint.runtime.agent.categories import DEVICE_ERRORS, OTHER_FAILURES
 from devlint.runtime.observation import Observation
 from devlint.runtime.runner import Runner
 from devlint.runtime.scenario import (

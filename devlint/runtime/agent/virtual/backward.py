@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import threading
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -14,15 +14,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..patching import require, wrap
 from . import driver, placement, tags
-
-
-class _State(threading.local):
-    running = False
-    in_python_call = False
-    """Whether the function mode is handling a call, and so will tag the result itself."""
-
-
-state = _State()
+from .state import state
 
 
 class _CarryTags(TorchDispatchMode):  # type: ignore[no-untyped-call]
@@ -40,7 +32,7 @@ class _CarryTags(TorchDispatchMode):  # type: ignore[no-untyped-call]
                     gpu = tags.gpu_of(tensor)
                     if gpu is not None:
                         # In-place targets too: formulas fill buffers that C++ made untagged.
-                        tags.tag_new(result, gpu, [])
+                        tags.tag_new(tags.tensors_in([result]), gpu, [], tags.origin_of(tensor))
                         break
         return result
 
@@ -50,26 +42,27 @@ def _beside(gradient: Any, output: Any) -> Any:
         gpu = tags.gpu_of(output)
         if gpu != tags.gpu_of(gradient):
             with tags.unwatched():
-                return placement.copy_to(gradient, gpu)
+                return placement.copy_to(gradient, gpu, tags.origin_of(output))
+        tags.tag(gradient, gpu, tags.origin_of(output))
     return gradient
 
 
 def install(mode: Callable[[], TorchFunctionMode]) -> None:
     def run(original: Callable[..., Any], outputs: Any, *args: Any, **kwargs: Any) -> Any:
         if not driver.memory:
-            with mode():
-                return original(outputs, *args, **kwargs)
-        if args:
-            args = (tuple(map(_beside, args[0], outputs)), *args[1:])
-        saved = state.running, state.in_python_call
-        state.running, state.in_python_call = True, False
-        carry: Any = _CarryTags
+            carry: Any = contextlib.nullcontext
+        else:
+            carry = _CarryTags
+            if args:
+                args = (tuple(map(_beside, args[0], outputs)), *args[1:])
+        saved = state.in_backward, state.in_python_call
+        state.in_backward, state.in_python_call = bool(driver.memory), False
         try:
             # Hooks and recomputation are user code, and must see virtual GPUs again.
             with mode(), carry():
                 gradients = original(outputs, *args, **kwargs)
         finally:
-            state.running, state.in_python_call = saved
+            state.in_backward, state.in_python_call = saved
         if gradients and len(args) > 3:
             return tuple(map(_beside, gradients, args[3]))
         return gradients

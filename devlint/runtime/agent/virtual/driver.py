@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from .. import session
+from .. import errors, session
 from ..patching import replace, require
 
 CAPACITY = 80 << 30
@@ -25,6 +25,7 @@ class Memory:
 
     current: int = 0
     peak: int = 0
+    allocations: int = 0
 
 
 class _Thread(threading.local):
@@ -36,6 +37,8 @@ _visible: list[int] | None = None
 _uses: set[tuple[int, str]] = set()
 memory: defaultdict[int, Memory] = defaultdict(Memory)
 in_bad_fork = False
+survives_fork = False
+"""Lifted tensors are not to fail in a forked loader worker."""
 
 
 def _uuid(gpu: int) -> str:
@@ -65,12 +68,12 @@ def forget_queries() -> None:
 
 def _after_fork() -> None:
     global in_bad_fork
-    in_bad_fork = _visible is not None
+    in_bad_fork = _visible is not None and not survives_fork
 
 
 def _initialise() -> None:
     if not visible():
-        raise RuntimeError("No CUDA GPUs are available")
+        raise errors.raised(RuntimeError("No CUDA GPUs are available"))
 
 
 def current() -> int:
@@ -80,7 +83,8 @@ def current() -> int:
 def check(ordinal: int) -> None:
     _initialise()
     if not 0 <= ordinal < len(visible()):
-        raise RuntimeError("CUDA error: invalid device ordinal")
+        error = RuntimeError("CUDA error: invalid device ordinal")
+        raise errors.raised(error, errors.record_here(error, ordinal=ordinal, visible=visible()))
 
 
 def touch(ordinal: int, use: str = "context") -> None:
@@ -238,6 +242,10 @@ def install() -> None:
         replace(_cuda.nvtx, name, _nothing)
     _cuda._get_device_properties = _properties
     replace(torch.backends.cuda, "is_built", lambda: True)
+    torch.version.cuda = torch.version.cuda or "13.0"
+    # Inductor imports these from a CUDA build, as `torch._dynamo.reset()` does Inductor.
+    vars(_C).setdefault("_cuda_CUDAAllocator_AllocatorState", type("AllocatorState", (), {}))
+    vars(_C).setdefault("_set_cached_tensors_enabled", _nothing)
     # Keeps RNNs from handing their weights to cuDNN.
     replace(torch.backends.cudnn, "is_acceptable", lambda _tensor: False)
     os.register_at_fork(after_in_child=_after_fork)

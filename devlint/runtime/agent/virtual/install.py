@@ -16,6 +16,7 @@ def _check_private_names() -> None:
     """Those that are only called. A name that is replaced is checked as it is replaced."""
     native: Any = torch._C
     require(native, "DisableTorchFunction", "_len_torch_function_stack", "_functorch", "_nn")
+    require(native, "_DisableTorchDispatch")
     require(native._functorch, "get_unwrapped", "is_functorch_wrapped_tensor")
     require(native._nn, "_parse_to")
     require(torch.overrides, "_get_current_function_mode_stack")
@@ -28,14 +29,27 @@ def install() -> None:
     try:
         from torch.utils._device import DeviceContext
 
-        from . import backward, driver, limits, native, nccl, randomness, storage, streams
+        from . import (
+            backward,
+            constructors,
+            driver,
+            limits,
+            native,
+            nccl,
+            randomness,
+            storage,
+            streams,
+            subclasses,
+            torchscript,
+        )
         from .mode import VirtualGpus
     except ImportError as error:
         not_supported(f"torch {torch.__version__}: {error}")
 
-    for part in (driver, randomness, storage, streams, native, limits):
+    for part in (driver, randomness, storage, streams, native, constructors, torchscript, limits):
         part.install()
     backward.install(VirtualGpus)
+    subclasses.install(VirtualGpus)
     if torch.distributed.is_available():
         nccl.install()
 

@@ -1,8 +1,7 @@
-"""What virtual GPUs cannot model. Each use ends the run as "not supported"."""
+"""What virtual GPUs cannot model. A use ends the run as "not supported", or skips a test."""
 
 from __future__ import annotations
 
-import inspect
 import os
 from collections.abc import Callable
 from functools import partial
@@ -10,9 +9,10 @@ from typing import Any
 
 import torch
 
+from .. import session
 from ..patching import when_imported, wrap
 from ..session import not_supported
-from . import driver, tags
+from . import driver
 
 _REFUSED = {
     "torch.distributed.fsdp": {
@@ -21,7 +21,6 @@ _REFUSED = {
     },
     "torch.distributed.tensor._api": {"DTensor.__new__": "DTensor and tensor parallelism"},
     "torch.cuda.graphs": {"CUDAGraph.__new__": "CUDA graphs"},
-    "torch.utils.cpp_extension": {"load": "custom kernels", "load_inline": "custom kernels"},
     "triton.runtime.jit": {"JITFunction.run": "custom kernels (Triton)"},
 }
 
@@ -46,24 +45,37 @@ def _default_type(original: Callable[..., Any], kind: Any) -> Any:
     return original(kind)
 
 
-def _script(original: Callable[..., Any], target: Any, *args: Any, **kwargs: Any) -> Any:
-    """Leave plain functions as Python, where devices can be followed."""
-    return target if inspect.isfunction(target) else original(target, *args, **kwargs)
+def _build_extension(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """An ordinary exception, as from a host without a compiler, so that a fallback runs."""
+    if not driver.visible():
+        return original(*args, **kwargs)
+    session.approximate("custom kernels")
+    raise RuntimeError(session.refusal_text("custom kernels"))
 
 
-def _call_compiled(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    if any(tags.gpu_of(t) is not None for t in tags.tensors_in((*args, *kwargs.values()))):
-        not_supported("TorchScript modules")
+def _approximate(feature: str, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    session.approximate(feature)
     return original(*args, **kwargs)
+
+
+def _autocast(original: Callable[..., Any], context: Any) -> Any:
+    if getattr(context, "device", None) == "cuda" and getattr(context, "_enabled", True):
+        session.approximate("autocast, which uses the CPU's lists of operators")
+    return original(context)
 
 
 def install() -> None:
     for module, features in _REFUSED.items():
         when_imported(module, partial(_refuse_in, features))
     wrap(torch, "set_default_tensor_type", _default_type)
-    wrap(torch.jit, "script", _script)
-    wrap(torch._C.ScriptMethod, "__call__", _call_compiled)
-    wrap(torch._C.ScriptFunction, "__call__", _call_compiled)
+    wrap(torch, "compile", partial(_approximate, "torch.compile, which runs eagerly"))
+    wrap(torch.autocast, "__enter__", _autocast)
+
+    def refuse_extensions(module: Any) -> None:
+        for name in ("load", "load_inline"):
+            wrap(module, name, _build_extension)
+
+    when_imported("torch.utils.cpp_extension", refuse_extensions)
 
     def run_eagerly(config: Any) -> None:
         config.disable = True

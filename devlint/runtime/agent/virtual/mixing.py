@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Any, NoReturn
+from typing import Any
 
-import torch
 from torch import Tensor
 
 from ..patching import names
-from . import tags
+from . import faults, tags
+from .schemas import overloads
 
 Slot = int | str
 """The position or keyword of an argument."""
@@ -54,12 +54,6 @@ IN_PLACE_OPERATORS = frozenset(
 INDEXING = frozenset(["__getitem__", "__setitem__", "index_put", "index_put_"])
 
 
-def overloads(name: str) -> list[Any]:
-    """Those of the ATen operator with this name, if there is one."""
-    packet = None if name.startswith("__") else getattr(torch.ops.aten, name, None)
-    return [getattr(packet, each) for each in packet.overloads()] if callable(packet) else []
-
-
 @cache
 def _most_tensor_operands(name: str) -> int | None:
     counts = [
@@ -83,15 +77,9 @@ def follows_first(name: str) -> bool:
     return name in FOLLOW_FIRST or _most_tensor_operands(name) == 1
 
 
-def refuse(one: int | None, other: int | None) -> NoReturn:
-    raise RuntimeError(
-        "Expected all tensors to be on the same device, but found at least two devices, "
-        f"{tags.device_name(one)} and {tags.device_name(other)}!"
-    )
-
-
-def check(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any], gpu: int) -> None:
-    """Raise what CUDA would for a call that has an operand on `gpu` and one elsewhere."""
+def check(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any], leader: Tensor) -> None:
+    """Raise what CUDA would for a call that has `leader` on a GPU, and an operand elsewhere."""
+    gpu = tags.gpu_of(leader)
     # Without a packed sequence, the second argument is the hidden state.
     is_packed = name in RECURRENT and isinstance(arguments[1], Tensor) and arguments[1].dim() == 1
     written = tags.tensors_in([keywords.get("out")])
@@ -108,7 +96,7 @@ def check(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any], gpu: 
             is_scalar = tensor.dim() == 0 and not any(tensor is target for target in written)
             may_be_scalar = scalar_slots is None or slot in scalar_slots
             if place is not None or not (is_scalar and may_be_scalar):
-                refuse(gpu, place)
+                faults.mixed(leader, tensor)
 
 
 def check_indexing(name: str, arguments: tuple[Any, ...]) -> None:
@@ -120,10 +108,11 @@ def check_indexing(name: str, arguments: tuple[Any, ...]) -> None:
     selectors = [p for p in parts if isinstance(p, Tensor) and p.dim() > 0]
     for selector in selectors:
         if tags.gpu_of(selector) not in (None, base) and name == "__getitem__":
-            raise RuntimeError(
+            message = (
                 "indices should be either on cpu or on the same device as the indexed tensor "
                 f"({tags.device_name(base)})"
             )
+            faults.mixed(arguments[0], selector, message)
     advanced = bool(selectors) or isinstance(index, list) or any(type(p) is list for p in parts)
     if advanced and isinstance(value, Tensor) and value.numel() > 1 and tags.gpu_of(value) != base:
-        refuse(base, tags.gpu_of(value))
+        faults.mixed(arguments[0], value)

@@ -3,23 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
+from .. import errors
 from ..patching import names
 from ..session import not_supported
-from . import backward, driver, mixing, number_arguments, placement, randomness, tags
+from . import (
+    driver,
+    faults,
+    lifting,
+    mixing,
+    number_arguments,
+    origins,
+    placement,
+    randomness,
+    tags,
+)
 from .placement import Arguments, Function, Keywords
+from .state import state
 
 Handler = Callable[[Function, Arguments, Keywords], Any]
 _NO_CPU_KERNEL = re.compile(
     r"Could not run '.*' with arguments from the '\w*CPU|not implemented for '(Half|BFloat16)'"
     r"|not (implemented|supported) on (the )?CPU"
 )
+_C: Any = torch._C
+_PLAIN_HANDLERS = (vars(Tensor)["__torch_function__"].__func__, _C._disabled_torch_function_impl)
+_ATEN_NAMES = {
+    **dict.fromkeys(["index", "_unsafe_index"], "__getitem__"),
+    **dict.fromkeys(["_index_put_impl_", "_unsafe_index_put"], "index_put_"),
+}
 
 
 def _plain(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
@@ -34,25 +53,51 @@ def _on_gpu(answer: Callable[[int], Any]) -> Handler:
     return handle
 
 
-def _refuse_numpy(gpu: int) -> NoReturn:
-    raise TypeError(
-        f"can't convert cuda:{gpu} device type tensor to numpy. "
-        "Use Tensor.cpu() to copy the tensor to host memory first."
-    )
+def _device(function: Function, arguments: Arguments, _keywords: Keywords) -> torch.device:
+    held = tags.holder(arguments[0])
+    gpu = tags.gpu_of_holder(held)
+    return origins.lend(function(*arguments) if gpu is None else torch.device("cuda", gpu), held)
 
 
 def _numpy(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
     gpu = tags.gpu_of(arguments[0])
+    if gpu is not None:
+        if keywords.get("force"):
+            return function(*arguments, **keywords).copy()
+        message = (
+            f"can't convert cuda:{gpu} device type tensor to numpy. "
+            "Use Tensor.cpu() to copy the tensor to host memory first."
+        )
+        faults.on_gpu(TypeError(message), arguments[0])
+    return function(*arguments, **keywords)
+
+
+def _set_storage(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
+    """How unpickling gives a tensor its data."""
+    tensor = function(*arguments, **keywords)
+    return tags.tag(tensor, tags.gpu_of(tensor), origins.here("loaded", "set_"))
+
+
+def _reduce(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
+    gpu = tags.gpu_of(arguments[0])
     if gpu is None:
         return function(*arguments, **keywords)
-    return function(*arguments, **keywords).copy() if keywords.get("force") else _refuse_numpy(gpu)
+    for held in tags.sparse_holders(arguments[0]):  # Each is pickled by itself.
+        tags.tag_holder(held, gpu)
+
+    def with_device(part: Any) -> Any:
+        """A wrapper subclass has no storage to save, and so saves its device."""
+        if type(part) is tuple:
+            return tuple(map(with_device, part))
+        return torch.device("cuda", gpu) if isinstance(part, torch.device) else part
+
+    return with_device(function(*arguments, **keywords))
 
 
-def _check_gradient(tensor: Tensor, gradient: object) -> None:
-    if isinstance(gradient, Tensor) and gradient.dim() > 0 and not backward.state.running:
-        places = tags.gpu_of(tensor), tags.gpu_of(gradient)
-        if places[0] != places[1]:
-            mixing.refuse(*places)
+def _check_gradient(tensor: Tensor, gradient: Any) -> None:
+    has_dimensions = isinstance(gradient, Tensor) and gradient.dim() > 0
+    if has_dimensions and tags.gpu_of(tensor) != tags.gpu_of(gradient):
+        faults.mixed(tensor, gradient)
 
 
 def _set_gradient(function: Function, arguments: Arguments, _keywords: Keywords) -> None:
@@ -68,7 +113,12 @@ def _backward(function: Function, arguments: Arguments, keywords: Keywords) -> A
 
 def _gradient(function: Function, arguments: Arguments, _keywords: Keywords) -> Any:
     gradient = function(*arguments)
-    return gradient if gradient is None else tags.tag(gradient, tags.gpu_of(arguments[0]))
+    return None if gradient is None else _like(gradient, arguments[0])
+
+
+def _like(result: Tensor, source: Tensor) -> Tensor:
+    held = tags.holder(source)
+    return tags.tag(result, tags.gpu_of_holder(held), tags.origin_of_holder(held))
 
 
 def _text(function: Function, arguments: Arguments, keywords: Keywords) -> str:
@@ -85,17 +135,18 @@ def _packing(function: Function, arguments: Arguments, keywords: Keywords) -> An
     """Packing and unpacking sequences: the lengths stay on the CPU."""
     gpu = tags.gpu_of(arguments[1])
     if gpu is not None:
-        raise RuntimeError(
+        message = (
             f"'lengths' argument should be a 1D CPU int64 tensor, but got 1D cuda:{gpu} Long tensor"
         )
+        faults.on_gpu(RuntimeError(message), arguments[1])
     data, lengths = function(*arguments, **keywords)
-    return tags.tag(data, tags.gpu_of(arguments[0])), lengths
+    return _like(data, arguments[0]), tags.tag(lengths, None, origins.here("named", "lengths"))
 
 
 def _tensor_split(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
     sections = arguments[1] if len(arguments) > 1 else keywords.get("tensor_indices_or_sections")
     gpu = tags.gpu_of(sections) if isinstance(sections, Tensor) else None
-    if gpu is not None:
+    if gpu is not None and not lifting.is_on():
         raise RuntimeError(
             f"tensor_split expected tensor_indices_or_sections to be on cpu, but it's on cuda:{gpu}"
         )
@@ -111,6 +162,10 @@ def _gradients(function: Function, arguments: Arguments, keywords: Keywords) -> 
     return function(*arguments, **keywords)
 
 
+def _first_on_gpu(values: Iterable[Any]) -> Tensor | None:
+    return next((each for each in tags.tensors_in(values) if tags.gpu_of(each) is not None), None)
+
+
 def _foreach(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
     """The lists may span devices, as long as each position agrees."""
     lists = [
@@ -119,14 +174,13 @@ def _foreach(function: Function, arguments: Arguments, keywords: Keywords) -> An
     places = [[tags.gpu_of(tensor) for tensor in tensors] for tensors in lists]
     name = function.__name__
     if name != "_foreach_copy_" and any(other != places[0] for other in places[1:]):
-        for row, gpus in zip(zip(*lists, strict=False), zip(*places, strict=False), strict=True):
-            gpu = next((gpu for gpu in gpus if gpu is not None), None)
-            if gpu is not None and not backward.state.running:
-                mixing.check(name, row, {}, gpu)
+        for row in zip(*lists, strict=False):
+            if (leader := _first_on_gpu(row)) is not None:
+                mixing.check(name, row, {}, leader)
     result = function(*arguments, **keywords)
     if result is not None and places and not name.endswith("_"):
-        for tensor, gpu in zip(result, places[0], strict=False):
-            tags.tag(tensor, gpu)
+        for tensor, source in zip(result, lists[0], strict=False):
+            _like(tensor, source)
     return result
 
 
@@ -135,7 +189,7 @@ def _execute(
 ) -> Any:
     """Make a call on the CPU with a GPU's random stream and autocast settings."""
     if driver.in_bad_fork:
-        raise RuntimeError("CUDA error: initialization error")
+        raise errors.raised(RuntimeError("CUDA error: initialization error"))
     autocast = torch.is_autocast_enabled("cuda")
     saved = None
     if autocast or torch.is_autocast_enabled("cpu"):
@@ -143,7 +197,8 @@ def _execute(
         torch.set_autocast_enabled("cpu", autocast)
         torch.set_autocast_dtype("cpu", torch.get_autocast_dtype("cuda"))
     try:
-        if randomness.draws(name):
+        # A lifted test was written for the CPU, and for its one stream.
+        if randomness.draws(name) and not lifting.is_on():
             with randomness.stream_of(gpu):
                 return function(*arguments, **keywords)
         return function(*arguments, **keywords)
@@ -157,42 +212,61 @@ def _execute(
             torch.set_autocast_dtype("cpu", saved[1])
 
 
+def _place_of_result(
+    name: str, function: Function, arguments: Arguments, keywords: Keywords, first: int | None
+) -> int | None:
+    """For a call with operands on several devices, unless CUDA refuses it."""
+    if name in mixing.INDEXING:
+        mixing.check_indexing(name, arguments)
+        return first
+    if "out" not in keywords and mixing.follows_first(name):
+        return first
+    operands, named = number_arguments.without_numbers(name, function, arguments, keywords)
+    leader = _first_on_gpu((*operands, *named.values()))
+    if leader is None:
+        return None
+    mixing.check(name, operands, named, leader)
+    return tags.gpu_of(leader)
+
+
 def _operation(name: str, function: Function, arguments: Arguments, keywords: Keywords) -> Any:
     inputs = tags.tensors_in((*arguments, *keywords.values()) if keywords else arguments)
     holders = [tags.holder(tensor) for tensor in inputs]
-    places = [tags.gpu_of_holder(held) for held in holders]
     given = keywords.get("device")
     device = placement.default_device(function) if given is None else placement.as_device(given)
+    is_new = not inputs or ("out" not in keywords and mixing.is_factory(name))
     if device is not None:
         real, gpu = placement.split(device)
         keywords = {**keywords, "device": real}
-    elif not places or ("out" not in keywords and mixing.is_factory(name)):
+        function = partial(placement.sending_to, gpu, function)
+    elif is_new:
         gpu = None
-    elif places.count(places[0]) == len(places):
-        gpu = places[0]
-    elif name in mixing.INDEXING:
-        gpu = places[0]
-        if not backward.state.running:
-            mixing.check_indexing(name, arguments)
-    elif "out" not in keywords and mixing.follows_first(name):
-        gpu = places[0]
     else:
-        operands, named = number_arguments.without_numbers(name, function, arguments, keywords)
-        found = map(tags.gpu_of, tags.tensors_in((*operands, *named.values())))
-        gpu = next((place for place in found if place is not None), None)
-        # C++ makes some gradients out of no tagged operand, so their place is not certain.
-        if gpu is not None and not backward.state.running:
-            mixing.check(name, operands, named, gpu)
+        places = [tags.gpu_of_holder(held) for held in holders]
+        gpu = places[0]
+        if places.count(gpu) != len(places):
+            gpu = _place_of_result(name, function, arguments, keywords, gpu)
+    is_pinned = False
     if keywords:
         if keywords.get("generator") is not None:
             randomness.check_generator(keywords["generator"], gpu)
-        if keywords.get("pin_memory"):
-            return placement.pin(function(*arguments, **{**keywords, "pin_memory": False}))
+        if is_pinned := bool(keywords.get("pin_memory")):
+            keywords, gpu = {**keywords, "pin_memory": False}, None
     if gpu is None:
-        return function(*arguments, **keywords)
-    result = _execute(name, function, arguments, keywords, gpu)
-    tags.tag_new(result, gpu, holders)
-    return result
+        result = function(*arguments, **keywords)
+    else:
+        result = _execute(name, function, arguments, keywords, gpu)
+    if results := tags.tensors_in((result,)):
+        if device is not None:
+            origin = origins.asked_for(device, name)
+            tags.tag_new(results, gpu, holders, origin)
+            if isinstance(result, Tensor) and tags.gpu_of(result) != gpu and "out" not in keywords:
+                return placement.copy_to(result, gpu, origin)  # It shares an operand's memory.
+        elif is_new:
+            placement.label_new(results, name, holders, placement.how_made(keywords))
+        else:
+            tags.tag_new(results, gpu, holders, origins.inherited(inputs, holders, gpu))
+    return placement.pin(result) if is_pinned else result
 
 
 def _outside_kernel(_gpu: int) -> None:
@@ -200,7 +274,7 @@ def _outside_kernel(_gpu: int) -> None:
 
 
 _HANDLERS: dict[str, Handler] = {
-    "get device": _on_gpu(lambda gpu: torch.device("cuda", gpu)),
+    "get device": _device,
     "get is_cuda": _on_gpu(lambda _gpu: True),
     "get is_cpu": _on_gpu(lambda _gpu: False),
     "get_device": _on_gpu(lambda gpu: gpu),
@@ -209,7 +283,7 @@ _HANDLERS: dict[str, Handler] = {
     "get _grad": _gradient,
     "numpy": _numpy,
     "backward": _backward,
-    "__array__": _on_gpu(_refuse_numpy),
+    "__array__": _numpy,
     "__dlpack__": _on_gpu(_outside_kernel),
     "get __cuda_array_interface__": _on_gpu(_outside_kernel),
     "record_stream": _on_gpu(lambda _gpu: None),
@@ -228,10 +302,12 @@ _HANDLERS: dict[str, Handler] = {
     "_pad_packed_sequence": _packing,
     "tensor_split": _tensor_split,
     "grad": _gradients,
+    "set_": _set_storage,
+    "__reduce_ex__": _reduce,
     **dict.fromkeys(["tensor", "as_tensor", "asarray", "new_tensor"], placement.from_data),
     **dict.fromkeys(
-        names("""set_ size dim numel stride item tolist is_contiguous
-        is_floating_point is_complex untyped_storage __len__ __reduce_ex__ __setstate__
+        names("""size dim numel stride item tolist is_contiguous
+        is_floating_point is_complex untyped_storage __len__ __setstate__
         atleast_1d atleast_2d atleast_3d broadcast_tensors"""),
         _plain,
     ),
@@ -255,19 +331,29 @@ def _choose_handler(function: Any) -> Handler:
         name = f"get {getattr(descriptor, 'fget', descriptor).__name__}"
     elif module.startswith("torch._ops"):
         name = name.partition(".")[0]
+        name = _ATEN_NAMES.get(name, name)
         return lambda *call: _operation(name, *call)
     if name.startswith(("_foreach_", "_fused_adam", "_fused_sgd", "_amp_foreach")):
         return _foreach
     return _HANDLERS.get(name) or (lambda *call: _operation(name, *call))
 
 
+def _has_own_handler(kind: Any) -> bool:
+    handler = getattr(kind.__torch_function__, "__func__", kind.__torch_function__)
+    return handler not in _PLAIN_HANDLERS and _C._is_torch_function_enabled()
+
+
 class VirtualGpus(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        for kind in types:
+            if kind is not Tensor and _has_own_handler(kind):
+                return (
+                    NotImplemented  # That goes first, and the calls that it makes come back here.
+                )
         handler = _handlers.get(func)
         if handler is None:
             handler = _handlers[func] = _choose_handler(func)
-        state = backward.state
-        if not state.running:
+        if not state.in_backward:
             return handler(func, args, kwargs or {})
         saved, state.in_python_call = state.in_python_call, True
         try:

@@ -8,24 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..patching import names, replace
+from ..patching import replace
 from . import tags
-
-_LEGACY_TYPES = names("Float Double Half BFloat16 Byte Char Short Int Long Bool")
-
-
-class _LegacyType(type):
-    """`torch.cuda.FloatTensor` and its kin."""
-
-    dtype: torch.dtype
-
-    def __call__(cls, *args: Any, device: Any = None) -> Any:
-        if len(args) == 1 and isinstance(args[0], Tensor) and args[0].is_cuda:
-            return args[0].view_as(args[0])
-        return getattr(torch, cls.__name__)(*args).cuda(device)
-
-    def __instancecheck__(cls, value: object) -> bool:
-        return isinstance(value, Tensor) and value.is_cuda and value.dtype == cls.dtype
 
 
 def _group_by_device_and_dtype(
@@ -64,10 +48,6 @@ def _gather(tensors: Sequence[Tensor], dim: int, destination: int | None) -> Ten
 
 
 def install() -> None:
-    for kind in _LEGACY_TYPES:
-        name = f"{kind}Tensor"
-        details = {"dtype": getattr(torch, name).dtype, "is_cuda": True, "__module__": "torch.cuda"}
-        replace(torch.cuda, name, _LegacyType(name, (), details))
     replace(torch._C, "_group_tensors_by_device_and_dtype", _group_by_device_and_dtype)
     vars(torch._C).update(
         _broadcast=lambda tensor, devices: [tensor.cuda(device) for device in devices],

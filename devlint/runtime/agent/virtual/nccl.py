@@ -5,20 +5,19 @@ from __future__ import annotations
 import os
 import struct
 import time
-import zlib
+import uuid
 from collections import deque
 from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 import torch.distributed
 
-from .. import session
+from .. import errors, session
 from ..patching import names, replace, require, wrap
-from ..ranks import meeting_place
-from . import driver, mixing, tags
+from . import driver, faults, tags
 
 dist: Any = torch.distributed
 _COLLECTIVES = names("""allreduce allreduce_coalesced broadcast reduce gather scatter allgather
@@ -32,6 +31,10 @@ _recent_work: deque[Any] = deque(maxlen=64)
 """If a gloo thread frees a tensor while the group is being destroyed, both wait for the GIL."""
 
 
+def _fail(message: str) -> NoReturn:
+    raise errors.raised(dist.DistBackendError(message))
+
+
 class _Group:
     """One rank's view of an NCCL group.
 
@@ -39,19 +42,20 @@ class _Group:
     communicator that it has opened. Reading these costs the group no extra collective.
     """
 
-    def __init__(self, name: str, rank: int, size: int, *, takes_cpu: bool) -> None:
+    def __init__(self, store: Any, rank: int, size: int, *, takes_cpu: bool) -> None:
         self.rank, self.size, self.takes_cpu = rank, size, takes_cpu
-        self.path = meeting_place(name, rank)
-        self.file = os.open(f"{self.path}.{rank}", os.O_WRONLY)
+        # The first rank to come names the files, afresh each time that the store serves a group.
+        key = f"devlint-{store.add(f'devlint-rank-{rank}', 1)}"
+        name = store.compare_set(key, "", uuid.uuid4().hex).decode()
+        self.path = os.path.join(session.current.folder, f"group-{name}")
+        self.file = os.open(f"{self.path}.{rank}", os.O_WRONLY | os.O_CREAT, 0o600)
         self.bound: int | None = None
         self.communicators: list[int] = []
         self.entered = 0
 
     def check(self, gpu: int) -> None:
         if self.bound not in (None, gpu):
-            raise dist.DistBackendError(
-                f"Tensor found on device cuda:{gpu} but backend constrained to cuda:{self.bound}"
-            )
+            _fail(f"Tensor found on device cuda:{gpu} but backend constrained to cuda:{self.bound}")
 
     def enter(self, gpu: int) -> None:
         self.check(gpu)
@@ -68,7 +72,7 @@ class _Group:
             mine = seats[self.rank]
             sharing = [rank for rank, seat in enumerate(seats) if seat == mine]
             if len(sharing) > 1:
-                raise dist.DistBackendError(
+                _fail(
                     f"NCCL error: Duplicate GPU detected: rank {sharing[0]} and rank {sharing[1]} "
                     f"both on GPU {mine[1]} of node {mine[0]}"
                 )
@@ -91,7 +95,7 @@ class _Group:
             if len(rows) > position:
                 return rows[position]
             if entered >= self.entered:
-                raise dist.DistBackendError(
+                _fail(
                     f"NCCL would hang: rank {self.rank} opens a new communicator on cuda:{gpu} "
                     f"while rank {rank} goes on with an old one"
                 )
@@ -128,8 +132,7 @@ def _new_group(
     if is_nccl and isinstance(group, dist.ProcessGroup):
         world = dist.distributed_c10d._world
         world.pg_map[group] = (backend, store)
-        label = f"group-{zlib.crc32(repr((name, members)).encode())}"
-        state = _groups[name] = _Group(label, rank, size, takes_cpu="cpu" in backends)
+        state = _groups[name] = _Group(store, rank, size, takes_cpu="cpu" in backends)
         parent = _groups.get(world.default_pg.group_name) if members else None
         state.bound = device_id.index if device_id else parent.bound if parent else None
         if state.bound is not None:
@@ -139,15 +142,16 @@ def _new_group(
 
 def _check_tensors(group: Any, values: tuple[Any, ...], *, collective: bool = True) -> None:
     state = _groups.get(group.group_name)
-    places = list(dict.fromkeys(map(tags.gpu_of, tags.tensors_in(values))))
+    by_place = {tags.gpu_of(tensor): tensor for tensor in tags.tensors_in(values)}
+    places = list(by_place)
     if state is None or not places:
         return
     if len(places) > 1:
-        mixing.refuse(places[0], places[1])
+        faults.mixed(by_place[places[0]], by_place[places[1]])
     if places[0] is not None:
         (state.enter if collective else state.check)(places[0])
     elif not state.takes_cpu:
-        raise RuntimeError("No backend type associated with device type cpu")
+        raise errors.raised(RuntimeError("No backend type associated with device type cpu"))
 
 
 def _communicate(

@@ -9,7 +9,8 @@ from typing import Any
 
 from torch import Tensor
 
-from .mixing import Slot, overloads
+from .mixing import Slot
+from .schemas import overloads
 
 Signature = dict[Slot, str]
 """The type of each parameter, under its position and under its keyword."""

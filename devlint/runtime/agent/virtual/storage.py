@@ -21,6 +21,7 @@ def _location(storage: Any) -> str | None:
 def _clone(original: Callable[..., Any], storage: UntypedStorage) -> Any:
     copy = original(storage)
     tags.tag_holder(copy, tags.gpu_of_holder(storage))
+    tags.set_origin(copy, tags.origin_of_holder(storage))
     return copy
 
 
@@ -30,6 +31,7 @@ def _move(original: Callable[..., Any], storage: Any, device: Any, *args: Any) -
         return original(storage, real, *args)
     copy = storage.clone()
     tags.tag_holder(copy, gpu)
+    tags.set_origin(copy, None)
     return copy
 
 

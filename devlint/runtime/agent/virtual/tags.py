@@ -14,6 +14,15 @@ _C: Any = torch._C
 unwatched: Any = _C.DisableTorchFunction
 """A context in which torch sees the tensors as what they are."""
 _BLOCK = 512
+_SPARSE_PARTS = {
+    torch.sparse_coo: ("_values", "_indices"),
+    **dict.fromkeys(
+        (torch.sparse_csr, torch.sparse_bsr), ("values", "col_indices", "crow_indices")
+    ),
+    **dict.fromkeys(
+        (torch.sparse_csc, torch.sparse_bsc), ("values", "row_indices", "ccol_indices")
+    ),
+}
 
 
 class _Allocation:
@@ -25,6 +34,7 @@ class _Allocation:
         self.gpu = gpu
         self.size = -(-size // _BLOCK) * _BLOCK
         self.memory = memory = driver.memory[gpu]
+        memory.allocations += 1
         memory.current += self.size
         memory.peak = max(memory.peak, memory.current)
 
@@ -36,14 +46,21 @@ class _Allocation:
 
 
 def holder(tensor: Tensor) -> Any:
-    """The object that carries the tag: the storage or, for a sparse tensor, the tensor."""
+    """What carries the tag: the storage, that of a sparse tensor's values, or else the tensor."""
     with unwatched():
         while _C._functorch.is_functorch_wrapped_tensor(tensor):
             tensor = _C._functorch.get_unwrapped(tensor)
         try:
             return tensor.untyped_storage()
         except (RuntimeError, NotImplementedError):
-            return tensor
+            return next(iter(sparse_holders(tensor)), tensor)
+
+
+def sparse_holders(tensor: Tensor) -> list[Any]:
+    """The storages of a sparse tensor's values and indices."""
+    with unwatched(), torch.no_grad(), _C._DisableTorchDispatch():
+        parts = _SPARSE_PARTS.get(tensor.layout, ())
+        return [getattr(tensor, part)().untyped_storage() for part in parts]
 
 
 def gpu_of_holder(held: Any) -> int | None:
@@ -65,8 +82,26 @@ def tag_holder(held: Any, gpu: int | None) -> None:
         held.__dict__["_devlint_allocation"] = _Allocation(gpu, size)
 
 
-def tag(tensor: Tensor, gpu: int | None) -> Tensor:
-    tag_holder(holder(tensor), gpu)
+def origin_of_holder(held: Any) -> Any:
+    """An `origins.Origin`, or None if native code made the tensor out of sight."""
+    return held.__dict__.get("_devlint_origin")
+
+
+def origin_of(tensor: Tensor) -> Any:
+    return origin_of_holder(holder(tensor))
+
+
+def set_origin(held: Any, origin: object) -> None:
+    if not isinstance(held, Tensor):  # A tensor's attributes would be saved with it.
+        held.__dict__["_devlint_origin"] = origin
+
+
+def tag(tensor: Tensor, gpu: int | None, origin: object = None) -> Tensor:
+    """An origin is kept only by a tensor that has none."""
+    held = holder(tensor)
+    tag_holder(held, gpu)
+    if origin is not None and origin_of_holder(held) is None:
+        set_origin(held, origin)
     return tensor
 
 
@@ -80,12 +115,18 @@ def tensors_in(values: Iterable[Any]) -> list[Tensor]:
     return found
 
 
-def tag_new(result: object, gpu: int, inputs: list[Any]) -> None:
-    """Tag the tensors of a result, except those that share one of the holders `inputs`."""
-    for tensor in tensors_in((result,)):
+def tag_new(results: list[Tensor], gpu: int | None, inputs: list[Any], origin: object) -> None:
+    """Tag the results of a call, except those that share one of the holders `inputs`."""
+    for tensor in results:
         held = holder(tensor)
-        if gpu_of_holder(held) is None and not any(held is other for other in inputs):
-            tag_holder(held, gpu)
+        for other in inputs:
+            if held is other:
+                break
+        else:
+            if gpu is not None and gpu_of_holder(held) is None:
+                tag_holder(held, gpu)
+            if origin_of_holder(held) is None:
+                set_origin(held, origin)
 
 
 def device_name(gpu: int | None) -> str:

@@ -28,11 +28,12 @@ DEVICE_ERRORS = {
     r"|all tensors to have the same device"
     r"|must be on the same device|only work with .* GPU modules|must be on devices\[0\]",
 }
-OTHER_FAILURES = ("exception", "exit-status", "signal", "timeout", "output-flood")
+OTHER_FAILURES = ("exception", "exit-status", "signal", "timeout", "output-flood", "failed-tests")
 
 _LOST_PEER = re.compile(
     r"Connection (closed|reset) by peer|remote process exited|Broken pipe.*gloo|gloo.*Broken pipe"
     r"|^torch\.multiprocessing\.spawn\.ProcessRaisedException|terminated with the following error"
+    r"|^torch\.distributed\.elastic\.multiprocessing\.errors\.ChildFailedError"
 )
 _BEYOND_VIRTUAL = re.compile(
     r"'torch\._C[\w.]*' has no attribute '_(cuda|cudnn|nccl|scatter_out|gather_out|broadcast_out)"
@@ -41,8 +42,9 @@ _BEYOND_VIRTUAL = re.compile(
     r"|must be a CUDA tensor|\.is_cuda\(\) to be true|Cannot access accelerator device"
     r"|(ProcessGroupGloo|Backend gloo) does not support|Cannot use ReduceOp\.\w+ with Gloo"
     r"|cudaErrorInsufficientDriver|CUDA driver version is insufficient|CUDA_HOME|libcuda\.so"
-    r"|nvidia-ml-py|pynvml"
+    r"|nvidia-ml-py|pynvml|cannot import name '_(cuda|cudnn|nccl)\w*' from 'torch\._C"
 )
+_REFUSAL = re.compile(r"not supported on the \w+ back end: (.*)")
 
 
 def categorise(message: str) -> str:
@@ -55,6 +57,11 @@ def is_echo(message: str) -> bool:
     return _LOST_PEER.search(message) is not None
 
 
-def is_beyond_virtual(message: str) -> bool:
-    """Whether the error shows that a call went round the virtual GPUs to look for a real one."""
-    return _BEYOND_VIRTUAL.search(message) is not None
+def missing_feature(message: str) -> str | None:
+    """What the virtual GPUs lack, if the error shows that a call looked for a real one."""
+    if refusal := _REFUSAL.search(message):
+        return refusal[1]
+    if found := _BEYOND_VIRTUAL.search(message):
+        line = message[message.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
+        return f"a call that needs real CUDA ({line})"
+    return None

@@ -1,0 +1,74 @@
+"""The ways to make a tensor that pass no function mode: legacy types, and borrowed memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..patching import names, replace, wrap
+from . import placement, tags
+
+_LEGACY_TYPES = names("Float Double Half BFloat16 Byte Char Short Int Long Bool")
+
+
+class _LegacyType(type):
+    """`torch.FloatTensor`, `torch.cuda.FloatTensor` and their kin."""
+
+    real: Any
+    is_cuda: bool
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        if not cls.is_cuda:
+            return _made(cls.__name__, cls.real, *args, **kwargs)
+        if len(args) == 1 and isinstance(args[0], Tensor) and args[0].is_cuda:
+            return args[0].view_as(args[0])
+        return cls.real(*args).cuda(kwargs.get("device"))
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, cls.real) and value.is_cuda == cls.is_cuda
+
+    def __getattr__(cls, name: str) -> Any:
+        return getattr(cls.real, name)
+
+    def __eq__(cls, other: object) -> bool:
+        return cls is other or (cls.real is other and not cls.is_cuda)
+
+    def __hash__(cls) -> int:
+        return hash(cls.real)
+
+
+def _made(name: str, make: Callable[..., Tensor], *args: Any, **kwargs: Any) -> Tensor:
+    tensor = make(*args, **kwargs)
+    if tags.origin_of(tensor) is None and tags.gpu_of(tensor) is None:
+        placement.label_new([tensor], name, [], "default")
+    return tensor
+
+
+def _initialise(tensor: Tensor, *args: Any, **kwargs: Any) -> None:
+    """`torch.Tensor(...)`. It is built by now, and `object.__init__` takes no arguments."""
+    following = super(Tensor, tensor).__init__
+    if getattr(following, "__objclass__", None) is not object:
+        following(*args, **kwargs)
+    elif type(tensor) is Tensor:
+        _made("Tensor", lambda: tensor)
+
+
+def _set_default_type(original: Callable[..., Any], kind: Any) -> Any:
+    return original(kind.real if isinstance(kind, _LegacyType) else kind)
+
+
+def install() -> None:
+    wrap(torch._C, "_set_default_tensor_type", _set_default_type)
+    for kind in _LEGACY_TYPES:
+        name = f"{kind}Tensor"
+        real = getattr(torch, name)
+        for module in (torch, torch.cuda):
+            details = {"real": real, "is_cuda": module is torch.cuda, "__module__": module.__name__}
+            replace(module, name, _LegacyType(name, (), details))
+    for name in ("from_numpy", "frombuffer", "from_dlpack"):
+        wrap(torch, name, partial(_made, name))
+    Tensor.__init__ = _initialise  # type: ignore[method-assign,assignment]

@@ -1,0 +1,125 @@
+"""Raises CUDA's errors about where a tensor is, with a record of where each operand came from."""
+
+from __future__ import annotations
+
+from types import FrameType
+
+import torch
+from torch import Tensor
+
+from .. import errors, layout, session
+from . import lifting, origins, randomness, sight, tags
+from .state import state
+
+
+def mixed(one: Tensor, other: Tensor, message: str | None = None) -> None:
+    """Refuse two operands. This returns only where the fault may be none of the program's."""
+    if state.in_backward:  # C++ makes some gradients out of no tagged operand.
+        return
+    if message is None:
+        message = (
+            "Expected all tensors to be on the same device, but found at least two devices, "
+            f"{tags.device_name(tags.gpu_of(one))} and {tags.device_name(tags.gpu_of(other))}!"
+        )
+    with tags.unwatched():
+        stray, partner = (one, other) if _is_stray(one, other) else (other, one)
+        origin = tags.origin_of(stray)
+        # The call was checked as a whole, before C++ broke it up and added operands of its own.
+        if not state.in_subclass or (origin is not None and origin.in_subclass):
+            _refuse(RuntimeError(message), stray, partner)
+
+
+def on_gpu(error: Exception, tensor: Tensor) -> None:
+    """Refuse a GPU tensor where only one on the CPU will do. This returns as `mixed` does."""
+    with tags.unwatched():
+        _refuse(error, tensor)
+
+
+def _is_stray(one: Tensor, other: Tensor) -> bool:
+    """Which of the two a person would move."""
+    frame = session.user_frame()
+
+    def strayness(tensor: Tensor, partner: Tensor) -> tuple[bool, ...]:
+        gpu, origin, partners = tags.gpu_of(tensor), tags.origin_of(tensor), tags.origin_of(partner)
+        is_bare = origin is not None and origin.how == "current"
+        # A function that is handed a tensor, and sends its own to the current GPU.
+        ignores_input = (
+            is_bare
+            and frame is not None
+            and origin.code is frame.f_code
+            and not (partners is not None and partners.code is frame.f_code)
+            and frame.f_code.co_name != "<module>"
+        )
+        is_weight = isinstance(tensor, torch.nn.Parameter)
+        is_unlifted = lifting.is_on() and gpu != lifting.GPU
+        return is_unlifted, ignores_input and not is_weight, gpu is None, is_bare, not is_weight
+
+    return strayness(one, other) > strayness(other, one)
+
+
+def _refuse(error: Exception, *operands: Tensor) -> None:
+    frame = session.user_frame()
+    if lifting.is_on() and not lifting.is_projects_own(operands, frame, error):
+        return
+    for tensor in operands:
+        origin = tags.origin_of(tensor)
+        if origin is None and tags.gpu_of(tensor) is None and len(operands) > 1:
+            session.not_supported("a tensor that native code made, whose device cannot be known")
+        if origin is not None and origin.how == "opaque":
+            session.not_supported("a result of TorchScript code that may move it to the CPU")
+    described = [_operand(tensor) for tensor in operands]
+    record = errors.record_here(error, operands=described, is_projects_own=lifting.is_on())
+    if frame is not None:
+        described[0]["is_attribute"] = _is_plain_attribute(operands[0], frame)
+        record["in_test_code"] = layout.is_test_code(frame.f_code.co_filename)
+        if session.current.proposes_fixes:
+            record["sight"] = _sight(operands[0], operands[-1], frame)
+    if not (lifting.is_on() and lifting.is_accepted(record)):
+        raise errors.raised(error, record)
+
+
+def _operand(tensor: Tensor) -> errors.Record:
+    origin: origins.Origin | None = tags.origin_of(tensor)
+    described: errors.Record = {
+        "device": tags.device_name(tags.gpu_of(tensor)),
+        "is_weight": isinstance(tensor, torch.nn.Parameter),
+        "at": None,
+    }
+    if origin is not None and origin.code is not None:
+        described.update(
+            errors.place(origin.code, origin.instruction, origin.line),
+            how=origin.how,
+            operation=origin.operation,
+            is_direct=origin.is_direct,
+            in_constructor=origin.code.co_name == "__init__",
+            is_random=randomness.draws(origin.operation),
+            in_test_code=layout.is_test_code(origin.code.co_filename),
+        )
+    return described
+
+
+def _is_plain_attribute(stray: Tensor, frame: FrameType) -> bool:
+    """Whether it comes from a tensor that a module made for itself, and `Module.to` passed by."""
+    origin, module = tags.origin_of(stray), frame.f_locals.get("self")
+    return (
+        isinstance(module, torch.nn.Module)
+        and origin is not None
+        and origin.code is not None
+        and origin.code.co_name == "__init__"
+        and any(tags.origin_of(each) is origin for each in tags.tensors_in(vars(module).values()))
+    )
+
+
+def _sight(stray: Tensor, partner: Tensor, frame: FrameType) -> errors.Record:
+    gpu, partners = tags.gpu_of(partner), tags.origin_of(partner)
+
+    def usable(anchors: list[sight.Anchor]) -> list[tuple[str, str, bool]]:
+        return [(a.name, a.kind, a.origin is partners) for a in anchors if a.gpu == gpu]
+
+    return {
+        "operation": sight.operation(),
+        "arguments": sight.arguments(frame, stray),
+        "names": sight.names_of(stray, frame),
+        "at_use": usable(sight.anchors(frame)),
+        "at_origin": usable(getattr(tags.origin_of(stray), "anchors", [])),
+    }

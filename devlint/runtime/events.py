@@ -137,8 +137,11 @@ class RunLogs:
         return Problem(fault.category, fault.message, process.name, fault.use, fault.notes, faults)
 
     def _caught_errors(self) -> list[Problem]:
-        """The last device error of each process, if it was printed or the process left over it."""
-        output = "".join(process.stdout + process.stderr for process, _log in self._logs)
+        """The last device error of each process, if it exited over it or printed it as one."""
+        output = "".join(
+            process.stderr + process.stdout.partition("Traceback (most recent call last)")[2]
+            for process, _log in self._logs
+        )
         last = {
             process.name: self._problem(process, event)
             for process, event in self._events("raised")

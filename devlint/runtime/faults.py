@@ -51,13 +51,7 @@ class Operand:
         subject = f"the {'weight' if self.is_weight else 'tensor'} on {self.device}"
         if self.made is None:
             return Note(None, f"{subject} comes from outside your code")
-        verb = (
-            "moved there"
-            if self.operation == "to"
-            else "loaded"
-            if self.how == "loaded"
-            else "made"
-        )
+        verb = "moved" if self.operation == "to" else "loaded" if self.how == "loaded" else "made"
         return Note(self.made, f"{subject} was {verb} here")
 
 
@@ -91,6 +85,8 @@ class Sight:
     """What the frames showed. Only `verify` asks for it."""
 
     operation: str
+    callee: str
+    """The function that received `arguments`; `__call__` for a module."""
     arguments: tuple[Argument, ...]
     names: tuple[str, ...]
     """The variables that held the stray tensor."""
@@ -156,6 +152,7 @@ def fault_from(record: Record) -> Fault:
         sight
         and Sight(
             sight["operation"],
+            sight["callee"],
             tuple(Argument(**each) for each in sight["arguments"]),
             tuple(sight["names"]),
             tuple(Anchor(*each) for each in sight["at_use"]),

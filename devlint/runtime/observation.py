@@ -66,7 +66,7 @@ class Result:
     """Of one test, under pytest."""
 
     outcome: str
-    """`passed`, `failed` or `skipped`."""
+    """`passed`, `failed`, `skipped` or `expected to fail`."""
     fault: Fault | None = None
     limit: str | None = None
     """What the back end lacks, if that is why it was skipped."""

@@ -16,7 +16,7 @@ from devlint.runtime.verification import Verification
 
 _SHOWN_LINES = 20
 _SHOWN_PATHS = 5
-_SHOWN_TESTS = 2
+_SHOWN_TESTS = 1
 _SHOWN_COLUMNS = 300
 _OUTCOMES = ("passed", "failed", "skipped")
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from devlint.runtime.faults import Fault
-from devlint.runtime.observation import Observation
+from devlint.runtime.observation import Observation, Result
 from devlint.runtime.output_changes import Change, output_changes
 from devlint.runtime.program import Program
 from devlint.runtime.protection import Protection, protect
@@ -116,7 +116,11 @@ class Verification:
         failed, still = self.before.tests_that("failed"), self.after.tests_that("failed")
         unrelated = {name for name in failed if self.before.tests[name].fault is None}
         # A module that could not be collected has given way to its tests.
-        mended = failed - still - self.after.tests_that("skipped")
+        mended = {
+            name
+            for name in failed
+            if self.after.tests.get(name, Result("passed")).outcome == "passed"
+        }
         return (
             self.after.categories <= {"failed-tests"}
             and still <= unrelated

@@ -190,6 +190,114 @@ CORRECT = {
             return x * 2
         on(gpu, torch.compile(nn.Linear(2, 2).to(gpu))(double(torch.ones(2, device=gpu))))
     """,
+    "torchscript": """
+        import torch.distributed.optim
+        def scale(x: torch.Tensor) -> torch.Tensor:
+            return x * torch.full([2], 2.0, device=x.device)
+        class Net(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.layer = nn.Linear(2, 2)
+                self.register_buffer("mean", torch.zeros(2))
+            def forward(self, x: torch.FloatTensor):
+                return scale(self.layer(x - self.mean)), torch.zeros(1, device=x.device)
+        @torch.jit.script
+        class Holder:
+            def __init__(self, x: torch.Tensor):
+                self.x = scale(x)
+        net, x = torch.jit.script(Net()), torch.ones(2)
+        assert isinstance(net, torch.jit.ScriptModule)
+        assert isinstance(torch.jit.script(scale), torch.jit.ScriptFunction)
+        on("cpu", *net(x))
+        on(gpu, *net.to(gpu)(x.to(gpu)), torch.jit.trace(scale, x.to(gpu))(x.to(gpu)))
+        net(x.to(gpu))[0].sum().backward()
+        torch.jit.save(net, "net.pt")
+        on(gpu, net.layer.bias.grad, *torch.jit.load("net.pt", map_location=gpu)(x.to(gpu)))
+    """,
+    "wrapper-subclass": """
+        from torch.utils._pytree import tree_map_only
+        class Box(torch.Tensor):
+            __torch_function__ = torch._C._disabled_torch_function_impl
+            @staticmethod
+            def __new__(cls, data):
+                like = {"dtype": data.dtype, "device": data.device}
+                box = cls._make_wrapper_subclass(cls, data.shape, **like)
+                box.inner = data
+                return box
+            @classmethod
+            def __torch_dispatch__(cls, func, types, args=(), kwargs=None):
+                args, kwargs = tree_map_only(Box, lambda box: box.inner, (args, kwargs or {}))
+                return tree_map_only(torch.Tensor, Box, func(*args, **kwargs))
+        box = Box(torch.arange(4)).to(gpu)
+        copies = pickle.loads(pickle.dumps(box)), copy.deepcopy(box)
+        for each in (box, box[1:], box[torch.tensor([0])], box.float(), box + 1, *copies):
+            on(gpu, each, each.inner)
+        on("cpu", box.cpu(), box.cpu().inner, torch.zeros_like(box, device="cpu").inner)
+    """,
+    "torch-function-handlers": """
+        class Wrapper:
+            def __init__(self, data):
+                self.data = data
+            @classmethod
+            def __torch_function__(cls, func, types, args=(), kwargs=None):
+                return cls(func(*(a.data if isinstance(a, cls) else a for a in args)))
+        class Doubling(torch.Tensor):
+            @classmethod
+            def __torch_function__(cls, func, types, args=(), kwargs=None):
+                if func is torch.neg:
+                    return args[0] * torch.full((2,), 2.0, device=args[0].device)
+                return super().__torch_function__(func, types, args, kwargs)
+        class Plain(torch.Tensor):
+            pass
+        x = torch.ones(2, device=gpu)
+        on(gpu, torch.add(Wrapper(x), x).data, F.relu(Wrapper(x)).data)
+        on(gpu, torch.neg(x.as_subclass(Doubling)), Doubling([1]).to(gpu), Plain([1]).to(gpu) + 1)
+        assert type(Doubling([1]).to(gpu)) is Doubling and type(Plain([1]).to(gpu)) is Plain
+    """,
+    "fx": """
+        class Net(nn.Linear):
+            def forward(self, x):
+                return super().forward(x) + torch.tensor([1.0, 2.0], device=x.device)
+        on(gpu, torch.fx.symbolic_trace(Net(2, 2)).to(gpu)(torch.ones(2, device=gpu)))
+    """,
+    "what-a-gpu-wakes": """
+        import torch._dynamo
+        from torch.utils.cpp_extension import load
+        torch._dynamo.reset()
+        assert int(torch.version.cuda.split(".")[0]) >= 11
+        try:
+            kernel = load(name="absent", sources=["absent.cu"])
+        except Exception:
+            kernel = torch.neg
+        on(gpu, kernel(torch.ones(1, device=gpu)))
+    """,
+    "sparse-constructors-and-files": """
+        index, values = torch.tensor([[0, 1], [1, 0]]), torch.ones(2)
+        made = [
+            torch.sparse_coo_tensor(index, values, device=gpu),
+            torch.sparse_coo_tensor(index.to(gpu), values.to(gpu)).coalesce(),
+            torch.cuda.sparse.FloatTensor(index.to(gpu), values.to(gpu), (2, 2)),
+            torch.eye(2).to_sparse_csr().to(gpu),
+        ]
+        on("cpu", index, values)
+        torch.save(made, "sparse.pt")
+        for each in (*made, *torch.load("sparse.pt"), copy.deepcopy(made[0])):
+            on(gpu, each, each.detach(), each @ torch.ones(2, 2, device=gpu))
+        on(gpu, made[1].indices(), made[3].crow_indices(), made[3].values())
+    """,
+    "legacy-types": """
+        x = torch.FloatTensor([1, 2])
+        assert isinstance(x, torch.FloatTensor) and not isinstance(x.to(gpu), torch.FloatTensor)
+        assert x.type(torch.LongTensor).dtype == torch.LongTensor.dtype == torch.int64
+        torch.set_default_tensor_type(torch.DoubleTensor)
+        assert torch.Tensor([1]).dtype == torch.float64
+    """,
+    "custom-operators": """
+        @torch.library.custom_op("mine::shift", mutates_args=())
+        def shift(x: torch.Tensor) -> torch.Tensor:
+            return x + torch.ones(2, device=x.device)
+        on(gpu, shift(torch.ones(2, device=gpu)))
+    """,
     "mask-renumbers": """
         os.environ["CUDA_VISIBLE_DEVICES"] = "1"
         on("cuda:0", torch.ones(2).cuda())
@@ -213,6 +321,10 @@ WRONG = {
     "nn.Parameter(torch.ones(2, device=gpu)).backward(torch.ones(2))": "mixed-devices",
     "torch.set_rng_state(torch.get_rng_state().to(gpu))": "mixed-devices",
     "import numpy; numpy.asarray(torch.ones(2, device=gpu))": "numpy-on-gpu",
+    "torch.jit.script(F.softsign)(torch.ones(2, device=gpu)) + torch.ones(2)": "mixed-devices",
+    "torch.eye(2).to_sparse() @ torch.ones(2, 2, device=gpu)": "mixed-devices",
+    "pickle.loads(pickle.dumps(torch.ones(2))) + torch.ones(2, device=gpu)": "mixed-devices",
+    "torch.testing.assert_close(torch.ones(2), torch.ones(2, device=gpu))": "mixed-devices",
     "torch.ones(2).cuda(2)": "invalid-ordinal",
     "torch.ones(2).to('gpu')": "invalid-device",
     "torch.ones(2).to('cuda:0,1')": "invalid-device",
@@ -226,6 +338,7 @@ UNSUPPORTED = {
     "from torch.utils.cpp_extension import load_inline; load_inline('k', '')": "custom kernels",
     "torch.cuda.CUDAGraph()": "CUDA graphs",
     "torch.jit.script(nn.Linear(2, 2))(torch.ones(2, device=gpu))": "TorchScript",
+    "torch.Generator().get_state()[:2] + torch.ones(2, device=gpu)": "native code",
     "torch.ones(2, device=gpu).__dlpack__()": "another library",
     "torch.set_default_tensor_type('torch.cuda.FloatTensor')": "default tensor type",
     "torch.cuda.init(); torch.cuda.memory_snapshot()": "_cuda_memorySnapshot",

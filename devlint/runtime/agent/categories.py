@@ -25,7 +25,7 @@ DEVICE_ERRORS = {
     r"|must have its parameters and buffers on device|No backend type associated with device"
     r"|device type for generator but found|should be a 1D CPU int64 tensor"
     r"|assign a gradient with device|invalid gradient .* expected device|RNG state must be a"
-    r"|all tensors to have the same device"
+    r"|all tensors to have the same device|values for attribute 'device' do not match"
     r"|must be on the same device|only work with .* GPU modules|must be on devices\[0\]",
 }
 OTHER_FAILURES = ("exception", "exit-status", "signal", "timeout", "output-flood", "failed-tests")

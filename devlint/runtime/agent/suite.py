@@ -22,6 +22,7 @@ from .patching import when_imported, wrap
 
 NAME = "devlint-suite"
 _COMPILER = re.compile(r"/torch/(_dynamo|_inductor|_export|export|_subclasses|onnx)/")
+_COMPARES_DEVICES = re.compile(r"device\(type=|\.is_cuda|\.device\b")
 _SKIP: Any = pytest.skip.Exception
 
 
@@ -108,7 +109,7 @@ class Suite:
             session.emit(
                 "test",
                 name=report.nodeid,
-                outcome=report.outcome,
+                outcome="expected to fail" if hasattr(report, "wasxfail") else report.outcome,
                 fault=getattr(report, "devlint_fault", None),
                 limit=getattr(report, "devlint_limit", None),
             )
@@ -170,9 +171,11 @@ class Suite:
 
     def _limit(self, error: BaseException, own: Record, *, is_explained: bool) -> str | None:
         found = [event["feature"] for event in self._logged("unsupported")]
-        if session.current.backend == "virtual" and not is_explained:
-            messages = [own["message"], *(event["message"] for event in self._logged("error"))]
-            found += filter(None, map(categories.missing_feature, messages))
+        if session.current.backend != "virtual":
+            return found[0] if found else None
+        messages = [own["message"], *(event["message"] for event in self._logged("error"))]
+        found += filter(None, map(categories.missing_feature, messages))
+        if not is_explained and not _COMPARES_DEVICES.search(own["message"]):
             files = [
                 frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)
             ]

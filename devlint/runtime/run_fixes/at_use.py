@@ -27,9 +27,9 @@ def edits(tree: SourceTree, line: Line, faults: Sequence[Fault]) -> list[Edit]:
     if fault.category == "numpy-on-gpu":
         return _before_numpy(tree, node, sights[0])
     stray = fault.operands[0]
-    # A module's weights move with the module; and what a test hands in is for the test to place.
-    is_the_tests = stray.in_test_code and not fault.in_test_code
-    if len(fault.operands) < 2 or stray.is_weight or is_the_tests:
+    # A module's weights move with the module. Between a test and the project, a move would
+    # hide the fault of whichever made the tensor.
+    if len(fault.operands) < 2 or stray.is_weight or stray.in_test_code != fault.in_test_code:
         return []
     moved = _stray(tree, node, sights[0])
     if moved is None or _is_written(tree, node, moved) or _may_be_no_tensor(tree, moved):
@@ -97,9 +97,11 @@ def _operand(
 ) -> cst.CSTNode | None:
     if isinstance(node, cst.Subscript) and argument.position == 1:
         return _assigned_value(tree, node)
-    # `sum(tensors)` is a call in the text and an addition to torch.
-    if isinstance(node, cst.Call) and isinstance(node.func, cst.Name) and argument.position == -1:
-        return None
+    # `sum(tensors)` is a call of `sum` in the text, and one of `add` to torch.
+    if isinstance(node, cst.Call) and sight.callee != "__call__":
+        name = called_name(node)
+        if sight.callee != name and not sight.callee.endswith(f"_{name}"):
+            return None
     return _expression(node, argument, sight)
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..patching import names, replace, wrap
-from . import placement, tags
+from . import origins, placement, tags
 
 _LEGACY_TYPES = names("Float Double Half BFloat16 Byte Char Short Int Long Bool")
 
@@ -24,6 +24,8 @@ class _LegacyType(type):
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         if not cls.is_cuda:
             return _made(cls.__name__, cls.real, *args, **kwargs)
+        if cls.real.is_sparse and (made := cls.real(*args)).is_cuda:
+            return made
         if len(args) == 1 and isinstance(args[0], Tensor) and args[0].is_cuda:
             return args[0].view_as(args[0])
         return cls.real(*args).cuda(kwargs.get("device"))
@@ -57,18 +59,28 @@ def _initialise(tensor: Tensor, *args: Any, **kwargs: Any) -> None:
         _made("Tensor", lambda: tensor)
 
 
+def _set_storage(original: Callable[..., Tensor], *args: Any, **kwargs: Any) -> Tensor:
+    """How unpickling gives a tensor its data."""
+    tensor = original(*args, **kwargs)
+    return tags.tag(tensor, tags.gpu_of(tensor), origins.here("loaded", "set_"))
+
+
 def _set_default_type(original: Callable[..., Any], kind: Any) -> Any:
     return original(kind.real if isinstance(kind, _LegacyType) else kind)
 
 
 def install() -> None:
     wrap(torch._C, "_set_default_tensor_type", _set_default_type)
+    homes = [(torch.cuda, torch), (torch.cuda.sparse, torch.sparse), (torch, torch)]
     for kind in _LEGACY_TYPES:
         name = f"{kind}Tensor"
-        real = getattr(torch, name)
-        for module in (torch, torch.cuda):
-            details = {"real": real, "is_cuda": module is torch.cuda, "__module__": module.__name__}
+        for module, host in homes:
+            if not hasattr(module, name):  # There is no sparse BoolTensor.
+                continue
+            details = {"real": getattr(host, name), "is_cuda": module is not host}
+            details["__module__"] = module.__name__
             replace(module, name, _LegacyType(name, (), details))
     for name in ("from_numpy", "frombuffer", "from_dlpack"):
         wrap(torch, name, partial(_made, name))
+    wrap(Tensor, "set_", _set_storage)
     Tensor.__init__ = _initialise  # type: ignore[method-assign,assignment]

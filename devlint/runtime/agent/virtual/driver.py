@@ -148,6 +148,7 @@ def _memory_of(ordinal: int) -> Memory:
 
 def _memory_stats(ordinal: int) -> dict[str, Any]:
     used = _memory_of(ordinal)
+    session.approximate("the allocator's statistics")
     nothing = {"current": 0, "peak": 0, "allocated": 0, "freed": 0}
     size = {**nothing, "current": used.current, "peak": used.peak}
     stats: dict[str, Any] = {"num_alloc_retries": 0, "num_ooms": 0, "max_split_size": -1}
@@ -208,7 +209,8 @@ def install() -> None:
         **dict.fromkeys(
             ["getArchFlags", "emptyCache", "ipc_collect", "sleep", "setMemoryFraction"], _nothing
         ),
-        **dict.fromkeys(["set_sync_debug_mode", "clearCublasWorkspaces"], _nothing),
+        "set_sync_debug_mode": lambda _mode: session.approximate("detecting synchronisations"),
+        "clearCublasWorkspaces": _nothing,
     }
     for name, function in supplied.items():
         setattr(_C, f"_cuda_{name}", function)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from types import FrameType
 
 import torch
@@ -29,6 +30,12 @@ def mixed(one: Tensor, other: Tensor, message: str | None = None) -> None:
             _refuse(RuntimeError(message), stray, partner)
 
 
+def differ(one: Tensor, other: Tensor, message: str) -> None:
+    """Log the fault behind an assertion that torch is about to fail."""
+    with contextlib.suppress(RuntimeError):
+        mixed(one, other, message)
+
+
 def on_gpu(error: Exception, tensor: Tensor) -> None:
     """Refuse a GPU tensor where only one on the CPU will do. This returns as `mixed` does."""
     with tags.unwatched():
@@ -47,14 +54,20 @@ def _is_stray(one: Tensor, other: Tensor) -> bool:
             is_bare
             and frame is not None
             and origin.code is frame.f_code
-            and not (partners is not None and partners.code is frame.f_code)
-            and frame.f_code.co_name != "<module>"
+            and _is_handed(partners, frame)
         )
         is_weight = isinstance(tensor, torch.nn.Parameter)
         is_unlifted = lifting.is_on() and gpu != lifting.GPU
         return is_unlifted, ignores_input and not is_weight, gpu is None, is_bare, not is_weight
 
     return strayness(one, other) > strayness(other, one)
+
+
+def _is_handed(origin: object, frame: FrameType) -> bool:
+    code = frame.f_code
+    given = tags.tensors_in(map(frame.f_locals.get, code.co_varnames[: code.co_argcount]))
+    is_test = layout.is_test_code(code.co_filename)
+    return not is_test and any(tags.origin_of(each) is origin for each in given)
 
 
 def _refuse(error: Exception, *operands: Tensor) -> None:
@@ -118,6 +131,7 @@ def _sight(stray: Tensor, partner: Tensor, frame: FrameType) -> errors.Record:
 
     return {
         "operation": sight.operation(),
+        "callee": sight.callee_name(frame),
         "arguments": sight.arguments(frame, stray),
         "names": sight.names_of(stray, frame),
         "at_use": usable(sight.anchors(frame)),

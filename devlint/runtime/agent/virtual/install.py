@@ -30,6 +30,7 @@ def install() -> None:
         from torch.utils._device import DeviceContext
 
         from . import (
+            assertions,
             backward,
             constructors,
             driver,
@@ -46,7 +47,17 @@ def install() -> None:
     except ImportError as error:
         not_supported(f"torch {torch.__version__}: {error}")
 
-    for part in (driver, randomness, storage, streams, native, constructors, torchscript, limits):
+    for part in (
+        driver,
+        randomness,
+        storage,
+        streams,
+        native,
+        constructors,
+        torchscript,
+        assertions,
+        limits,
+    ):
         part.install()
     backward.install(VirtualGpus)
     subclasses.install(VirtualGpus)

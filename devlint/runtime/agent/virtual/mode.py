@@ -72,12 +72,6 @@ def _numpy(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
     return function(*arguments, **keywords)
 
 
-def _set_storage(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
-    """How unpickling gives a tensor its data."""
-    tensor = function(*arguments, **keywords)
-    return tags.tag(tensor, tags.gpu_of(tensor), origins.here("loaded", "set_"))
-
-
 def _reduce(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
     gpu = tags.gpu_of(arguments[0])
     if gpu is None:
@@ -302,11 +296,10 @@ _HANDLERS: dict[str, Handler] = {
     "_pad_packed_sequence": _packing,
     "tensor_split": _tensor_split,
     "grad": _gradients,
-    "set_": _set_storage,
     "__reduce_ex__": _reduce,
     **dict.fromkeys(["tensor", "as_tensor", "asarray", "new_tensor"], placement.from_data),
     **dict.fromkeys(
-        names("""size dim numel stride item tolist is_contiguous
+        names("""set_ size dim numel stride item tolist is_contiguous
         is_floating_point is_complex untyped_storage __len__ __setstate__
         atleast_1d atleast_2d atleast_3d broadcast_tensors"""),
         _plain,

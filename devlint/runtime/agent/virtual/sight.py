@@ -84,15 +84,27 @@ def names_of(tensor: Tensor, frame: FrameType) -> list[str]:
     return [name for name, value in _variables(frame) if value is tensor]
 
 
+def _callee(frame: FrameType) -> FrameType:
+    callee = sys._getframe()
+    while callee.f_back is not None and callee.f_back is not frame:
+        callee = callee.f_back
+    return callee
+
+
+def callee_name(frame: FrameType) -> str:
+    """Of the function whose `arguments` these are; `__call__` for a module."""
+    callee = _callee(frame)
+    if callee.f_code is torch.nn.Module.__call__.__code__:
+        return "__call__"
+    return operation() if callee.f_code.co_name == "__torch_function__" else callee.f_code.co_name
+
+
 def arguments(frame: FrameType, stray: Tensor) -> list[dict[str, Any]]:
     """The tensors among the arguments of the call that `frame` is making.
 
     The `position` of a method's receiver is -1, and `element` is a place in a list.
     """
-    callee = sys._getframe()
-    while callee.f_back is not frame:
-        assert callee.f_back is not None
-        callee = callee.f_back
+    callee = _callee(frame)
     given = callee.f_locals
     if callee.f_code.co_name == "__torch_function__" and "func" in given:
         owner = getattr(given["func"], "__qualname__", "").partition(".")[0]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from devlint.runtime.faults import Fault
-from devlint.runtime.observation import Observation, Result
+from devlint.runtime.observation import Observation
 from devlint.runtime.output_changes import Change, output_changes
 from devlint.runtime.program import Program
 from devlint.runtime.protection import Protection, protect
@@ -95,11 +95,8 @@ class Verification:
             return "broken by the fix"
         if before == "passed":
             return "already fine" if after == "passed" else "broken by the fix"
-        return (
-            "fixed"
-            if (after == "passed" and not self.before.tests) or self._mends_tests
-            else "not fixed"
-        )
+        is_fixed = self._mends_tests if self.before.tests else after == "passed"
+        return "fixed" if is_fixed else "not fixed"
 
     @property
     def broken_tests(self) -> list[str]:
@@ -116,11 +113,8 @@ class Verification:
         failed, still = self.before.tests_that("failed"), self.after.tests_that("failed")
         unrelated = {name for name in failed if self.before.tests[name].fault is None}
         # A module that could not be collected has given way to its tests.
-        mended = {
-            name
-            for name in failed
-            if self.after.tests.get(name, Result("passed")).outcome == "passed"
-        }
+        collected = {name for name in failed if "::" not in name} - self.after.tests.keys()
+        mended = failed & self.after.tests_that("passed") | collected
         return (
             self.after.categories <= {"failed-tests"}
             and still <= unrelated
@@ -192,14 +186,22 @@ def verify(
     if result.verdict in ("fixed", "broken by the fix"):
         # Chance, or something that a run left outside the protection, could give the same result.
         again = run()
-        # Tests that fail by chance are no reason for doubt, as long as the bug shows again.
-        is_alike = again.outcome == result.before.outcome and not (
-            result.before.faults and result.before.tests and not again.faults
-        )
-        return result if is_alike else _contradicted(result, again)
+        return result if _ends_alike(result, again) else _contradicted(result, again)
     if result.verdict == "already fine" and not result.devices_changed:
         return _compare_output(result, run, partial(run, rewritten=texts))
     return result
+
+
+def _ends_alike(result: Verification, again: Observation) -> bool:
+    """In a suite, the tests that the verdict rests on must do as they did."""
+    before = result.before
+    if result.broken_tests:
+        return set(result.broken_tests) <= again.tests_that("passed")
+    if before.tests and result.after is not None:
+        mended = before.tests_that("failed") - result.after.tests_that("failed")
+        if mended and not mended & again.tests_that("failed"):
+            return False
+    return again.outcome == before.outcome
 
 
 def _contradicted(result: Verification, again: Observation) -> Verification:

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from devlint.driver.writing import NotWritten
-from devlint.runtime import applying, commands, run_fixes
+from devlint.runtime import applying, commands, faults, run_fixes
 from devlint.runtime.scenario import Scenario
 from devlint.runtime.verification import Rewrite, verify
 
@@ -185,6 +185,15 @@ def test_where_a_move_would_be_wrong_there_is_no_edit(verified, name):
     result = verified(versions(LEFT[name])[0])
     assert result.before.faults
     assert (result.verdict, result.rewrites) == ("not fixed", {})
+
+
+@pytest.mark.parametrize("name", ["in-a-helper-that-has-returned", "a-plain-attribute", "numpy"])
+def test_python_3_10_gives_lines_without_columns(verified, monkeypatch, name):
+    line_from = faults.line_from
+    monkeypatch.setattr(faults, "line_from", lambda record: line_from({**record, "span": None}))
+    original, fixed = versions(MENDED[name])
+    result = verified(original)
+    assert [rewrite.fixed.decode() for rewrite in result.rewrites.values()] == [fixed]
 
 
 def test_real_gpus_give_the_proof_and_virtual_ones_the_edit(verified, virtual):

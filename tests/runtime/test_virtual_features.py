@@ -289,8 +289,29 @@ CORRECT = {
         x = torch.FloatTensor([1, 2])
         assert isinstance(x, torch.FloatTensor) and not isinstance(x.to(gpu), torch.FloatTensor)
         assert x.type(torch.LongTensor).dtype == torch.LongTensor.dtype == torch.int64
+        for each in (torch.FloatTensor, torch.from_numpy):
+            assert pickle.loads(pickle.dumps(each)) is each
+        with torch._C.DisableTorchFunction():
+            assert x.type(torch.IntTensor).dtype == torch.int32
         torch.set_default_tensor_type(torch.DoubleTensor)
         assert torch.Tensor([1]).dtype == torch.float64
+    """,
+    "nested-tensors": """
+        rows = [torch.ones(size, 2, device=gpu) for size in (1, 2)]
+        for layout in (torch.strided, torch.jagged):
+            on(gpu, *(torch.nested.nested_tensor(rows, layout=layout) * 2).unbind())
+    """,
+    "autograd-helpers": """
+        x = torch.ones(2, device=gpu, requires_grad=True)
+        on(gpu, torch.autograd.functional.hessian(lambda a: (a * a).sum(), x, vectorize=True))
+        with torch.autograd.graph.save_on_cpu(pin_memory=True):
+            y = (x * x).sum()
+        on(gpu, *torch.autograd.grad(y, x))
+    """,
+    "a-copied-generator": """
+        own = torch.Generator(gpu).manual_seed(1)
+        draws = [torch.rand(2, device=gpu, generator=g) for g in (copy.deepcopy(own), own)]
+        assert draws[0].equal(draws[1])
     """,
     "custom-operators": """
         @torch.library.custom_op("mine::shift", mutates_args=())
@@ -337,6 +358,11 @@ UNSUPPORTED = {
     "from torch.distributed.fsdp import fully_shard; fully_shard(nn.Linear(2, 2))": "FSDP2",
     "from torch.utils.cpp_extension import load_inline; load_inline('k', '')": "custom kernels",
     "torch.cuda.CUDAGraph()": "CUDA graphs",
+    "torch.export.export(nn.ReLU(), (torch.ones(2, device=gpu),))": "torch.export",
+    "from torch.fx.experimental.proxy_tensor import make_fx; "
+    "make_fx(lambda x: x.to(gpu))(torch.ones(1))": "make_fx",
+    "torch.cuda.get_device_properties(0).L2_cache_size": "L2_cache_size",
+    "torch.linalg.svd(torch.eye(2, device=gpu), driver='gesvd')": "no CPU kernel",
     "torch.jit.script(nn.Linear(2, 2))(torch.ones(2, device=gpu))": "TorchScript",
     "torch.Generator().get_state()[:2] + torch.ones(2, device=gpu)": "native code",
     "torch.ones(2, device=gpu).__dlpack__()": "another library",

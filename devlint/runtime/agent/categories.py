@@ -42,6 +42,7 @@ _BEYOND_VIRTUAL = re.compile(
     r"|must be a CUDA tensor|\.is_cuda\(\) to be true|Cannot access accelerator device"
     r"|(ProcessGroupGloo|Backend gloo) does not support|Cannot use ReduceOp\.\w+ with Gloo"
     r"|cudaErrorInsufficientDriver|CUDA driver version is insufficient|CUDA_HOME|libcuda\.so"
+    r"|Storage device not recognized: cuda"
     r"|nvidia-ml-py|pynvml|cannot import name '_(cuda|cudnn|nccl)\w*' from 'torch\._C"
 )
 _REFUSAL = re.compile(r"not supported on the \w+ back end: (.*)")

@@ -26,7 +26,9 @@ _COMPARES_DEVICES = re.compile(r"device\(type=|\.is_cuda|\.device\b")
 _SKIP: Any = pytest.skip.Exception
 
 
-class _Skipped(session.NotSupported, _SKIP):  # type: ignore[misc]
+class Skipped(session.NotSupported, _SKIP):  # type: ignore[misc]
+    __module__ = "builtins"  # As pytest's own, whose name it leaves out of the reason.
+
     def __init__(self, reason: str) -> None:
         _SKIP.__init__(self, reason, allow_module_level=True, _use_item_location=True)
 
@@ -43,7 +45,7 @@ class Suite:
         self._is_outermost = self._outer_log is None
         self._is_lifting = False
         self._allocations = 0
-        self._refusal, session.refusal = session.refusal, _Skipped
+        self._refusal, session.refusal = session.refusal, Skipped
         os.environ[session.TEST_LOG] = path
         session.open_test_log()
 
@@ -146,7 +148,7 @@ class Suite:
             report.devlint_fault = fault
             return
         elif self._is_lifting and (_allocations() > self._allocations or "cuda" in own["message"]):
-            report.devlint_limit = "a test that fails when lifted, through no fault of the project"
+            report.devlint_limit = "failing when lifted, through no fault of the project"
             reason = f"cannot be lifted to a GPU: {own['message'].splitlines()[0]}"
         else:
             return

@@ -11,7 +11,7 @@ from devlint.runtime.faults import Fault, Line
 from devlint.runtime.run_fixes.variables import device_in_sight
 from devlint.runtime.source_tree import SourceTree, called_name
 
-_TAKES_NO_DEVICE = ("from_numpy", "frombuffer", "from_dlpack")
+_TAKES_NO_DEVICE = ("from_numpy", "frombuffer")
 
 
 def edits(tree: SourceTree, line: Line, faults: Sequence[Fault]) -> list[Edit]:

@@ -21,6 +21,9 @@ class _LegacyType(type):
     real: Any
     is_cuda: bool
 
+    # C++ reads the dotted name that the class was made with, as in `x.type(torch.FloatTensor)`.
+    __name__ = property(lambda cls: cls.__qualname__)
+
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         if not cls.is_cuda:
             return _made(cls.__name__, cls.real, *args, **kwargs)
@@ -65,6 +68,17 @@ def _set_storage(original: Callable[..., Tensor], *args: Any, **kwargs: Any) -> 
     return tags.tag(tensor, tags.gpu_of(tensor), origins.here("loaded", "set_"))
 
 
+def _nested(
+    original: Callable[..., Tensor], parts: Any, *, device: Any = None, **kw: Any
+) -> Tensor:
+    given = tags.tensors_in(parts)
+    place = placement.as_device(device or (placement.device_of(given[0]) if given else "cpu"))
+    real, gpu = placement.split(place)
+    with tags.unwatched():
+        tensor = original(parts, device=real, **kw)
+    return tags.tag(tensor, gpu, origins.asked_for(place, "nested_tensor"))
+
+
 def _set_default_type(original: Callable[..., Any], kind: Any) -> Any:
     return original(kind.real if isinstance(kind, _LegacyType) else kind)
 
@@ -79,8 +93,11 @@ def install() -> None:
                 continue
             details = {"real": getattr(host, name), "is_cuda": module is not host}
             details["__module__"] = module.__name__
-            replace(module, name, _LegacyType(name, (), details))
-    for name in ("from_numpy", "frombuffer", "from_dlpack"):
+            details["__qualname__"] = name
+            replace(module, name, _LegacyType(f"{module.__name__}.{name}", (), details))
+    for name in ("from_numpy", "frombuffer"):
         wrap(torch, name, partial(_made, name))
+        getattr(torch, name).__qualname__ = name  # So that it still pickles.
+    wrap(vars(torch._C)["_nested"], "nested_tensor", _nested)
     wrap(Tensor, "set_", _set_storage)
     Tensor.__init__ = _initialise  # type: ignore[method-assign,assignment]

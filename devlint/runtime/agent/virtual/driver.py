@@ -7,7 +7,7 @@ import threading
 from collections import defaultdict
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 
@@ -125,8 +125,13 @@ def _exchange_without_context(ordinal: int) -> int:
     return previous
 
 
-def _properties(ordinal: int) -> SimpleNamespace:
-    return SimpleNamespace(
+class _Properties(SimpleNamespace):
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(session.refusal_text(f"the device property `{name}`"))
+
+
+def _properties(ordinal: int) -> _Properties:
+    return _Properties(
         name="devlint virtual GPU",
         major=8,
         minor=0,

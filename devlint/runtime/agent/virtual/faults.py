@@ -25,6 +25,8 @@ def mixed(one: Tensor, other: Tensor, message: str | None = None) -> None:
     with tags.unwatched():
         stray, partner = (one, other) if _is_stray(one, other) else (other, one)
         origin = tags.origin_of(stray)
+        if stray.is_meta:  # It is not on the CPU, and torch has its own rules for it.
+            return
         # The call was checked as a whole, before C++ broke it up and added operands of its own.
         if not state.in_subclass or (origin is not None and origin.in_subclass):
             _refuse(RuntimeError(message), stray, partner)

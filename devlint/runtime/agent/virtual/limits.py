@@ -12,7 +12,7 @@ import torch
 from .. import session
 from ..patching import when_imported, wrap
 from ..session import not_supported
-from . import driver
+from . import driver, placement
 
 _REFUSED = {
     "torch.distributed.fsdp": {
@@ -58,6 +58,18 @@ def _approximate(feature: str, original: Callable[..., Any], *args: Any, **kwarg
     return original(*args, **kwargs)
 
 
+def _fake_tensor(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """One for a GPU would abort the process, on a build without CUDA."""
+    if any(isinstance(v, torch.device) and v.type == "cuda" for v in (*args, *kwargs.values())):
+        not_supported(placement.TRACING)
+    return original(*args, **kwargs)
+
+
+def _save_on_cpu(original: Callable[..., None], hooks: Any, *_args: Any, **_kwargs: Any) -> None:
+    """Its hooks run inside a call, where pinning memory would reach for a real driver."""
+    original(hooks)
+
+
 def _autocast(original: Callable[..., Any], context: Any) -> Any:
     if getattr(context, "device", None) == "cuda" and getattr(context, "_enabled", True):
         session.approximate("autocast, which uses the CPU's lists of operators")
@@ -69,6 +81,10 @@ def install() -> None:
         when_imported(module, partial(_refuse_in, features))
     wrap(torch, "set_default_tensor_type", _default_type)
     wrap(torch, "compile", partial(_approximate, "torch.compile, which runs eagerly"))
+    wrap(torch.autograd.graph.save_on_cpu, "__init__", _save_on_cpu)
+    when_imported(
+        "torch._subclasses.fake_tensor", lambda m: wrap(m.FakeTensor, "__new__", _fake_tensor)
+    )
     wrap(torch.autocast, "__enter__", _autocast)
 
     def refuse_extensions(module: Any) -> None:

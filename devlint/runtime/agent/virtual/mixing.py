@@ -74,7 +74,7 @@ def is_factory(name: str) -> bool:
 
 def follows_first(name: str) -> bool:
     """Whether operands after the first may be anywhere, as sizes and dimensions may."""
-    return name in FOLLOW_FIRST or _most_tensor_operands(name) == 1
+    return name in FOLLOW_FIRST or name.startswith("_nested_") or _most_tensor_operands(name) == 1
 
 
 def check(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any], leader: Tensor) -> None:

@@ -31,7 +31,8 @@ from .state import state
 Handler = Callable[[Function, Arguments, Keywords], Any]
 _NO_CPU_KERNEL = re.compile(
     r"Could not run '.*' with arguments from the '\w*CPU|not implemented for '(Half|BFloat16)'"
-    r"|not (implemented|supported) on (the )?CPU"
+    r"|not (implemented|supported) on (the )?CPU|Unsupported dtype (Half|BFloat16)"
+    r"|only (supported|available|implemented) (on|for) CUDA|No viable backend for scaled_dot"
 )
 _C: Any = torch._C
 _PLAIN_HANDLERS = (vars(Tensor)["__torch_function__"].__func__, _C._disabled_torch_function_impl)
@@ -153,7 +154,12 @@ def _gradients(function: Function, arguments: Arguments, keywords: Keywords) -> 
     for output, gradient in zip(arguments[0], gradients, strict=False):
         if isinstance(output, Tensor):
             _check_gradient(output, gradient)
-    return function(*arguments, **keywords)
+    results = function(*arguments, **keywords)
+    if keywords.get("is_grads_batched"):  # C++ puts these together after the backward pass.
+        for result, source in zip(results, arguments[1], strict=False):
+            if isinstance(result, Tensor) and isinstance(source, Tensor):
+                _like(result, source)
+    return results
 
 
 def _first_on_gpu(values: Iterable[Any]) -> Tensor | None:

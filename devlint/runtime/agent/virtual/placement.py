@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.overrides import _get_current_function_mode_stack
 from torch.utils._device import DeviceContext, _device_constructors
 
-from .. import errors
+from .. import errors, session
 from . import driver, lifting, origins, tags
 from .state import state
 
@@ -20,6 +20,7 @@ Function = Callable[..., Any]
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]
 CPU = torch.device("cpu")
+TRACING = "tracing at the level of ATen, as by torch.export and make_fx"
 _C: Any = torch._C
 
 
@@ -67,8 +68,15 @@ def default_device(function: Function) -> torch.device | None:
     return None
 
 
+def _is_tracing() -> bool:
+    keys = _C._TorchDispatchModeKey
+    return any(_C._get_dispatch_mode(key) is not None for key in (keys.FAKE, keys.PROXY))
+
+
 def sending_to(gpu: int | None, call: Function, *arguments: Any, **keywords: Any) -> Any:
     """Make a call that names a device, in such a way that a wrapper subclass learns which."""
+    if gpu is not None and _C._len_torch_dispatch_stack() and _is_tracing():
+        session.not_supported(TRACING)  # It would record the CPU.
     saved = state.destination
     state.destination = CPU if gpu is None else torch.device("cuda", gpu)
     try:

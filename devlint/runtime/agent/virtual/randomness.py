@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,7 +42,9 @@ class Generator(_Generator, metaclass=_GeneratorType):  # type: ignore[misc]
     def __new__(cls, device: Any = "cpu") -> Any:
         with tags.unwatched():
             device = (
-                torch.device("cuda", device) if isinstance(device, int) else torch.device(device)
+                torch.device("cuda", int(device))
+                if isinstance(device, numbers.Integral)
+                else torch.device(device)
             )
         if device.type != "cuda":
             return _Generator(device)
@@ -55,6 +58,9 @@ class Generator(_Generator, metaclass=_GeneratorType):  # type: ignore[misc]
     @property
     def device(self) -> Any:
         return self.place
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Generator, (self.place,), super().__reduce__()[2]
 
     def initial_seed_on_cpu(self) -> int:
         return int(super().initial_seed())

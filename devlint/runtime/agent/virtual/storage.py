@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import multiprocessing.reduction
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import UntypedStorage
 
-from ..patching import require, wrap
+from ..patching import replace, require, wrap
 from . import driver, placement, tags
 
 
@@ -35,6 +36,14 @@ def _move(original: Callable[..., Any], storage: Any, device: Any, *args: Any) -
     return copy
 
 
+def _new_shared(original: Callable[..., Any], size: int, *, device: Any = "cpu") -> Any:
+    """A loader's worker collates its batch into one of these."""
+    real, gpu = placement.split(placement.as_device(device))
+    storage = original(size, device=real)
+    tags.tag_holder(storage, gpu)
+    return storage
+
+
 def _rebuild_on_gpu(gpu: int, rebuild: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     storage = rebuild(*arguments)
     tags.tag_holder(storage, driver.resolve(gpu))
@@ -45,6 +54,8 @@ def install() -> None:
     torch.serialization.register_package(9, _location, lambda _storage, _location: None)
     wrap(UntypedStorage, "clone", _clone)
     wrap(torch.storage, "_to", _move)
+    allocate = staticmethod(partial(_new_shared, UntypedStorage._new_shared))
+    replace(UntypedStorage, "_new_shared", allocate)
 
     pickler: Any = multiprocessing.reduction.ForkingPickler
     require(pickler, "_extra_reducers")

@@ -10,10 +10,13 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from ..patching import require
+from ..patching import names, require
 from . import origins, placement, tags
 from .state import state
 
+_PARAMETERS = names("""size strides storage_offset memory_format dtype layout device pin_memory
+    requires_grad dispatch_sizes_strides_policy dispatch_device dispatch_layout
+    _extra_dispatch_keys storage_size""")
 _followed: set[type] = set()
 
 
@@ -51,10 +54,11 @@ def install(mode: type[TorchFunctionMode]) -> None:
         if kind.__module__.startswith("torch._subclasses"):  # The compiler's own.
             return original(kind, *args, **kwargs)
         _follow(kind, mode)
+        kwargs.update(zip(_PARAMETERS[1:], args[1:], strict=False))
         device = placement.as_device(kwargs.get("device") or "cpu")
         real, gpu = placement.split(device)
         with tags.unwatched():
-            wrapper = original(kind, *args, **{**kwargs, "device": real})
+            wrapper = original(kind, *args[:1], **{**kwargs, "device": real})
         return tags.tag(wrapper, gpu, origins.asked_for(device, kind.__name__))
 
     Tensor._make_wrapper_subclass = staticmethod(make_wrapper)  # type: ignore[method-assign,assignment]

@@ -16,7 +16,7 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 from .. import session
 from ..patching import wrap
-from . import origins, placement, tags
+from . import lifting, origins, placement, tags
 
 _C: Any = torch._C
 _NAMES_CPU = re.compile(r'aten::cpu|Device = prim::Constant\[value="cpu"\]')
@@ -65,7 +65,7 @@ def _interpret(
     gpus.update(placement.split(device)[1] or 0 for device in filter(_is_gpu, leaves))
     with tags.unwatched():
         on_cpu = any(t.dim() and t.numel() and tags.gpu_of(t) is None for t in inputs)
-        if len(gpus) + on_cpu > 1:
+        if len(gpus) + on_cpu > 1 and not lifting.is_on():
             session.not_supported("TorchScript code that is given tensors on several devices")
         if gpus:
             args, kwargs = tree_map(lambda v: placement.CPU if _is_gpu(v) else v, (args, kwargs))

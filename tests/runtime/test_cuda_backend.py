@@ -122,3 +122,17 @@ def test_virtual_gpus_check_for_the_private_names_they_need(on_mock):
     seen = on_mock("", "virtual")
     assert seen.outcome == "not-supported"
     assert "lacks" in seen.problems[0].message
+
+
+def test_an_error_that_a_framework_printed_keeps_its_category_and_line(on_mock):
+    seen = on_mock(
+        "import traceback\n"
+        "def work(): raise RuntimeError('CUDA error: invalid device ordinal')\n"
+        "try: work()\n"
+        "except Exception: traceback.print_exc()\n"
+        "os._exit(1)",
+        environment=(("CUDA_VISIBLE_DEVICES", "1"),),
+    )
+    [problem] = seen.problems
+    assert (problem.category, problem.line.number) == ("invalid-ordinal", 3)
+    assert "CUDA_VISIBLE_DEVICES=1 hides the other GPUs" in problem.notes[0].message

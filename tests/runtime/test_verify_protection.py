@@ -6,14 +6,17 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from devlint.runtime import stand_in
+from devlint.runtime import run_fixes, stand_in
+from devlint.runtime.program import Command, Module
 from devlint.runtime.protection import protect
 from devlint.runtime.runner import Runner
 from devlint.runtime.scenario import CannotRun, Scenario
+from devlint.runtime.verification import verify
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs namespaces or Landlock")
 
@@ -340,3 +343,24 @@ def test_the_repository_around_a_nested_project_is_protected(project, tmp_path):
 def test_what_cannot_be_protected_is_named(project, name, cause):
     with pytest.raises(CannotRun, match=cause):
         protect(project, project, [project / name])
+
+
+@pytest.mark.parametrize(
+    ("program", "arguments"),
+    [(Module("pytest"), ()), (Command("sh"), ("-c", "echo > log.txt; python -m pytest"))],
+    ids=["module", "command"],
+)
+def test_a_suite_is_mended_in_private(runner, project, tmp_path, monkeypatch, program, arguments):
+    monkeypatch.chdir(project)
+    library = "import torch\ndef shift(x):\n    return x + torch.arange(2{})\n"
+    (project / "lib.py").write_text(library.format(""))
+    (project / "test_lib.py").write_text(
+        "import lib, torch\ndef test_it():\n    lib.shift(torch.ones(2).cuda())\n"
+    )
+    before = state(tmp_path)
+    mender = partial(run_fixes.mend, may_edit=lambda _path: True)
+    scenario = Scenario(arguments=arguments)
+    result = verify(runner, program, scenario, lambda _: {}, project, mender=mender)
+    assert result.verdict == "fixed"
+    assert result.rewrites[project / "lib.py"].fixed.decode() == library.format(", device=x.device")
+    assert state(tmp_path) == before

@@ -184,7 +184,7 @@ def test_what_cannot_be_modelled_skips_that_test(suite):
             from torch.utils.cpp_extension import load_inline
             load_inline("kernel", "")
         def test_round_the_model():
-            torch._C._cudnn_set_conv_benchmark_empty_cache(True), torch._C._nccl_unique_id()
+            raise RuntimeError("x must be a CUDA tensor")  # As an extension would.
         def test_approximated():
             torch.cuda.set_sync_debug_mode("error")
             with pytest.raises(RuntimeError):
@@ -284,6 +284,14 @@ LIFTED_LIBRARY = """
             self.layer = torch.nn.Linear(2, 2)
         def forward(self, x):
             return self.layer(x - self.mean)
+    class Rule(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.weights = torch.ones(2)
+        def _apply(self, move):
+            self.weights = move(self.weights)
+        def integrate(self, x):
+            return x * self.weights
     def build():
         return Net()
     def example():
@@ -318,7 +326,12 @@ LIFTED_TESTS = """
     def test_padded(): lib.padded(torch.from_numpy(numpy.ones(2)))
     def test_masked(): lib.Masked()(torch.ones(2))
 
-    @pytest.mark.parametrize("make", [lib.Net, lib.build, lambda: torch.nn.Linear(2, 2)])
+    def test_a_module_that_moves_its_own_attributes(): lib.Rule().integrate(torch.ones(2))
+    class Own(lib.Net):
+        def __init__(self):
+            super().__init__()
+            self.more = torch.nn.Linear(2, 2)
+    @pytest.mark.parametrize("make", [lib.Net, lib.build, Own, lambda: torch.nn.Linear(2, 2)])
     def test_modules_are_lifted(make):
         net = make()
         optimizer = torch.optim.Adam(net.parameters())
@@ -354,7 +367,7 @@ def test_lifting_fails_only_on_the_projects_own_faults(suite, pytester):
     helper = "import torch\ndef doubled(x): return x + torch.ones(2, device='cpu')"
     files = {"lib": LIFTED_LIBRARY, "test_cpu": LIFTED_TESTS, "helpers/testing": helper}
     result = suite("--lift-to-gpu", "--devlint-report=bugs.json", "-rsf", **files)
-    result.assert_outcomes(passed=10, failed=6, skipped=1)
+    result.assert_outcomes(passed=12, failed=6, skipped=1)
     result.stdout.fnmatch_lines(["SKIPPED * cannot be lifted to a GPU: AssertionError*"])
     assert places(pytester) == [
         ("GPU102", "lib.py", 11),

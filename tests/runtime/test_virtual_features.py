@@ -191,7 +191,7 @@ CORRECT = {
         on(gpu, torch.compile(nn.Linear(2, 2).to(gpu))(double(torch.ones(2, device=gpu))))
     """,
     "torchscript": """
-        import torch.distributed.optim
+        import torch.distributed.optim, warnings
         def scale(x: torch.Tensor) -> torch.Tensor:
             return x * torch.full([2], 2.0, device=x.device)
         class Net(nn.Module):
@@ -210,6 +210,9 @@ CORRECT = {
         assert isinstance(torch.jit.script(scale), torch.jit.ScriptFunction)
         on("cpu", *net(x))
         on(gpu, *net.to(gpu)(x.to(gpu)), torch.jit.trace(scale, x.to(gpu))(x.to(gpu)))
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", torch.jit.TracerWarning)
+            torch.jit.trace(nn.Sequential(net), x.to(gpu))
         net(x.to(gpu))[0].sum().backward()
         torch.jit.save(net, "net.pt")
         on(gpu, net.layer.bias.grad, *torch.jit.load("net.pt", map_location=gpu)(x.to(gpu)))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from types import CodeType, FrameType
@@ -32,8 +34,8 @@ class _Circumstances:
 
 
 _is_accepted: Callable[[errors.Record], bool] | None = None
-_built: list[tuple[torch.nn.Module, FrameType, int]] = []
-"""Modules, each with the test's frame and the instruction that is still building it."""
+_building: dict[FrameType, list[torch.nn.Module]] = {}
+"""For each call from a test that is still running, the modules that it has begun."""
 
 
 def is_on() -> bool:
@@ -120,29 +122,31 @@ def index_for_bare_cuda(*, is_literal: bool) -> int | None:
 def _note_module(original: Callable[..., None], module: Any, *args: Any, **kwargs: Any) -> None:
     original(module, *args, **kwargs)
     frames = list(_up_to_the_test(origins.caller()))
+    if not _is_test(frames[-1]) or threading.current_thread() is not threading.main_thread():
+        return
+    while _receiver(frames[-1]) is module and frames[-1].f_back:  # The class is the test's own.
+        frames.append(frames[-1].f_back)
     # What another object builds for itself is that object's to place.
-    owner = _receiver(frames[-2]) if len(frames) > 1 else module
-    if _is_test(frames[-1]) and (owner is module or owner is None):
-        if _receiver(frames[-1]) is module:  # The class is the test's own.
-            frames = list(_up_to_the_test(frames[-1].f_back))
-        _built.append((module, frames[-1], frames[-1].f_lasti))
+    if len(frames) > 1 and any(_receiver(frames[-2]) is each for each in (module, None)):
+        _lift_on_return(module, frames[-2])
 
 
-def _move_built_modules() -> None:
-    """Python has no hook for the end of a constructor, so this runs before the next use."""
-    finished = [each for each in _built if each[1].f_lasti != each[2]]
-    if finished:
-        _built[:] = [each for each in _built if each[1].f_lasti == each[2]]
-        for module, _frame, _instruction in finished:
-            # One that is on the meta device, or whose constructor raised, stays where it is.
-            with contextlib.suppress(Exception):
-                module.to(torch.device("cuda", GPU))
+def _lift_on_return(module: torch.nn.Module, builder: FrameType) -> None:
+    """Only a profiler hears of the end of a constructor. Coverage, which traces, is left alone."""
+    if not _building:
+        previous = sys.getprofile()
 
+        def listen(frame: FrameType, event: str, _value: object) -> None:
+            if event == "return" and frame in _building:
+                for built in _building.pop(frame):
+                    # One on the meta device, or whose constructor raised, stays where it is.
+                    with contextlib.suppress(Exception):
+                        built.to(torch.device("cuda", GPU))
+                if not _building:
+                    sys.setprofile(previous if callable(previous) else None)
 
-def _after_moving(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    if _built:
-        _move_built_modules()
-    return original(*args, **kwargs)
+        sys.setprofile(listen)
+    _building.setdefault(builder, []).append(module)
 
 
 def start(is_accepted: Callable[[errors.Record], bool]) -> None:
@@ -151,6 +155,3 @@ def start(is_accepted: Callable[[errors.Record], bool]) -> None:
     origins.observer = _note_circumstances
     driver.survives_fork = True
     wrap(torch.nn.Module, "__init__", _note_module)
-    # Every way to a module's tensors leads through one of these.
-    for name in ("__getattr__", "_named_members", "state_dict", "_apply", "__getstate__"):
-        wrap(torch.nn.Module, name, _after_moving)

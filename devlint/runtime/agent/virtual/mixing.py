@@ -114,5 +114,10 @@ def check_indexing(name: str, arguments: tuple[Any, ...]) -> None:
             )
             faults.mixed(arguments[0], selector, message)
     advanced = bool(selectors) or isinstance(index, list) or any(type(p) is list for p in parts)
-    if advanced and isinstance(value, Tensor) and value.numel() > 1 and tags.gpu_of(value) != base:
+    if (
+        advanced
+        and isinstance(value, Tensor)
+        and tags.element_count(value) > 1
+        and tags.gpu_of(value) != base
+    ):
         faults.mixed(arguments[0], value)

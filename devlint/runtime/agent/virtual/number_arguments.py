@@ -9,6 +9,7 @@ from typing import Any
 
 from torch import Tensor
 
+from . import tags
 from .mixing import Slot
 from .schemas import overloads
 
@@ -47,7 +48,7 @@ def _signatures(name: str, function: Callable[..., Any]) -> list[Signature]:
 
 def _takes(kind: str, value: Any) -> bool:
     if isinstance(value, Tensor):
-        return "Tensor" in kind or value.numel() == 1
+        return "Tensor" in kind or tags.element_count(value) == 1
     return "Tensor" not in kind or not isinstance(value, (int, float))
 
 

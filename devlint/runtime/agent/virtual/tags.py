@@ -105,6 +105,16 @@ def tag(tensor: Tensor, gpu: int | None, origin: object = None) -> Tensor:
     return tensor
 
 
+def element_count(tensor: Tensor) -> int:
+    """`numel`, which under `torch.jit.trace` would enter the trace, and warn when compared."""
+    tracing = _C._get_tracing_state()
+    _C._set_tracing_state(None)
+    try:
+        return tensor.numel()
+    finally:
+        _C._set_tracing_state(tracing)
+
+
 def tensors_in(values: Iterable[Any]) -> list[Tensor]:
     found = []
     for value in values:

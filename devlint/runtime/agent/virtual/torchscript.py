@@ -64,7 +64,7 @@ def _interpret(
     gpus = {gpu for gpu in map(tags.gpu_of_holder, holders) if gpu is not None}
     gpus.update(placement.split(device)[1] or 0 for device in filter(_is_gpu, leaves))
     with tags.unwatched():
-        on_cpu = any(t.dim() and t.numel() and tags.gpu_of(t) is None for t in inputs)
+        on_cpu = any(t.dim() and tags.element_count(t) and tags.gpu_of(t) is None for t in inputs)
         if len(gpus) + on_cpu > 1 and not lifting.is_on():
             session.not_supported("TorchScript code that is given tensors on several devices")
         if gpus:

@@ -51,7 +51,13 @@ class Operand:
         subject = f"the {'weight' if self.is_weight else 'tensor'} on {self.device}"
         if self.made is None:
             return Note(None, f"{subject} comes from outside your code")
-        verb = "moved" if self.operation == "to" else "loaded" if self.how == "loaded" else "made"
+        verb = (
+            "moved"
+            if self.operation == "to"
+            else "loaded"
+            if self.how in ("loaded", "batch")
+            else "made"
+        )
         return Note(self.made, f"{subject} was {verb} here")
 
 
@@ -84,6 +90,8 @@ class Anchor:
 class Sight:
     """What the frames showed. Only `verify` asks for it."""
 
+    line: Line | None
+    """The call at which to move it: the use or, for a batch, the loop's call that led there."""
     operation: str
     callee: str
     """The function that received `arguments`; `__call__` for a module."""
@@ -151,6 +159,7 @@ def fault_from(record: Record) -> Fault:
         tuple(record["visible"]) if "visible" in record else None,
         sight
         and Sight(
+            line_from(sight),
             sight["operation"],
             sight["callee"],
             tuple(Argument(**each) for each in sight["arguments"]),

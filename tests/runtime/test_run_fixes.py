@@ -108,6 +108,17 @@ MENDED = {
         def f(x):
             g(nn.Linear(2, 2).to(x.device))
     """,
+    "a-batch-is-moved-by-its-loop": """
+        class Net(nn.Linear):
+            def forward(self, rows):
+                return super().forward(rows.flatten(1))
+        def f(x):
+            device = x.device
+            net = Net(2, 1).to(device)
+            data = torch.utils.data.TensorDataset(torch.ones(4, 2), torch.ones(4, 1))
+            for rows, labels in torch.utils.data.DataLoader(data, 2):
+                F.mse_loss(net(rows⟦.to(device)⟧), labels⟦.to(device)⟧)
+    """,
     "a-plain-attribute": """
         class Net(nn.Module):
             def __init__(self):

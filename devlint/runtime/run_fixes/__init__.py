@@ -62,7 +62,7 @@ def _edits(
     has_cause = bug.line != bug.faults[0].use or bug.code in ("GPU501", "GPU102")
     return (
         (has_cause and attempt(at_origin.edits, origin))
-        or attempt(at_use.edits, lambda fault: fault.use)
+        or attempt(at_use.edits, lambda fault: fault.sight.line if fault.sight else None)
         or attempt(at_origin.edits, origin)
     )
 

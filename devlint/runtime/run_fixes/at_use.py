@@ -46,8 +46,7 @@ def _expression(node: cst.CSTNode, argument: Argument, sight: Sight) -> cst.CSTN
     elif argument.position in (-1, 0):
         sides = _sides(node)
         is_reflected = sight.operation.startswith("__r") and sight.operation != "__rshift__"
-        # Torch's operators in Python are frames of their own, and come here under no other name.
-        found = (sides and sides[(argument.position == 0) != is_reflected]) or None
+        found = sides[(argument.position == 0) != is_reflected] if sides else None
     if argument.element is None or found is None:
         return found
     if isinstance(node, cst.Subscript):

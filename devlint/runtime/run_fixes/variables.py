@@ -116,7 +116,7 @@ def device_in_sight(
 ) -> str | None:
     """The expression for the GPU that a person would write, of those that held at every fault.
 
-    A tensor that `near` mentions comes first.
+    `near` is the operand that the stray tensor met.
     """
     first, *others = sightings
     common = set.intersection(*({a.name for a in each} for each in (first, *others)))
@@ -127,9 +127,9 @@ def device_in_sight(
         is_parameter = _parameter(body, anchor.name) is not None
         is_local = body is tree.module or any(mentions(tree, body, root))
         preferences = [
-            anchor.kind == "tensor" and near is not None and any(mentions(tree, near, anchor.name)),
             anchor.kind == "tensor" and anchor.is_related and is_parameter,
             anchor.kind == "device" and is_local and "." not in anchor.name,
+            anchor.kind == "tensor" and near is not None and any(mentions(tree, near, anchor.name)),
             anchor.kind == "tensor" and is_parameter,
             anchor.kind == "tensor" and anchor.is_related and "." not in anchor.name,
             anchor.kind == "device" and is_local,

@@ -1,4 +1,4 @@
-"""The ways to make a tensor that pass no function mode: legacy types, and borrowed memory."""
+"""The ways to make a tensor that pass no function mode: legacy types, borrowed memory, loaders."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_leaves
 
 from ..patching import names, replace, wrap
 from . import origins, placement, tags
@@ -68,6 +69,15 @@ def _set_storage(original: Callable[..., Tensor], *args: Any, **kwargs: Any) -> 
     return tags.tag(tensor, tags.gpu_of(tensor), origins.here("loaded", "set_"))
 
 
+def _next_batch(original: Callable[..., Any], batches: Any) -> Any:
+    """A data set belongs on the CPU, so a batch is placed where it is fetched."""
+    batch, origin = original(batches), origins.here("batch", "DataLoader")
+    for held in map(tags.holder, tags.tensors_in(tree_leaves(batch))):
+        if tags.gpu_of_holder(held) is None:
+            tags.set_origin(held, origin)
+    return batch
+
+
 def _nested(
     original: Callable[..., Tensor], parts: Any, *, device: Any = None, **kw: Any
 ) -> Tensor:
@@ -99,5 +109,6 @@ def install() -> None:
         wrap(torch, name, partial(_made, name))
         getattr(torch, name).__qualname__ = name  # So that it still pickles.
     wrap(vars(torch._C)["_nested"], "nested_tensor", _nested)
+    wrap(torch.utils.data.dataloader._BaseDataLoaderIter, "__next__", _next_batch)
     wrap(Tensor, "set_", _set_storage)
     Tensor.__init__ = _initialise  # type: ignore[method-assign,assignment]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import traceback
 from types import FrameType
 
 import torch
@@ -127,15 +128,24 @@ def _is_plain_attribute(stray: Tensor, frame: FrameType) -> bool:
 
 def _sight(stray: Tensor, partner: Tensor, frame: FrameType) -> errors.Record:
     gpu, partners = tags.gpu_of(partner), tags.origin_of(partner)
+    origin = tags.origin_of(stray)
+    is_batch = origin is not None and origin.how == "batch" and stray is not partner
+    if is_batch:  # It is for the loop to move, and not for the model.
+        callers = (each for each, _line in traceback.walk_stack(frame))
+        frame = next((each for each in callers if each.f_code is origin.code), frame)
+
+    def is_stray(tensor: Tensor) -> bool:
+        return tags.origin_of(tensor) is origin if is_batch else tensor is stray
 
     def usable(anchors: list[sight.Anchor]) -> list[tuple[str, str, bool]]:
         return [(a.name, a.kind, a.origin is partners) for a in anchors if a.gpu == gpu]
 
     return {
+        **errors.place(frame.f_code, frame.f_lasti, frame.f_lineno),
         "operation": sight.operation(),
         "callee": sight.callee_name(frame),
-        "arguments": sight.arguments(frame, stray),
+        "arguments": sight.arguments(frame, is_stray),
         "names": sight.names_of(stray, frame),
         "at_use": usable(sight.anchors(frame)),
-        "at_origin": usable(getattr(tags.origin_of(stray), "anchors", [])),
+        "at_origin": usable(getattr(origin, "anchors", [])),
     }

@@ -71,7 +71,7 @@ def _call(frames: Sequence[FrameType]) -> Call | None:
 
 
 def _note_circumstances(origin: origins.Origin, frame: FrameType) -> None:
-    if _is_test(frame):
+    if _is_test(frame) or origin.how == "batch":
         origin.blame = 0
         return
     frames = list(_up_to_the_test(frame))

@@ -14,10 +14,10 @@ from .. import session
 from . import driver, sight, tags
 from .state import state
 
-How = Literal["default", "named", "current", "loaded", "opaque"]
-"""No device was named; one was; a GPU without an index was; by unpickling; by TorchScript."""
+How = Literal["default", "named", "current", "loaded", "batch", "opaque"]
+"""No device was named; one was; a GPU without an index was; unpickling; a loader; TorchScript."""
 _LENT_DEVICES = 256
-_BLAME = {"loaded": 1, "named": 2, "current": 2, "default": 3, "opaque": 0}
+_BLAME = {"loaded": 1, "batch": 0, "named": 2, "current": 2, "default": 3, "opaque": 0}
 
 
 class Origin:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -99,7 +99,7 @@ def callee_name(frame: FrameType) -> str:
     return operation() if callee.f_code.co_name == "__torch_function__" else callee.f_code.co_name
 
 
-def arguments(frame: FrameType, stray: Tensor) -> list[dict[str, Any]]:
+def arguments(frame: FrameType, is_stray: Callable[[Tensor], bool]) -> list[dict[str, Any]]:
     """The tensors among the arguments of the call that `frame` is making.
 
     The `position` of a method's receiver is -1, and `element` is a place in a list.
@@ -130,7 +130,7 @@ def arguments(frame: FrameType, stray: Tensor) -> list[dict[str, Any]]:
             "keyword": keyword,
             "element": element,
             "device": tags.device_name(tags.gpu_of(tensor)),
-            "is_stray": tensor is stray,
+            "is_stray": is_stray(tensor),
             "has_dimensions": tensor.dim() > 0,
         }
         for position, keyword, value in (*slots, *((None, k, v) for k, v in keywords.items()))

@@ -7,11 +7,11 @@ import threading
 from collections import defaultdict
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 
-from .. import session
+from .. import errors, session
 from ..patching import replace, require
 
 CAPACITY = 80 << 30
@@ -25,6 +25,7 @@ class Memory:
 
     current: int = 0
     peak: int = 0
+    allocations: int = 0
 
 
 class _Thread(threading.local):
@@ -36,6 +37,8 @@ _visible: list[int] | None = None
 _uses: set[tuple[int, str]] = set()
 memory: defaultdict[int, Memory] = defaultdict(Memory)
 in_bad_fork = False
+survives_fork = False
+"""Lifted tensors are not to fail in a forked loader worker."""
 
 
 def _uuid(gpu: int) -> str:
@@ -65,12 +68,12 @@ def forget_queries() -> None:
 
 def _after_fork() -> None:
     global in_bad_fork
-    in_bad_fork = _visible is not None
+    in_bad_fork = _visible is not None and not survives_fork
 
 
 def _initialise() -> None:
     if not visible():
-        raise RuntimeError("No CUDA GPUs are available")
+        raise errors.raised(RuntimeError("No CUDA GPUs are available"))
 
 
 def current() -> int:
@@ -80,7 +83,8 @@ def current() -> int:
 def check(ordinal: int) -> None:
     _initialise()
     if not 0 <= ordinal < len(visible()):
-        raise RuntimeError("CUDA error: invalid device ordinal")
+        error = RuntimeError("CUDA error: invalid device ordinal")
+        raise errors.raised(error, errors.record_here(error, ordinal=ordinal, visible=visible()))
 
 
 def touch(ordinal: int, use: str = "context") -> None:
@@ -121,8 +125,13 @@ def _exchange_without_context(ordinal: int) -> int:
     return previous
 
 
-def _properties(ordinal: int) -> SimpleNamespace:
-    return SimpleNamespace(
+class _Properties(SimpleNamespace):
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(session.refusal_text(f"the device property `{name}`"))
+
+
+def _properties(ordinal: int) -> _Properties:
+    return _Properties(
         name="devlint virtual GPU",
         major=8,
         minor=0,
@@ -144,6 +153,7 @@ def _memory_of(ordinal: int) -> Memory:
 
 def _memory_stats(ordinal: int) -> dict[str, Any]:
     used = _memory_of(ordinal)
+    session.approximate("the allocator's statistics")
     nothing = {"current": 0, "peak": 0, "allocated": 0, "freed": 0}
     size = {**nothing, "current": used.current, "peak": used.peak}
     stats: dict[str, Any] = {"num_alloc_retries": 0, "num_ooms": 0, "max_split_size": -1}
@@ -204,7 +214,8 @@ def install() -> None:
         **dict.fromkeys(
             ["getArchFlags", "emptyCache", "ipc_collect", "sleep", "setMemoryFraction"], _nothing
         ),
-        **dict.fromkeys(["set_sync_debug_mode", "clearCublasWorkspaces"], _nothing),
+        "set_sync_debug_mode": lambda _mode: session.approximate("detecting synchronisations"),
+        "clearCublasWorkspaces": _nothing,
     }
     for name, function in supplied.items():
         setattr(_C, f"_cuda_{name}", function)
@@ -238,6 +249,10 @@ def install() -> None:
         replace(_cuda.nvtx, name, _nothing)
     _cuda._get_device_properties = _properties
     replace(torch.backends.cuda, "is_built", lambda: True)
+    torch.version.cuda = torch.version.cuda or "13.0"
+    # Inductor imports these from a CUDA build, as `torch._dynamo.reset()` does Inductor.
+    vars(_C).setdefault("_cuda_CUDAAllocator_AllocatorState", type("AllocatorState", (), {}))
+    vars(_C).setdefault("_set_cached_tensors_enabled", _nothing)
     # Keeps RNNs from handing their weights to cuDNN.
     replace(torch.backends.cudnn, "is_acceptable", lambda _tensor: False)
     os.register_at_fork(after_in_child=_after_fork)

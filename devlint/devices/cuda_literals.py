@@ -140,6 +140,7 @@ def _is_only_compared(listed: Collection) -> bool:
 def _is_replaced_without_cuda(term: Term) -> bool:
     """As in `device = "cuda"`, followed by `if not is_available(): device = "cpu"`."""
     later = [user for user in users(term) if not isinstance(user, Store)]
+    later = [user for user in later if user not in term.run.targets]
     return bool(later) and all(
         isinstance(join, Either)
         and join.test is not None

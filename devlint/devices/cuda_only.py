@@ -46,7 +46,7 @@ from devlint.ir.terms import (
     written_parts,
 )
 from devlint.ir.uses import users
-from devlint.project.names import api, last_name, qualified, source_path
+from devlint.project.names import api, definition_of, last_name, qualified, source_path
 from devlint.project.resolve import bound, constant, is_none, leaves
 from devlint.torch_api import cuda, portability
 from devlint.torch_api.words import RANK_NAMES, Meaning, meaning_of, words
@@ -308,10 +308,25 @@ def _uses_a_cuda_type(term: Term) -> bool:
     return not (is_a_check or isinstance(around, Operation | Collection | Element | Item))
 
 
+def is_a_storage(moved: Term | None) -> bool:
+    """The first argument of a function that is given as `map_location`."""
+    function = moved.run.function if moved else None
+    return (
+        function is not None
+        and any(isinstance(leaf, Param) for leaf in leaves(moved))
+        and any(
+            definition_of(call.argument(cuda.LOADERS[api(call)], "map_location")) is function
+            for call in function.home.calls
+            if api(call) in cuda.LOADERS
+        )
+    )
+
+
 def _fallbacks(placed: Term) -> Iterator[CudaNeed]:
     """The tests that offer a placement CUDA or else the CPU, and never MPS."""
     proofs = cuda_proofs(placed.guards)
-    if any(fact.proof is Proof.SOME_COUNT for fact in facts(placed.guards)):
+    is_for_several = any(fact.proof is Proof.SOME_COUNT for fact in facts(placed.guards))
+    if is_for_several or (isinstance(placed, Call) and is_a_storage(placed.receiver)):
         return
     for test in (fact.test for fact in proofs if fact.test.run.module is placed.run.module):
         is_asked = isinstance(test, Call) and api(test) in cuda.AVAILABLE | cuda.DEVICE_COUNT

@@ -18,9 +18,11 @@ from devlint.runtime.scenario import (
     CannotRun,
     Scenario,
     add_scenario_options,
+    on_target,
     scenario_from,
     split_script_arguments,
 )
+from devlint.settings import TARGETS
 
 _EXIT_STATUS = {
     **dict.fromkeys(["passed", "fixed", "already fine"], 0),
@@ -80,6 +82,14 @@ def _parser(command: str, description: str) -> argparse.ArgumentParser:
         help="the command after --, such as torchrun or a launch script",
     )
     add_scenario_options(parser)
+    parser.add_argument(
+        "--target",
+        choices=TARGETS,
+        action="append",
+        default=[],
+        help="a host without CUDA: run is made there; verify ports the program to it, and checks "
+        "that nothing changes on the GPUs",
+    )
     parser.add_argument(
         "--backend",
         choices=["auto", "cuda", "virtual"],
@@ -141,6 +151,10 @@ def _execute(parser: argparse.ArgumentParser, argv: list[str], action: Action) -
 
 
 def _run(runner: Runner, options: argparse.Namespace, scenario: Scenario) -> tuple[str, str]:
+    if options.target:
+        if len(options.target) > 1 or options.gpus or options.expect not in (None, "cpu"):
+            raise CannotRun("--target is one host without GPUs, so it takes no --gpus or --expect")
+        scenario = on_target(scenario, options.target[0])
     seen = runner.run(options.program, scenario)
     if options.output_format == "json":
         return json.dumps(render.run_json(seen), indent=2), seen.outcome
@@ -154,6 +168,8 @@ def _verify(runner: Runner, options: argparse.Namespace, scenario: Scenario) -> 
 
     if options.script:
         check_readable(options.script)
+    if options.target:
+        return _verify_port(runner, options, scenario)
     fixes = ProjectFixes(options.script or Path.cwd(), unsafe=options.unsafe_fixes)
     mender = partial(run_fixes.mend, may_edit=lambda path: not fixes.passed_over([path]))
     result = verification.verify(
@@ -177,3 +193,36 @@ def _verify(runner: Runner, options: argparse.Namespace, scenario: Scenario) -> 
     if result.verdict == "not fixed" and fixes.withholds_unsafe_fixes(result.loaded):
         hints.append("There are more fixes to try with --unsafe-fixes.")
     return render.verify_text(result, "\n".join(hints), passed_over, written), outcome
+
+
+def _verify_port(
+    runner: Runner, options: argparse.Namespace, scenario: Scenario
+) -> tuple[str, str]:
+    from devlint.driver.writing import NotWritten
+    from devlint.runtime import applying, porting
+    from devlint.runtime.project_fixes import ProjectFixes
+
+    if not scenario.gpus:
+        raise CannotRun("with --target, --gpus is for the run that is compared, and cannot be 0")
+    targets = list(dict.fromkeys(options.target))
+    unsafe = options.unsafe_fixes is not False  # A port is made of unsafe fixes.
+    fixes = ProjectFixes(options.script or Path.cwd(), unsafe=unsafe, targets=targets)
+
+    def verify_on(host: Scenario) -> verification.Verification:
+        return verification.verify(
+            runner, options.program, host, fixes, fixes.root, options.protect
+        )
+
+    port = porting.verify_port(verify_on, scenario, targets)
+    outcome: str = port.verdict
+    written = []
+    if options.apply and outcome == "fixed":
+        try:
+            applying.apply(port.rewrites)
+            written = sorted(port.rewrites)
+        except NotWritten as problem:
+            print(f"devlint verify: error: nothing was written: {problem}", file=sys.stderr)
+            outcome = "not written"
+    passed_over = fixes.passed_over({path for seen in port.hosts.values() for path in seen.loaded})
+    report = porting.port_json if options.output_format == "json" else porting.port_text
+    return report(port, passed_over, written), outcome

@@ -20,10 +20,11 @@ MOST_FIXED_TOGETHER = 200
 
 
 class ProjectFixes:
-    def __init__(self, script: Path, *, unsafe: bool | None) -> None:
+    def __init__(self, script: Path, *, unsafe: bool | None, targets: Iterable[str] = ()) -> None:
         """`unsafe` overrides the setting `unsafe-fixes`. Without a script, give a folder."""
 
         def override(settings: Settings) -> Settings:
+            settings = replace(settings, targets=(*settings.targets, *targets))
             return settings if unsafe is None else replace(settings, unsafe_fixes=unsafe)
 
         named = [] if script.is_dir() else [script.resolve()]

@@ -43,6 +43,8 @@ def _clip(text: str) -> str:
 def _heading(seen: Observation) -> list[str]:
     scenario = seen.scenario
     parts = [_count(scenario.nodes, "node"), f"{_count(scenario.gpus, 'GPU')} per node"]
+    if scenario.has_mps:
+        parts[1] = "one MPS device and no CUDA"
     if scenario.distributed:
         parts.append(f"{_count(scenario.ranks_per_node, 'rank')} per node")
     hardware = seen.gpu_model if seen.backend == "cuda" else "simulated on the CPU"
@@ -84,8 +86,9 @@ def _state(process: Process, seen: Observation) -> str:
 
 
 def _table(seen: Observation) -> list[str]:
-    gpus = range(seen.scenario.gpus)
-    rows = [["process", "node", *(f"GPU {gpu}" for gpu in gpus), "result"]]
+    names = ["MPS"] * seen.scenario.has_mps or [f"GPU {gpu}" for gpu in range(seen.scenario.gpus)]
+    gpus = range(len(names))
+    rows = [["process", "node", *names, "result"]]
     for process in seen.processes:
         cells = [_cell(process, gpu) for gpu in gpus]
         rows.append([process.name, str(process.node), *cells, _state(process, seen)])
@@ -231,6 +234,7 @@ def run_json(seen: Observation) -> dict[str, object]:
         "torch": seen.torch,
         "scenario": {
             "gpus": scenario.gpus,
+            "mps": scenario.has_mps,
             "ranks": scenario.ranks,
             "nodes": scenario.nodes,
             "expect": scenario.expect,

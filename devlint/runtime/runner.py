@@ -205,6 +205,7 @@ class Runner:
             "script": str(program) if isinstance(program, Path) else "",
             "project": str(launch.project),
             "gpus": scenario.gpus,
+            "has_mps": scenario.has_mps,
             "overlay": overlay,
             "protected": protected,
             "stand_in": stand_in.root if stand_in else "",
@@ -234,7 +235,7 @@ class Runner:
     def _choose_backend(
         self, scenario: Scenario, *, is_virtual: bool
     ) -> tuple[Backend, str | None]:
-        if self.backend == "virtual" or is_virtual:
+        if self.backend == "virtual" or is_virtual or scenario.has_mps:
             return "virtual", None
         found, needed = len(self.hardware.gpus), max(scenario.total_gpus, 1)
         if found >= needed:

@@ -6,7 +6,7 @@ import argparse
 import math
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 MOST_GPUS = 64
 MOST_PROCESSES = 64
@@ -30,6 +30,8 @@ class Scenario:
     arguments: tuple[str, ...] = ()
     environment: tuple[tuple[str, str], ...] = ()
     timeout: float = 120
+    has_mps: bool = False
+    """The host poses as a Mac."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.gpus <= MOST_GPUS:
@@ -69,6 +71,11 @@ class Scenario:
     def expected_gpu(self) -> int | None:
         kind, _, index = (self.expect or "").partition(":")
         return int(index) if kind == "cuda" else None
+
+
+def on_target(scenario: Scenario, target: str) -> Scenario:
+    """The same launch on a host without CUDA."""
+    return replace(scenario, gpus=0, expect=None, has_mps=target == "mps")
 
 
 def _assignment(text: str) -> tuple[str, str]:

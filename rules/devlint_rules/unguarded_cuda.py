@@ -46,7 +46,6 @@ from devlint.rulekit import (
     warning,
 )
 
-
 _HOSTS = {"cpu": "on a host without a GPU", "mps": "on a Mac"}
 
 
@@ -60,7 +59,9 @@ def check(module: Module) -> Iterator[Draft]:
 
 def _on_a_target(need: CudaNeed, shown: Draft | None) -> Draft:
     hosts = need.term.run.module.project.settings.targets
-    host = _HOSTS["mps"] if need.tie is Tie.FALLBACK else " or ".join(map(_HOSTS.__getitem__, hosts))
+    host = (
+        _HOSTS["mps"] if need.tie is Tie.FALLBACK else " or ".join(map(_HOSTS.__getitem__, hosts))
+    )
     message = f"`{_spelling(need.term)}` {need.tie.value.format(host=host)}"
     return finding(
         "warning" if need.tie is Tie.IDLE_MOVE else "error",
@@ -75,7 +76,9 @@ def _on_a_target(need: CudaNeed, shown: Draft | None) -> Draft:
 def _spelling(term: Term) -> str:
     if isinstance(term, Call) and term.method in ("cuda", "pin_memory"):
         return f".{term.method}()"
-    return (isinstance(term, Call) and api(term) != "torch.device" and api(term)) or shorten(term.text)
+    return (isinstance(term, Call) and api(term) != "torch.device" and api(term)) or shorten(
+        term.text
+    )
 
 
 def _on_its_own_cpu_path(module: Module) -> Iterator[Draft]:

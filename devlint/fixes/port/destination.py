@@ -84,7 +84,9 @@ def _is_for_the_work(named: tuple[Device, ...], at: Term) -> bool:
         if device.where is Where.OPTION:
             default = constant(device.option.default) if device.option else None
             return default in (None, "cuda", "cuda:0")
-        return device.may_be_gpu or (device.where in ON_HOST | {Where.OTHER} and bool(device.guards))
+        return device.may_be_gpu or (
+            device.where in ON_HOST | {Where.OTHER} and bool(device.guards)
+        )
 
     return all(map(fits, named)) and any(device.may_be_gpu for device in named)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from devlint.devices.cuda_literals import is_a_device_argument, names_cuda, written_around
-from devlint.devices.cuda_only import cuda_type
+from devlint.devices.cuda_only import cuda_type, is_a_storage
 from devlint.devices.devices import index_inside
 from devlint.devices.flow import values
 from devlint.devices.placements import PLACES_DATA, named_kind, placement_at
@@ -24,10 +24,10 @@ from devlint.fixes.port.choice import picked, rewritten_helper
 from devlint.fixes.port.destination import configured, destination
 from devlint.fixes.port.guarding import Edits, only_with_cuda, or_else
 from devlint.fixes.retarget import has_to_method, send
-from devlint.ir.terms import Attribute, Call, Const, Either, Param, Term, path_of
+from devlint.ir.terms import Attribute, Call, Const, Either, Term, path_of
 from devlint.project.classes import method_of
-from devlint.project.names import api, definition_of, last_name
-from devlint.project.resolve import class_of, leaves
+from devlint.project.names import api, last_name
+from devlint.project.resolve import class_of
 from devlint.torch_api import cuda
 from devlint.torch_api.words import CRITERION_WORDS, NETWORK_WORDS, words
 
@@ -36,7 +36,7 @@ def port_move(call: Term) -> Edits | None:
     if not isinstance(call, Call) or call.receiver is None:
         return None
     if call.has_stars or not _takes_to(call, call.receiver):
-        if targets_mps(call.run.module) and not _is_a_storage(call.receiver):
+        if targets_mps(call.run.module) and not is_a_storage(call.receiver):
             return None
         if call.discarded:
             return only_with_cuda(call)
@@ -63,7 +63,7 @@ def api_of(term: Term | None) -> str:
 
 def _takes_to(call: Call, moved: Term) -> bool:
     """Whether `.to()` does what `.cuda()` did. Other classes define a `cuda()` of their own."""
-    if _is_a_storage(moved):
+    if is_a_storage(moved):
         return False
     if (defined := class_of(moved)) and method_of(defined, "cuda"):
         return method_of(defined, "to") is not None
@@ -73,20 +73,6 @@ def _takes_to(call: Call, moved: Term) -> bool:
     is_named = bool(words(last_name(moved)) & (NETWORK_WORDS | CRITERION_WORDS))
     # A guard serves any object, but takes none to MPS.
     return is_torchs or is_named or not call.discarded or targets_mps(call.run.module)
-
-
-def _is_a_storage(moved: Term) -> bool:
-    """The first argument of a function that is given as `map_location`."""
-    function = moved.run.function
-    return (
-        function is not None
-        and any(isinstance(leaf, Param) for leaf in leaves(moved))
-        and any(
-            definition_of(call.argument(cuda.LOADERS[api(call)], "map_location")) is function
-            for call in function.home.calls
-            if api(call) in cuda.LOADERS
-        )
-    )
 
 
 def _unless_scripted(device: DeviceText | None, at: Term) -> DeviceText | None:
@@ -173,7 +159,10 @@ def port_tensor_type(kind: Term) -> Edits | None:
             return None
         if len(call.arguments) == 1 and are_tensors(values(call.arguments[0].value)):
             dtype = f"{torch[0]}.{cuda.LEGACY_TYPES[short]}"
-            made = replace(kind, f"{torch[0]}.as_tensor"), after(call, f".to({device.text}, {dtype})")
+            made = (
+                replace(kind, f"{torch[0]}.as_tensor"),
+                after(call, f".to({device.text}, {dtype})"),
+            )
         else:
             made = replace(kind, f"{torch[0]}.{short}"), after(call, f".to({device.text})")
         return *made, *torch[1], *device.imports

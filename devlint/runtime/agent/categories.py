@@ -17,7 +17,8 @@ DEVICE_ERRORS = {
     "invalid-device": r"Invalid device string|at start of device string|must be cuda device"
     r"|Device index must not be negative|Expected a (cuda|non cpu) device"
     r"|Expected a torch.device with a specified index",
-    "numpy-on-gpu": r"can't convert cuda\S* device type tensor to numpy",
+    "numpy-on-gpu": r"can't convert (cuda|mps)\S* device type tensor to numpy",
+    "float64-on-mps": r"MPS framework doesn't support float64",
     "mixed-devices": r"(?i:expected) (all tensors|.*) to be on the same device"
     r"|indices should be either on cpu|Input type \(.*\) and (weight|bias) type \(.*cuda"
     r"|Input type \(.*cuda.*\) and (weight|bias) type|tensors are not at the same device"

@@ -38,6 +38,7 @@ class Session:
     project: str = ""
     node: int = 0
     gpus: int = 0
+    has_mps: bool = False
     real_gpus: list[dict[str, str]] = field(default_factory=list)
     """On the cuda back end, the `id` and `uuid` of each GPU of this node."""
     overlay: dict[str, str] = field(default_factory=dict)

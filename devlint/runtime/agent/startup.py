@@ -40,7 +40,13 @@ def watch() -> None:
         importlib.import_module(".private.writes", __package__).install()
     if session.current.backend == "cuda":
         importlib.import_module(".real", __package__).install()
-    when_imported("torch", lambda _torch: prepare_torch(session.current.backend))
+    when_imported("torch", lambda _torch: _prepare_torch_for_this_run())
+
+
+def _prepare_torch_for_this_run() -> None:
+    prepare_torch(session.current.backend)
+    if session.current.has_mps:
+        importlib.import_module(".virtual.mps", __package__).install()
 
 
 def pass_on_to_children() -> None:

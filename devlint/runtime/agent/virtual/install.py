@@ -41,6 +41,7 @@ def install() -> None:
             storage,
             streams,
             subclasses,
+            tags,
             torchscript,
         )
         from .mode import VirtualGpus
@@ -80,7 +81,7 @@ def install() -> None:
     ) -> Any:
         # Where this mode runs beneath ours, ours has already applied a default GPU.
         beneath = not any(isinstance(mode, VirtualGpus) for mode in remaining_modes())
-        if context.device.type == "cuda" and beneath:
+        if context.device.type == tags.kind and beneath:
             return function(*args, **(kwargs or {}))
         return original(context, function, types, args, kwargs)
 

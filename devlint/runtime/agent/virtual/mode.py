@@ -57,7 +57,7 @@ def _on_gpu(answer: Callable[[int], Any]) -> Handler:
 def _device(function: Function, arguments: Arguments, _keywords: Keywords) -> torch.device:
     held = tags.holder(arguments[0])
     gpu = tags.gpu_of_holder(held)
-    return origins.lend(function(*arguments) if gpu is None else torch.device("cuda", gpu), held)
+    return origins.lend(function(*arguments) if gpu is None else torch.device(tags.kind, gpu), held)
 
 
 def _numpy(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
@@ -66,7 +66,7 @@ def _numpy(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
         if keywords.get("force"):
             return function(*arguments, **keywords).copy()
         message = (
-            f"can't convert cuda:{gpu} device type tensor to numpy. "
+            f"can't convert {tags.kind}:{gpu} device type tensor to numpy. "
             "Use Tensor.cpu() to copy the tensor to host memory first."
         )
         faults.on_gpu(TypeError(message), arguments[0])
@@ -84,7 +84,7 @@ def _reduce(function: Function, arguments: Arguments, keywords: Keywords) -> Any
         """A wrapper subclass has no storage to save, and so saves its device."""
         if type(part) is tuple:
             return tuple(map(with_device, part))
-        return torch.device("cuda", gpu) if isinstance(part, torch.device) else part
+        return torch.device(tags.kind, gpu) if isinstance(part, torch.device) else part
 
     return with_device(function(*arguments, **keywords))
 
@@ -123,7 +123,7 @@ def _text(function: Function, arguments: Arguments, keywords: Keywords) -> str:
         return text
     suffix = re.search(r",\s+(size|dtype|grad_fn|requires_grad)=|\)$", text)
     cut = suffix.start() if suffix else len(text)
-    return f"{text[:cut]}, device='cuda:{gpu}'{text[cut:]}"
+    return f"{text[:cut]}, device='{tags.kind}:{gpu}'{text[cut:]}"
 
 
 def _packing(function: Function, arguments: Arguments, keywords: Keywords) -> Any:
@@ -190,15 +190,15 @@ def _execute(
     """Make a call on the CPU with a GPU's random stream and autocast settings."""
     if driver.in_bad_fork:
         raise errors.raised(RuntimeError("CUDA error: initialization error"))
-    autocast = torch.is_autocast_enabled("cuda")
+    autocast = torch.is_autocast_enabled(tags.kind)
     saved = None
     if autocast or torch.is_autocast_enabled("cpu"):
         saved = torch.is_autocast_enabled("cpu"), torch.get_autocast_dtype("cpu")
         torch.set_autocast_enabled("cpu", autocast)
-        torch.set_autocast_dtype("cpu", torch.get_autocast_dtype("cuda"))
+        torch.set_autocast_dtype("cpu", torch.get_autocast_dtype(tags.kind))
     try:
         # A lifted test was written for the CPU, and for its one stream.
-        if randomness.draws(name) and not lifting.is_on():
+        if randomness.draws(name) and not lifting.is_on() and tags.kind == "cuda":
             with randomness.stream_of(gpu):
                 return function(*arguments, **keywords)
         return function(*arguments, **keywords)
@@ -316,6 +316,15 @@ _HANDLERS: dict[str, Handler] = {
     ),
 }
 _handlers: dict[Function, Handler] = {}
+
+
+def handle(name: str, handler: Handler) -> None:
+    _HANDLERS[name] = handler
+    _handlers.clear()
+
+
+def answer(name: str, on_gpu: object) -> None:
+    handle(name, _on_gpu(lambda _gpu: on_gpu))
 
 
 def _choose_handler(function: Any) -> Handler:

@@ -31,7 +31,7 @@ def is_index(value: object) -> bool:
 def as_device(value: Any) -> torch.device:
     """Parse a device as a CUDA build does, for which a bare number is a GPU."""
     if is_index(value):
-        return torch.device("cuda", operator.index(value))
+        return torch.device(tags.kind, operator.index(value))
     if isinstance(value, torch.device):
         return value
     with tags.unwatched():
@@ -50,7 +50,7 @@ def device_of(tensor: Tensor) -> torch.device:
     held = tags.holder(tensor)
     gpu = tags.gpu_of_holder(held)
     with tags.unwatched():
-        return origins.lend(tensor.device if gpu is None else torch.device("cuda", gpu), held)
+        return origins.lend(tensor.device if gpu is None else torch.device(tags.kind, gpu), held)
 
 
 def split(device: torch.device) -> tuple[torch.device, int | None]:
@@ -64,7 +64,7 @@ def default_device(function: Function) -> torch.device | None:
         stack: Function = _get_current_function_mode_stack
         for mode in reversed(stack()):
             if isinstance(mode, DeviceContext):
-                return mode.device if mode.device.type == "cuda" else None
+                return mode.device if mode.device.type == tags.kind else None
     return None
 
 
@@ -78,7 +78,7 @@ def sending_to(gpu: int | None, call: Function, *arguments: Any, **keywords: Any
     if gpu is not None and _C._len_torch_dispatch_stack() and _is_tracing():
         session.not_supported(TRACING)  # It would record the CPU.
     saved = state.destination
-    state.destination = CPU if gpu is None else torch.device("cuda", gpu)
+    state.destination = CPU if gpu is None else torch.device(tags.kind, gpu)
     try:
         return call(*arguments, **keywords)
     finally:

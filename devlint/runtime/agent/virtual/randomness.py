@@ -46,7 +46,7 @@ class Generator(_Generator, metaclass=_GeneratorType):  # type: ignore[misc]
                 if isinstance(device, numbers.Integral)
                 else torch.device(device)
             )
-        if device.type != "cuda":
+        if device.type != tags.kind:
             return _Generator(device)
         generator = _Generator.__new__(cls)
         generator.place = device
@@ -101,7 +101,7 @@ def draws(name: str) -> bool:
 
 
 def check_generator(generator: Any, gpu: int | None) -> None:
-    wanted = "cpu" if gpu is None else "cuda"
+    wanted = "cpu" if gpu is None else tags.kind
     found = generator.device.type
     if found != wanted and not lifting.is_on():
         message = f"Expected a '{wanted}' device type for generator but found '{found}'"

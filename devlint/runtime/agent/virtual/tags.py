@@ -13,6 +13,8 @@ from . import driver
 _C: Any = torch._C
 unwatched: Any = _C.DisableTorchFunction
 """A context in which torch sees the tensors as what they are."""
+kind = "cuda"
+"""The type of device that the virtual GPUs pose as."""
 _BLOCK = 512
 _SPARSE_PARTS = {
     torch.sparse_coo: ("_values", "_indices"),
@@ -140,4 +142,4 @@ def tag_new(results: list[Tensor], gpu: int | None, inputs: list[Any], origin: o
 
 
 def device_name(gpu: int | None) -> str:
-    return "cpu" if gpu is None else f"cuda:{gpu}"
+    return "cpu" if gpu is None else f"{kind}:{gpu}"

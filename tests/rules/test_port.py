@@ -1,0 +1,201 @@
+"""Targets: what is reported, what the port writes, and that the ported programs run."""
+
+import textwrap
+
+import pytest
+
+from devlint import Settings, UsageError, fix_files, fix_source, lint_source
+from devlint.devices.cuda_only import Tie
+from devlint.runtime.scenario import Scenario, on_target
+from devlint.runtime.validation.trial import observe
+from devlint.settings import DeviceSource
+
+from .ported import FOR_A_MAC, HEAD, PROGRAMS
+
+CPU, MPS = Settings(targets=("cpu",)), Settings(targets=("mps",))
+NEEDS_THE_OLD_TYPES = {"tensor types", "an object with a cuda() of its own", "a group"}
+RUNS = [
+    *((name, "cpu") for name in PROGRAMS),
+    *((name, "mps") for name in {**PROGRAMS, **FOR_A_MAC} if name not in NEEDS_THE_OLD_TYPES),
+]
+
+
+def program(body):
+    return HEAD + textwrap.dedent(body).lstrip("\n")
+
+
+def needs(body, settings=CPU):
+    found = lint_source(program(body), settings=settings)
+    return [each for each in found if each.code in ("GPU104", "GPU901")]
+
+
+def port(body, settings=CPU):
+    return fix_source(program(body), unsafe=True, settings=settings)
+
+
+def ported_lines(body, settings=CPU):
+    return [line.strip() for line in port(body, settings).fixed.splitlines()]
+
+
+@pytest.mark.parametrize(("name", "target"), RUNS)
+def test_a_ported_program_gains_its_target_and_keeps_its_results(name, target, virtual, tmp_path):
+    body, settings = {**PROGRAMS, **FOR_A_MAC}[name], Settings(targets=(target,))
+    path = tmp_path / "program.py"
+    path.write_text(program(body))
+    result = port(body, settings)
+    assert [each.message for each in result.remaining if each.code in ("GPU104", "GPU901")] == []
+    gpus, fixed = Scenario(gpus=2), result.fixed.encode()
+    assert observe(virtual, path, on_target(gpus, target)).outcome == "failed"
+    there = observe(virtual, path, on_target(gpus, target), fixed)
+    assert there.outcome == "passed", (there.problems, result.fixed)
+    if target == "mps" and "mps" not in there.stdout:
+        assert "cpu" not in there.stdout or "GPU saved" in name
+    before, after = observe(virtual, path, gpus), observe(virtual, path, gpus, fixed)
+    assert (before.outcome, after.outcome) == ("passed", "passed"), before.problems
+    assert before.stdout.strip()
+    assert after.stdout == before.stdout
+    assert after.processes[0].gpus == before.processes[0].gpus
+
+
+def test_the_programs_cover_every_tie_that_torch_alone_can_show():
+    found = [each for body in PROGRAMS.values() for each in needs(body)]
+    found += [each for body in FOR_A_MAC.values() for each in needs(body, MPS)]
+
+    def is_shown(tie):
+        return any(all(p in each.message for p in tie.value.split("{host}")) for each in found)
+
+    assert {tie for tie in Tie if not is_shown(tie)} == {Tie.KERNEL, Tie.TRAINER}
+
+
+def test_without_a_target_a_current_gpu_still_silences_a_move():
+    body = "torch.cuda.set_device(0)\nx = torch.ones(2).cuda()\n"
+    assert needs(body, Settings()) == []
+    assert [(each.line, each.severity) for each in needs(body)] == [(5, "error"), (6, "error")]
+
+
+def test_the_warning_names_targets_and_gives_way_to_them():
+    text = program("x = torch.ones(2).cuda()\n")
+    (warning,) = lint_source(text, settings=Settings())
+    assert (warning.code, "--target cpu" in warning.message) == ("GPU103", True)
+    assert [each.code for each in lint_source(text, settings=CPU)] == ["GPU104"]
+
+
+def test_an_unknown_target_is_refused():
+    with pytest.raises(UsageError, match="'gpu' is not 'cpu' or 'mps'"):
+        Settings(targets=("gpu",))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "device = 'cuda' if torch.cuda.is_available() else 'cpu'\ntorch.ones(1).to(device)",
+        "device = 'cuda'\nif not torch.cuda.is_available():\n    device = 'cpu'\nprint(device)",
+        "def f(x, y):\n    return y.cuda() if x.is_cuda else y",
+        "def f(x, device):\n    if device.type == 'cuda':\n        torch.cuda.synchronize(device)",
+        "def f(x):\n    return x.device == torch.device('cuda') or x.device.type in ['cuda']",
+        "def f(x):\n    return isinstance(x, torch.cuda.FloatTensor)",
+        "def f(net, use_cuda=False):\n    if use_cuda:\n        net.cuda()",
+        "def f(args):\n    if args.cuda:\n        assert torch.cuda.is_available()",
+        "def wait():\n    torch.cuda.synchronize()\nif torch.cuda.is_available():\n    wait()",
+        "for i in range(torch.cuda.device_count()):\n    print(torch.cuda.get_device_name(i))",
+        "try:\n    torch.ones(1).cuda()\nexcept Exception:\n    print('none')",
+        "try:\n    import apex\nexcept ImportError:\n    apex = None",
+        "torch.cuda.manual_seed_all(0)\ntorch.cuda.empty_cache()\nprint(torch.cuda.device_count())",
+        "with torch.cuda.amp.autocast(enabled=False):\n    print('cuda', 'nccl')",
+        "def f(parser):\n    parser.add_argument('--device', choices=['cuda', 'cpu'])",
+        "def f(x, gpu):\n    return x.to(gpu if torch.cuda.is_available() else 'cpu')",
+    ],
+)
+def test_code_that_already_runs_without_cuda_is_left_alone(body):
+    assert needs(body + "\n") == []
+
+
+@pytest.mark.parametrize(
+    ("body", "line"),
+    [
+        (
+            "class Net(nn.Module):\n  def forward(self, x):\n    return x.relu() + torch.ones(2).cuda()",
+            "return x.relu() + torch.ones(2).to(x.device)",
+        ),
+        ("def f(device):\n    return torch.ones(2).cuda()", "return torch.ones(2).to(device)"),
+        (
+            "def f(device='cpu'):\n    return torch.ones(2).cuda()",
+            "return torch.ones(2).to(pick_device())",
+        ),
+        (
+            "def f(net, x, use_cuda):\n    if use_cuda:\n        net.cuda()\n    return net(x.cuda())",
+            'return net(x.to(pick_device() if use_cuda else "cpu"))',
+        ),
+        (
+            "def f(x, kept, use_cuda):\n    if use_cuda:\n        kept = kept.cuda()\n    return x.cuda()",
+            "return x.to(pick_device())",
+        ),
+        (
+            "def f(device):\n    dist.init_process_group('nccl')",
+            "dist.init_process_group('nccl' if torch.device(device).type == 'cuda' else 'gloo')",
+        ),
+        (
+            "import os\nbackend = 'gloo' if os.name == 'nt' else 'nccl'",
+            "backend = 'gloo' if os.name == 'nt' or not torch.cuda.device_count() else 'nccl'",
+        ),
+        (
+            "import lightning\nlightning.Trainer(accelerator='gpu')",
+            "lightning.Trainer(accelerator='auto')",
+        ),
+        (
+            "pick_device = 3\nx = torch.ones(2).cuda()",
+            "x = torch.ones(2).to(pick_device_here())",
+        ),
+    ],
+)
+def test_what_the_port_writes(body, line):
+    assert line in ported_lines(body + "\n")
+
+
+def test_the_device_source_comes_before_the_helper():
+    source = DeviceSource("env.DEVICE", "import env")
+    lines = ported_lines(
+        "x = torch.ones(2).cuda()\n", Settings(targets=("cpu",), device_source=source)
+    )
+    assert {"import env", "x = torch.ones(2).to(env.DEVICE)"} <= set(lines)
+    assert not any("pick_device" in line for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("from apex import amp", "torch.amp"),
+        ("from flash_attn import flash_attn_func", "scaled_dot_product_attention"),
+        ("import chamfer_cuda", "compiled CUDA extension"),
+        ("import torch.utils.cpp_extension as e\ne.load('k', ['k.cu'])", "custom CUDA kernel"),
+    ],
+)
+def test_what_cannot_be_ported_stays_with_its_reason(body, reason):
+    (left,) = port(body + "\n").remaining
+    assert (left.severity, left.fix, reason in left.message) == ("error", None, True)
+
+
+def test_a_plain_fix_ports_nothing():
+    text = program(PROGRAMS["moves after set_device"])
+    assert fix_source(text, settings=CPU).fixed == text
+
+
+def test_a_mac_can_be_added_to_a_ported_file():
+    once = port("x = torch.ones(2).cuda()\n").fixed
+    twice = fix_source(once, unsafe=True, settings=MPS).fixed
+    assert twice == port("x = torch.ones(2).cuda()\n", MPS).fixed != once
+
+
+@pytest.mark.parametrize(
+    ("requirement", "asks"),
+    [("torch>=2.6", "torch.accelerator"), ("torch==1.13.1", "backends.mps"), ("", "backends.mps")],
+)
+def test_every_file_makes_the_choice_that_the_projects_torch_has(requirement, asks, tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[tool.devlint]\ntargets = ['mps']\n")
+    (tmp_path / "requirements.txt").write_text(f"torchvision>=9.9\n{requirement}\n")
+    (tmp_path / "a.py").write_text("def f(x):\n    return x.cuda()\n")
+    (tmp_path / "b.py").write_text("from a import *\n\nprint(f(1).cuda())\n")
+    first, second = (each.fixed.decode() for each in fix_files([tmp_path], unsafe=True))
+    helper = first[first.index("def pick_device") : first.index("\n\n\ndef f")]
+    assert asks in helper
+    assert helper in second

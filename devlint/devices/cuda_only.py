@@ -148,6 +148,8 @@ def _call_needs(call: Call) -> Iterator[CudaNeed]:
     elif name in portability.RAISES_WITHOUT_CUDA:
         if not _is_once_for_each_gpu(call) and not _is_part_of_a_literal(call):
             yield CudaNeed(Tie.CALL, call)
+    elif name == portability.STREAM_BLOCK and targets_mps(call.run.module):
+        yield CudaNeed(Tie.CALL, call)
     elif name == "torch.cuda.device":
         given = call.argument(0, "device")
         if given and not _is_once_for_each_gpu(call) and not _is_chosen_by_a_test(given):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from devlint.torch_api import cuda, names, word_set
 
-FIRST_WITH_ACCELERATOR = (2, 6)
-"""The release of torch that brought `torch.accelerator`."""
+FIRST_WITH_ACCELERATOR = (2, 7)
+"""From this release on, `torch.accelerator.current_accelerator` takes `check_available`."""
 
 HELPER = "pick_device"
 HELPER_PARAMETER = "wanted"
@@ -27,6 +27,10 @@ ANSWERS_WITHOUT_CUDA = {
     "torch.cuda.current_stream": "None",
     "torch.cuda.default_stream": "None",
 }
+STREAM_BLOCK = "torch.cuda.stream"
+"""Given None it does nothing, but on a Mac it asks `torch.mps` for a `current_device`, and raises."""
+BLOCKS = names("torch.cuda", "stream nvtx.range profiler.profile")
+"""Their bodies do the same work without them."""
 RAISES_WITHOUT_CUDA = (
     frozenset(name for name in cuda.NEEDS_GPU if name.startswith("torch.cuda."))
     | frozenset(ANSWERS_WITHOUT_CUDA)

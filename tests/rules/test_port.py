@@ -119,7 +119,7 @@ def test_code_that_already_runs_without_cuda_is_left_alone(body):
         ),
         ("def f(device):\n    return torch.ones(2).cuda()", "return torch.ones(2).to(device)"),
         (
-            "def f(device='cpu'):\n    return torch.ones(2).cuda()",
+            "def f():\n    device = 'cpu'\n    return torch.ones(2).cuda()",
             "return torch.ones(2).to(pick_device())",
         ),
         (
@@ -188,7 +188,7 @@ def test_a_mac_can_be_added_to_a_ported_file():
 
 @pytest.mark.parametrize(
     ("requirement", "asks"),
-    [("torch>=2.6", "torch.accelerator"), ("torch==1.13.1", "backends.mps"), ("", "backends.mps")],
+    [("torch>=2.7", "torch.accelerator"), ("torch==1.13.1", "backends.mps"), ("", "backends.mps")],
 )
 def test_every_file_makes_the_choice_that_the_projects_torch_has(requirement, asks, tmp_path):
     (tmp_path / "pyproject.toml").write_text("[tool.devlint]\ntargets = ['mps']\n")

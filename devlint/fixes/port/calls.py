@@ -36,11 +36,19 @@ def port_call(call: Call) -> Edits | None:
         return or_else(call, "None")
     if name in portability.HANDLES:
         return _port_handle(call)
+    if name in portability.BLOCKS and _is_entered(call):
+        nothing = spell(call, "contextlib.nullcontext")
+        edits = nothing and or_else(call, f"{nothing[0]}()")
+        return (*edits, *nothing[1]) if nothing and edits else None
     if name in cuda.CURRENT_INDEX:
         return port_current_device(call)
     answer = portability.ANSWERS_WITHOUT_CUDA.get(name)
     is_looked_into = answer == "None" and getattr(written_around(call), "base", None) is call
     return or_else(call, answer) if answer and not is_looked_into else None
+
+
+def _is_entered(call: Call) -> bool:
+    return any(call in term.point.contexts for term in call.run.terms[call.order :])
 
 
 def _statement_for_cuda(call: Call) -> Call | None:

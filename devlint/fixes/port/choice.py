@@ -22,11 +22,11 @@ def {name}(wanted=None):
 \0"""The wanted GPU or the current one; on a host without CUDA, {otherwise}."""
 \0if {torch}.cuda.device_count():  # Unlike is_available(), this does not start CUDA.
 \0\0return {torch}.device("cuda" if wanted is None else wanted)
-{second}\0return {torch}.device("cpu")'''
-_MPS = '\0if {torch}.backends.mps.is_available():\n\0\0return {torch}.device("mps")\n'
+{rest}'''
+_CPU = '\0return {torch}.device("cpu")'
+_MPS = '\0return {torch}.device("mps" if {torch}.backends.mps.is_available() else "cpu")'
 _ACCELERATOR = (
-    "\0if {torch}.accelerator.is_available():\n"
-    "\0\0return {torch}.accelerator.current_accelerator()\n"
+    '\0return {torch}.accelerator.current_accelerator(check_available=True) or {torch}.device("cpu")'
 )
 _MAY_NEED_IT = re.compile(r"cuda|nccl|device|\.to\(")
 
@@ -75,13 +75,13 @@ def _torch_name(module: Module) -> str | None:
 
 def _helper_text(module: Module, name: str) -> str:
     torch = _torch_name(module) or "torch"
-    second, otherwise = "", "the CPU"
+    rest, otherwise = _CPU, "the CPU"
     if targets_mps(module) and oldest_torch(module) >= FIRST_WITH_ACCELERATOR:
-        second, otherwise = _ACCELERATOR, "its accelerator or the CPU"
+        rest, otherwise = _ACCELERATOR, "its accelerator or the CPU"
     elif targets_mps(module):
-        second, otherwise = _MPS, "MPS or the CPU"
+        rest, otherwise = _MPS, "MPS or the CPU"
     text = _TEMPLATE.format(
-        name=name, torch=torch, second=second.format(torch=torch), otherwise=otherwise
+        name=name, torch=torch, rest=rest.format(torch=torch), otherwise=otherwise
     )
     return text.replace("\0", indent_unit(module))
 

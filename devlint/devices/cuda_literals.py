@@ -97,6 +97,8 @@ def chooses_cuda(term: Term, parameter: str) -> bool:
         return True
     if isinstance(around, Collection) and any(map(names_cuda, around.keys)):
         return True  # A `map_location` table.
+    if whole in term.run.returns or (index_inside(term) and isinstance(around, Store)):
+        return True
     said = {word for name in (parameter, *_names_for(whole)) for word in words(name)}
     if "type" in said and not _is_placed_with(term):
         return False

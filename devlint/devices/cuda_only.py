@@ -46,10 +46,11 @@ from devlint.ir.terms import (
     written_parts,
 )
 from devlint.ir.uses import users
+from devlint.project.classes import is_self
 from devlint.project.names import api, definition_of, last_name, qualified, source_path
-from devlint.project.resolve import bound, constant, is_none, leaves
+from devlint.project.resolve import bound, callee, constant, is_none, leaves
 from devlint.torch_api import cuda, portability
-from devlint.torch_api.words import RANK_NAMES, Meaning, meaning_of, words
+from devlint.torch_api.words import RANK_NAMES, Meaning, meaning_of, snake, words
 
 _WORDS = "|".join(
     (
@@ -201,13 +202,15 @@ def _is_a_gpus_number(spec: Term) -> bool:
             return type(leaf.value) is int and leaf.value >= 0
         if isinstance(leaf, Call | Operation) and names_cuda(leaf):
             return False
-        if isinstance(leaf, Call) and api(leaf) == "int":
+        if isinstance(leaf, Call) and (api(leaf) == "int" or is_a_tensors_gpu(leaf)):
             return True
         if isinstance(leaf, Operation):
             return leaf.operator == "%" and not isinstance(constant(leaf.operands[0]), str)
         if isinstance(leaf, Call) and api(leaf) not in cuda.GLOBAL_RANK_CALLS:
             return api(leaf) in cuda.LOCAL_RANK_CALLS
         name = last_name(leaf)
+        if isinstance(leaf, Item) and not name and snake(last_name(leaf.base)).endswith("ids"):
+            return meaning_of(last_name(leaf.base)) is Meaning.LIST
         is_named = name in RANK_NAMES or name == "gpu" or meaning_of(name) is Meaning.INDEX
         return is_named or any(
             device.where in PER_RANK or (device.option and device.option.type == "int")
@@ -217,6 +220,13 @@ def _is_a_gpus_number(spec: Term) -> bool:
 
     found = [each for each in bound(spec) if not cuda_proofs(each.guards)]
     return not isinstance(spec, Either) and bool(found) and all(is_one(e.term) for e in found)
+
+
+def is_a_tensors_gpu(call: Call) -> bool:
+    """`x.get_device()`, which is -1 on the CPU."""
+    if call.method != "get_device" or call.arguments or call.receiver is None:
+        return False
+    return not (is_self(call.receiver) or callee(call) or api(call))
 
 
 def _is_once_for_each_gpu(call: Call) -> bool:

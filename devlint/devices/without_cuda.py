@@ -9,7 +9,7 @@ from devlint.devices.options import Option, option_at
 from devlint.ir.definitions import Function, Module
 from devlint.ir.terms import Call, Guard, Guards, Run, Term, remembered, written_parts
 from devlint.project.callers import entries
-from devlint.project.names import api
+from devlint.project.names import api, last_name
 from devlint.project.resolve import constant, leaves
 from devlint.torch_api import cuda, portability
 from devlint.torch_api.words import Meaning
@@ -77,7 +77,9 @@ def _asks_for_a_gpu_by_default(switch: Option) -> bool:
     return is_opt_out or bool(constant(switch.default))
 
 
-def asks_the_hardware(fact: Fact) -> bool:
+def _only_cuda_passes(fact: Fact) -> bool:
+    if last_name(fact.test) == "is_cuda":
+        return True
     parts = (leaf for part in written_parts(fact.test) for leaf in leaves(part))
     return fact.subject is None and any(
         isinstance(part, Call) and api(part) in _COUNTS_GPUS for part in parts
@@ -93,7 +95,7 @@ def is_a_refusal(outcome: Guard) -> bool:
     # `if args.cuda: assert is_available()` turns away only those who ask for a GPU.
     is_asked_for = guard_topics(tuple(g for g in test.guards if not g.by_exit)) & Topic.OPTION
     return not is_asked_for and any(
-        fact.proof is Proof.GPU and asks_the_hardware(fact) for fact in passing
+        fact.proof is Proof.GPU and _only_cuda_passes(fact) for fact in passing
     )
 
 

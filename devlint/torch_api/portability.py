@@ -37,7 +37,7 @@ RAISES_WITHOUT_CUDA = (
     | HANDLES
     | names(
         "torch.cuda",
-        "initial_seed reset_max_memory_cached cudart CUDAGraph graph make_graphed_callables "
+        "set_rng_state initial_seed reset_max_memory_cached cudart CUDAGraph graph make_graphed_callables "
         "utilization profiler.start profiler.stop profiler.profile nvtx.range nvtx.range_push "
         "nvtx.range_pop nvtx.mark",
     )

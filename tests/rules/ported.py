@@ -40,6 +40,8 @@ def work(rank):
     device = torch.cuda.current_device()
     with torch.cuda.device(rank):
         here = torch.ones(2, device=torch.cuda.current_device())
+    print(torch.ones(2).to(here.get_device()).device, torch.ones(2).cuda(here.device).device)
+    assert here.is_cuda, "kept for hosts with CUDA"
     print(torch.ones(2).to(rank).device, torch.ones(2).to(device).device, here.device)
 work(1)
 """,
@@ -97,6 +99,8 @@ with torch.autocast("cuda", enabled=scaler is not None or False):
     "checks that turn the host away": """
 import sys
 assert torch.cuda.is_available(), "no CPU training"
+if torch.cuda.device_count() < 2:
+    raise RuntimeError("two GPUs are needed")
 def main():
     if not torch.cuda.is_available():
         print("no GPU")

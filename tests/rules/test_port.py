@@ -13,10 +13,10 @@ from devlint.settings import DeviceSource
 from .ported import FOR_A_MAC, HEAD, PROGRAMS
 
 CPU, MPS = Settings(targets=("cpu",)), Settings(targets=("mps",))
-NEEDS_THE_OLD_TYPES = {"tensor types", "an object with a cuda() of its own", "a group"}
+NOT_FOR_A_MAC = {"tensor types", "an object with a cuda() of its own", "a group"}
 RUNS = [
     *((name, "cpu") for name in PROGRAMS),
-    *((name, "mps") for name in {**PROGRAMS, **FOR_A_MAC} if name not in NEEDS_THE_OLD_TYPES),
+    *((name, "mps") for name in {**PROGRAMS, **FOR_A_MAC} if name not in NOT_FOR_A_MAC),
 ]
 
 
@@ -48,8 +48,7 @@ def test_a_ported_program_gains_its_target_and_keeps_its_results(name, target, v
     assert observe(virtual, path, on_target(gpus, target)).outcome == "failed"
     there = observe(virtual, path, on_target(gpus, target), fixed)
     assert there.outcome == "passed", (there.problems, result.fixed)
-    if target == "mps" and "mps" not in there.stdout:
-        assert "cpu" not in there.stdout or "GPU saved" in name
+    assert ("cpu" if target == "mps" else "cuda") not in there.stdout.splitlines()[0]
     before, after = observe(virtual, path, gpus), observe(virtual, path, gpus, fixed)
     assert (before.outcome, after.outcome) == ("passed", "passed"), before.problems
     assert before.stdout.strip()
@@ -137,6 +136,15 @@ def test_code_that_already_runs_without_cuda_is_left_alone(body):
         (
             "import os\nbackend = 'gloo' if os.name == 'nt' else 'nccl'",
             "backend = 'gloo' if os.name == 'nt' or not torch.cuda.device_count() else 'nccl'",
+        ),
+        (
+            "def f(args):\n    print(args.device == 'gpu')\n    return torch.ones(2).cuda()",
+            "return torch.ones(2).to(pick_device())",
+        ),
+        ("def where():\n    return 'cuda'", "return pick_device().type"),
+        (
+            "def f(x, gpu_ids):\n    return x.to(gpu_ids[0])",
+            "return x.to(pick_device(gpu_ids[0]))",
         ),
         (
             "import lightning\nlightning.Trainer(accelerator='gpu')",

@@ -30,7 +30,7 @@ _PORTS: dict[Tie, tuple[str, Callable[[Any], Edits | None]]] = {
     Tie.GPU_COUNT: ("count a host without CUDA as one device", calls.port_gpu_count),
     Tie.BACKEND: ("use gloo where there is no CUDA", calls.port_backend),
     Tie.LOAD: ("load onto the CPU where there is no CUDA", calls.port_load),
-    Tie.REFUSAL: ("take the check out", refusals.port_refusal),
+    Tie.REFUSAL: ("let a host without CUDA pass", refusals.port_refusal),
 }
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from devlint.devices.cuda_literals import written_around
-from devlint.devices.without_cuda import is_kept_to_cuda
+from devlint.devices.without_cuda import is_kept_to_cuda, targets_mps
 from devlint.fixes import safe
 from devlint.fixes.edits import add_argument, after, before, replace, source, spell
 from devlint.fixes.guards import only_reports
+from devlint.fixes.port.choice import picked
 from devlint.fixes.port.destination import device_in_scope
 from devlint.fixes.port.guarding import (
     HAS_CUDA_UNSTARTED,
@@ -98,6 +99,7 @@ def port_backend(literal: Term) -> Edits | None:
     quote = source(literal)[-1]
     gloo = f"{quote}gloo{quote}"
     is_in_a_body = literal.run.function is not None or literal.run is literal.run.module.run
+    is_in_a_body &= literal not in literal.run.defaults
     device = device_in_scope(literal) if is_in_a_body else None
     if device and (torch := spell(literal, "torch.device")):
         test = f"{torch[0]}({device.text}).type == {quote}cuda{quote}"
@@ -121,6 +123,11 @@ def port_sync_batch_norm(call: Call) -> Edits | None:
 def port_load(call: Call) -> Edits | None:
     if safe.loaded_onto_cpu(call):
         return add_argument(call, 'map_location="cpu"')
+    takes_a_table = api(call) != "torch.jit.load"
+    if targets_mps(call.run.module) and takes_a_table and (first := picked(call, "0")):
+        # What was saved from the CPU or from MPS has to stay there.
+        table = f'map_location={{"cuda:0": str({first.text})}}'
+        return *add_argument(call, table), *first.imports
     # With CUDA, each tensor goes where it went before.
     test = cuda_test(call, HAS_CUDA_UNSTARTED)
     return test and (*add_argument(call, f'map_location=None if {test[0]} else "cpu"'), *test[1])

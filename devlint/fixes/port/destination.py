@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from devlint.devices.choices import moves_the_network
+from devlint.devices.choices import is_a_word_of_its_own, moves_the_network
 from devlint.devices.contradictions import cpu_choices
+from devlint.devices.cuda_literals import is_a_device_argument
 from devlint.devices.current import is_current_gpu_set
 from devlint.devices.devices import CHOSEN, ON_HOST, Device, Where, devices
 from devlint.devices.effects import Does
 from devlint.devices.flow import values
+from devlint.devices.interfaces import is_a_layers_work
 from devlint.devices.meetings import Need
 from devlint.devices.options import flags, option_reads
 from devlint.devices.requirements import encounters_from
@@ -70,7 +72,9 @@ def device_in_scope(at: Term) -> DeviceText | None:
 
 def _options(at: Term) -> Iterator[str]:
     for read, option in option_reads(at.run):
-        if option.meaning is Meaning.DEVICE and path_of(read) and means_the_same(read, at):
+        # An option that is only compared may hold any word.
+        is_a_device = option.meaning is Meaning.DEVICE and is_a_device_argument(read)
+        if is_a_device and path_of(read) and means_the_same(read, at):
             yield quoted_for(at, source(read))
     for flag in flags(at.run.module):
         if flag.meaning is Meaning.DEVICE and (text := option_text(flag.name, at)):
@@ -79,11 +83,17 @@ def _options(at: Term) -> Iterator[str]:
 
 def _is_for_the_work(named: tuple[Device, ...], at: Term) -> bool:
     def fits(device: Device) -> bool:
+        is_fixed = device.may_be_gpu and device.where is not Where.CURRENT
+        if is_fixed and device.source.run is not at.run and is_a_layers_work(at.run):
+            return False  # Under DataParallel, each replica has a current GPU of its own.
         if device.where is Where.INDEX:
             return device.index == 0 and not is_current_gpu_set(at, Does.MAKE_CURRENT, ever=True)
         if device.where is Where.OPTION:
-            default = constant(device.option.default) if device.option else None
-            return default in (None, "cuda", "cuda:0")
+            option = device.option
+            if option is None or option.meaning is not Meaning.DEVICE:
+                return device.is_gpu or option is None
+            is_a_name = option.type != "int" and not is_a_word_of_its_own(at.run.module, option.name)
+            return is_a_name and constant(option.default) in (None, "cuda", "cuda:0")
         return device.may_be_gpu or (
             device.where in ON_HOST | {Where.OTHER} and bool(device.guards)
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from devlint.devices.cuda_literals import is_a_device_argument, names_cuda, written_around
-from devlint.devices.cuda_only import cuda_type, is_a_storage
+from devlint.devices.cuda_only import cuda_type, is_a_storage, is_a_tensors_gpu
 from devlint.devices.devices import index_inside
 from devlint.devices.flow import values
 from devlint.devices.placements import PLACES_DATA, named_kind, placement_at
@@ -14,6 +14,7 @@ from devlint.fixes.edits import (
     after,
     before,
     edit,
+    is_simple_statement,
     rename_method,
     replace,
     source,
@@ -72,7 +73,8 @@ def _takes_to(call: Call, moved: Term) -> bool:
     is_torchs = all(value.is_tensor or value.kind is Kind.MODULE for value in values(moved))
     is_named = bool(words(last_name(moved)) & (NETWORK_WORDS | CRITERION_WORDS))
     # A guard serves any object, but takes none to MPS.
-    return is_torchs or is_named or not call.discarded or targets_mps(call.run.module)
+    can_be_guarded = call.discarded and is_simple_statement(call)
+    return is_torchs or is_named or not can_be_guarded or targets_mps(call.run.module)
 
 
 def _unless_scripted(device: DeviceText | None, at: Term) -> DeviceText | None:
@@ -84,6 +86,10 @@ def _unless_scripted(device: DeviceText | None, at: Term) -> DeviceText | None:
 
 def _wrapped(gpu: Term) -> DeviceText | None:
     """The choice, for a GPU that the line names."""
+    if isinstance(gpu, Call) and is_a_tensors_gpu(gpu):
+        return DeviceText(f"{source(gpu.function).removesuffix('get_device')}device", certain=True)
+    if isinstance(gpu, Attribute) and gpu.name == "device" and are_tensors(values(gpu.base)):
+        return DeviceText(source(gpu), certain=True)
     return _unless_scripted(picked(gpu, _wanted(gpu) if names_cuda(gpu) else source(gpu)), gpu)
 
 

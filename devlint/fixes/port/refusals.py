@@ -7,22 +7,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from devlint.devices.conditions import Proof, facts
-from devlint.fixes.edits import edit, span
-from devlint.fixes.port.guarding import Edits
-from devlint.ir.terms import Guard, Operation, Term, written_parts
+from devlint.fixes.edits import after, edit, span
+from devlint.fixes.port.guarding import Edits, also, cuda_test
+from devlint.ir.terms import Guard, Term, written_parts
 
 
 def port_refusal(test: Term) -> Edits | None:
     run = test.run
     fails_if = Guard(test, True) in run.raising
-    is_compound = any(
-        isinstance(part, Operation) and part.operator in ("and", "or")
-        for part in written_parts(test)
-    )
-    wants_several = any(f.proof is Proof.SOME_COUNT for f in facts((Guard(test, not fails_if),)))
+    passing = facts((Guard(test, not fails_if),))
+    asks_for_more = any(
+        getattr(part, "operator", "") in ("and", "or") for part in written_parts(test)
+    ) or any(fact.proof is Proof.SOME_COUNT or fact.subject is not None for fact in passing)
+    if asks_for_more:
+        return _only_where_cuda_is(test, fails_if=fails_if)
     body = run.function.parse()[1] if run.function else run.fragment.tree
     found = next(_owners(body, test.node), None)
-    if is_compound or wants_several or found is None:
+    if found is None:
         return None
     node, parent = found
     if type(node).__name__ == "SimpleStatementLine":
@@ -45,6 +46,14 @@ def port_refusal(test: Term) -> Edits | None:
     if re.search(r"\"\"\"|'''|\\\n", lines):
         return None  # Taking the indent away could change a string.
     return (edit(run.module, start, end, re.sub(f"(?m)^{inner}", indent, lines)),)
+
+
+def _only_where_cuda_is(check: Term, *, fails_if: bool) -> Edits | None:
+    """A check that a CUDA host can fail too is kept for such hosts."""
+    test = cuda_test(check)
+    if test is None:
+        return None
+    return *(also(check, test[0]) if fails_if else (after(check, f" or not {test[0]}"),)), *test[1]
 
 
 def _owners(node: Any, test: object) -> Iterator[tuple[Any, Any]]:

@@ -178,6 +178,9 @@ def _argument_needs(call: Call) -> Iterator[CudaNeed]:
         yield CudaNeed(Tie.PINNED_MEMORY, pinned)
     if "lightning" in name and isinstance(kind, Const) and kind.value in ("gpu", "cuda"):
         yield CudaNeed(Tie.TRAINER, kind)
+    listed = call.argument(0) if call.method == "to" and not placement_at(call) else None
+    if isinstance(listed, Item) and _is_a_gpus_number(listed):
+        yield CudaNeed(Tie.INDEX, listed)
     for placement in placements_at(call):
         spec = call.argument(0) if placement.role is Role.NAME else placement.spec
         if spec is None or placement.gpu_only or _is_chosen_by_a_test(spec):

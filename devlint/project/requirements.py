@@ -8,7 +8,8 @@ from devlint.ir.definitions import Module
 
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt")
 _AT_LEAST = re.compile(
-    r"""^[^#\n]*?(?<![\w.-])torch(?:\[\w+\])? *(?:\(? *[>=~]=|= *["'](?:\^|~|[>=]=)?) *(\d+)\.(\d+)""",
+    r"""^[^#\n]*?(?<![\w.-])torch(?:\[\w+\])? *"""
+    r"""(?:\(? *[>=~]=|= *["'](?:\^|~|[>=]=)?) *(\d+)\.(\d+)""",
     re.MULTILINE,
 )
 

@@ -28,7 +28,7 @@ ANSWERS_WITHOUT_CUDA = {
     "torch.cuda.default_stream": "None",
 }
 STREAM_BLOCK = "torch.cuda.stream"
-"""Given None it does nothing, but on a Mac it asks `torch.mps` for a `current_device`, and raises."""
+"""Given None it does nothing, but raises on a Mac, as `torch.mps` has no `current_device`."""
 BLOCKS = names("torch.cuda", "stream nvtx.range profiler.profile")
 """Their bodies do the same work without them."""
 RAISES_WITHOUT_CUDA = (
@@ -37,9 +37,9 @@ RAISES_WITHOUT_CUDA = (
     | HANDLES
     | names(
         "torch.cuda",
-        "set_rng_state initial_seed reset_max_memory_cached cudart CUDAGraph graph make_graphed_callables "
-        "utilization profiler.start profiler.stop profiler.profile nvtx.range nvtx.range_push "
-        "nvtx.range_pop nvtx.mark",
+        "set_rng_state initial_seed reset_max_memory_cached cudart CUDAGraph graph "
+        "make_graphed_callables utilization profiler.start profiler.stop profiler.profile "
+        "nvtx.range nvtx.range_push nvtx.range_pop nvtx.mark",
     )
 )
 

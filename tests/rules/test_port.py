@@ -1,5 +1,7 @@
 """Targets: what is reported, what the port writes, and that the ported programs run."""
 
+import subprocess
+import sys
 import textwrap
 
 import pytest
@@ -113,7 +115,8 @@ def test_code_that_already_runs_without_cuda_is_left_alone(body):
     ("body", "line"),
     [
         (
-            "class Net(nn.Module):\n  def forward(self, x):\n    return x.relu() + torch.ones(2).cuda()",
+            "class Net(nn.Module):\n  def forward(self, x):\n"
+            "    return x.relu() + torch.ones(2).cuda()",
             "return x.relu() + torch.ones(2).to(x.device)",
         ),
         ("def f(device):\n    return torch.ones(2).cuda()", "return torch.ones(2).to(device)"),
@@ -122,11 +125,13 @@ def test_code_that_already_runs_without_cuda_is_left_alone(body):
             "return torch.ones(2).to(pick_device())",
         ),
         (
-            "def f(net, x, use_cuda):\n    if use_cuda:\n        net.cuda()\n    return net(x.cuda())",
+            "def f(net, x, use_cuda):\n    if use_cuda:\n        net.cuda()\n"
+            "    return net(x.cuda())",
             'return net(x.to(pick_device() if use_cuda else "cpu"))',
         ),
         (
-            "def f(x, kept, use_cuda):\n    if use_cuda:\n        kept = kept.cuda()\n    return x.cuda()",
+            "def f(x, kept, use_cuda):\n    if use_cuda:\n        kept = kept.cuda()\n"
+            "    return x.cuda()",
             "return x.to(pick_device())",
         ),
         (
@@ -207,3 +212,20 @@ def test_every_file_makes_the_choice_that_the_projects_torch_has(requirement, as
     helper = first[first.index("def pick_device") : first.index("\n\n\ndef f")]
     assert asks in helper
     assert helper in second
+
+
+def test_the_flag_the_setting_and_flake8_agree_and_the_cache_tells_them_apart(tmp_path):
+    (tmp_path / "pyproject.toml").write_text("")
+    (tmp_path / "a.py").write_text(program("torch.cuda.set_device(0)\n"))
+
+    def reports(*command):
+        done = subprocess.run(
+            [sys.executable, "-m", *command, "a.py"], cwd=tmp_path, capture_output=True, text=True
+        )
+        return "GPU104" in done.stdout
+
+    assert not reports("devlint")
+    assert reports("devlint", "--target", "mps")
+    (tmp_path / "pyproject.toml").write_text("[tool.devlint]\ntargets = ['cpu']\n")
+    assert reports("devlint")
+    assert reports("flake8", "--select", "GPU")

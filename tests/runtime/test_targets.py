@@ -24,7 +24,8 @@ def test_a_mac_has_one_mps_device_and_no_cuda(observe):
         "import io\n"
         "file = io.BytesIO(); torch.save(x, file); file.seek(0)\n"
         "print(torch.cuda.is_available(), torch.backends.mps.is_available(), x.is_cuda, x.is_mps)\n"
-        "print(torch.accelerator.current_accelerator(), torch.load(file), torch.randn_like(x).device)",
+        "print(torch.accelerator.current_accelerator(), torch.load(file), "
+        "torch.randn_like(x).device)",
     )
     assert seen.stdout.splitlines() == [
         "False True False True",

@@ -26,7 +26,8 @@ def {name}(wanted=None):
 _CPU = '\0return {torch}.device("cpu")'
 _MPS = '\0return {torch}.device("mps" if {torch}.backends.mps.is_available() else "cpu")'
 _ACCELERATOR = (
-    '\0return {torch}.accelerator.current_accelerator(check_available=True) or {torch}.device("cpu")'
+    "\0return {torch}.accelerator.current_accelerator(check_available=True) "
+    'or {torch}.device("cpu")'
 )
 _MAY_NEED_IT = re.compile(r"cuda|nccl|device|\.to\(")
 

@@ -92,7 +92,9 @@ def _is_for_the_work(named: tuple[Device, ...], at: Term) -> bool:
             option = device.option
             if option is None or option.meaning is not Meaning.DEVICE:
                 return device.is_gpu or option is None
-            is_a_name = option.type != "int" and not is_a_word_of_its_own(at.run.module, option.name)
+            is_a_name = option.type != "int" and not is_a_word_of_its_own(
+                at.run.module, option.name
+            )
             return is_a_name and constant(option.default) in (None, "cuda", "cuda:0")
         return device.may_be_gpu or (
             device.where in ON_HOST | {Where.OTHER} and bool(device.guards)

@@ -43,7 +43,7 @@ def port_move(call: Term) -> Edits | None:
             return only_with_cuda(call)
         return or_else(call, source(call.receiver)) if path_of(call.receiver) else None
     given = call.argument(0, "device")
-    if given is not None and api_of(given) not in cuda.CURRENT_INDEX:
+    if given is not None and _api_of(given) not in cuda.CURRENT_INDEX:
         device = _wrapped(given)
     else:
         device = _unless_scripted(destination(call, call), call)
@@ -58,7 +58,7 @@ def port_move(call: Term) -> Edits | None:
     return rename_method(call, "to"), argument, *named, *device.imports
 
 
-def api_of(term: Term | None) -> str:
+def _api_of(term: Term | None) -> str:
     return api(term) if isinstance(term, Call) else ""
 
 
@@ -96,23 +96,22 @@ def _wrapped(gpu: Term) -> DeviceText | None:
 def _wanted(literal: Term) -> str:
     """The helper's argument for a literal; empty for the current GPU."""
     index = index_inside(literal)
-    if index is not None and api_of(index) in cuda.CURRENT_INDEX:
+    if index is not None and _api_of(index) in cuda.CURRENT_INDEX:
         return ""
-    if api_of(literal) == "torch.device" and isinstance(literal, Call):
+    if _api_of(literal) == "torch.device" and isinstance(literal, Call):
         return source(index) if index else _wanted(literal.arguments[0].value)
     return str(literal.value)[len("cuda:") :] if isinstance(literal, Const) else source(literal)
 
 
 def port_literal(literal: Term) -> Edits | None:
-    device = _spelt_like(literal, literal)
-    return device and (replace(literal, device.text), *device.imports)
+    return _in_place_of(literal, _spelt_like(literal, literal))
 
 
 def _spelt_like(literal: Term, whole: Term) -> DeviceText | None:
     """What replaces `whole`: a text where `literal` is one that the program may look into."""
     wanted, call = _wanted(literal), written_around(whole)
     placement = placement_at(call) if isinstance(call, Call) else None
-    is_an_object = api_of(literal) == "torch.device"
+    is_an_object = _api_of(literal) == "torch.device"
     if not wanted and placement and placement.role in PLACES_DATA and placement.spec is whole:
         site = literal.arguments[0].value if isinstance(literal, Call) else literal
         return _unless_scripted(destination(placement.call, site), whole)
@@ -128,8 +127,8 @@ def _spelt_like(literal: Term, whole: Term) -> DeviceText | None:
 
 def port_index(index: Term) -> Edits | None:
     device, call = _wrapped(index), written_around(index)
-    whole = call if call and api_of(call) == "torch.device" else index
-    return device and (replace(whole, device.text), *device.imports)
+    whole = call if call and _api_of(call) == "torch.device" else index
+    return _in_place_of(whole, device)
 
 
 def port_current_device(call: Call) -> Edits | None:
@@ -146,7 +145,7 @@ def port_current_device(call: Call) -> Edits | None:
 
 
 def _in_place_of(term: Term, device: DeviceText | None) -> Edits | None:
-    return device and (replace(term, device.text), *device.imports)
+    return (replace(term, device.text), *device.imports) if device else None
 
 
 def port_tensor_type(kind: Term) -> Edits | None:
@@ -173,7 +172,7 @@ def port_tensor_type(kind: Term) -> Edits | None:
             made = replace(kind, f"{torch[0]}.{short}"), after(call, f".to({device.text})")
         return *made, *torch[1], *device.imports
     if targets_mps(kind.run.module):
-        is_default = api_of(call) == "torch.set_default_tensor_type" and short == "FloatTensor"
+        is_default = _api_of(call) == "torch.set_default_tensor_type" and short == "FloatTensor"
         device = picked(kind) if is_default else None
         if call is None or device is None:
             return None  # MPS has no such types.
@@ -190,7 +189,7 @@ def port_fallback(test: Term) -> Edits | None:
         return (rewritten_helper(function),)
     if isinstance(around, Either) and names_cuda(around.yes) and named_kind(around.no) == "cpu":
         outer = written_around(around)
-        if outer and api_of(outer) == "torch.device":
+        if outer and _api_of(outer) == "torch.device":
             return _in_place_of(outer, picked(test, _wanted(around.yes)))
         return _in_place_of(around, _spelt_like(around.yes, around))
     device = picked(test)

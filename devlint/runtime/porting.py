@@ -74,8 +74,10 @@ def _summary(port: Port, host: str) -> str:
     verdict = port.verdict_on(host)
     if verdict == "fixed":
         return "fails before, passes after"
-    is_compared = host == "cuda" and verdict == "already fine" and port.hosts[host].after
-    return "passes before and after, with the same results" if is_compared else verdict
+    if host != "cuda" or verdict != "already fine" or port.hosts[host].after is None:
+        return verdict
+    hedge = ", but for what varies between runs" * port.hosts[host].output_changed
+    return f"passes before and after, with the same results{hedge}"
 
 
 def port_json(port: Port, passed_over: Sequence[Path], written: Sequence[Path]) -> str:

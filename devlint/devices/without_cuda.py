@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from devlint.devices.conditions import Fact, Proof, Topic, facts, guard_topics
+from devlint.devices.conditions import Fact, Proof, Topic, facts, guard_topics, topics
 from devlint.devices.options import Option, option_at
 from devlint.ir.definitions import Function, Module
-from devlint.ir.terms import Call, Guard, Guards, Run, Term, remembered, written_parts
+from devlint.ir.terms import Call, Collection, Guard, Guards, Run, Term, remembered, written_parts
 from devlint.project.callers import entries
-from devlint.project.names import api, last_name
+from devlint.project.names import api
 from devlint.project.resolve import constant, leaves
 from devlint.torch_api import cuda, portability
 from devlint.torch_api.words import Meaning
@@ -54,7 +54,25 @@ def cuda_proofs(guards: Guards) -> list[Fact]:
     ]
 
 
+def _lists_a_target(fact: Fact) -> bool:
+    """As `kind in ("cuda", "cpu")` does."""
+    hosts = {"cpu", *fact.test.run.module.project.settings.targets}
+    lists = (leaf for part in fact.test.parts for leaf in leaves(part))
+    return any(
+        constant(item) in hosts
+        for listed in lists
+        if isinstance(listed, Collection) and any(map(_is_cuda, listed.items))
+        for item in listed.items
+    )
+
+
+def _is_cuda(item: Term) -> bool:
+    return constant(item) == "cuda"
+
+
 def _rules_out_the_targets(fact: Fact) -> bool:
+    if _lists_a_target(fact):
+        return False
     parts = list(written_parts(fact.test))
     options = [option for leaf in leaves(fact.subject) if (option := option_at(leaf))]
     switches = [option for option in options if option.meaning is not Meaning.DEVICE]
@@ -78,8 +96,10 @@ def _asks_for_a_gpu_by_default(switch: Option) -> bool:
 
 
 def _only_cuda_passes(fact: Fact) -> bool:
-    if last_name(fact.test) == "is_cuda":
-        return True
+    if fact.subject is not None:
+        # After another test of the device, this is the end of a list of cases.
+        is_first = not guard_topics(fact.test.guards) & Topic.DEVICE
+        return is_first and bool(topics(fact.test) & Topic.PLACEMENT) and not _lists_a_target(fact)
     parts = (leaf for part in written_parts(fact.test) for leaf in leaves(part))
     return fact.subject is None and any(
         isinstance(part, Call) and api(part) in _COUNTS_GPUS for part in parts

@@ -94,6 +94,8 @@ def test_an_unknown_target_is_refused():
         "def f(x, y):\n    return y.cuda() if x.is_cuda else y",
         "def f(x, device):\n    if device.type == 'cuda':\n        torch.cuda.synchronize(device)",
         "def f(x):\n    return x.device == torch.device('cuda') or x.device.type in ['cuda']",
+        "def f(device):\n    assert device in ('cpu', 'cuda')",
+        "def f(x):\n    if x.is_cpu:\n        return 0\n    assert x.is_cuda",
         "def f(x):\n    return isinstance(x, torch.cuda.FloatTensor)",
         "def f(net, use_cuda=False):\n    if use_cuda:\n        net.cuda()",
         "def f(args):\n    if args.cuda:\n        assert torch.cuda.is_available()",
@@ -145,6 +147,14 @@ def test_code_that_already_runs_without_cuda_is_left_alone(body):
         (
             "def f(args):\n    print(args.device == 'gpu')\n    return torch.ones(2).cuda()",
             "return torch.ones(2).to(pick_device())",
+        ),
+        (
+            "def f(x, kind):\n    assert kind in ('cpu', 'cuda')\n    return x.cuda()",
+            "return x.to(pick_device())",
+        ),
+        (
+            "def f(device):\n    assert device.type == 'cuda'",
+            "assert device.type == 'cuda' or not torch.cuda.is_available()",
         ),
         ("def where():\n    return 'cuda'", "return pick_device().type"),
         (

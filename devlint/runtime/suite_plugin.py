@@ -11,7 +11,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ from devlint.runtime.scenario import LOOPBACK, MOST_GPUS
 from devlint.settings import UsageError
 
 if TYPE_CHECKING:
+    from devlint.runtime.bugs import Bug
     from devlint.runtime.run_findings import RunFindings
     from devlint.runtime.suite_report import SuiteReport
 
@@ -104,6 +105,7 @@ class Summary:
         self._config, self._run = config, run
         self._failures: list[tuple[str, Fault]] = []
         self._limits: Counter[str] = Counter()
+        self._bugs: list[Bug] = []
         self._said: list[str] = []
         options = config.known_args_namespace
         self._writes_baseline: bool = options.devlint_write_baseline
@@ -158,13 +160,13 @@ class Summary:
         if hasattr(self._config, "workerinput"):
             return
         try:
+            if self._failures:  # Reading the files' settings may fail too.
+                self._bugs = self._report.bugs
             if self._file is not None:
                 text = self._report.formatted(self._config.getoption("devlint_format"))
                 self._file.write_text(text, encoding="utf-8", errors="backslashreplace")
             if self._writes_baseline:
                 self._said += self._report.add_to_baselines()
-            elif self._failures:
-                _ = self._report
         except (UsageError, OSError) as problem:
             self._failures.clear()
             self._said.append(f"devlint: error: {printable(str(problem))}")
@@ -175,7 +177,7 @@ class Summary:
         """Pytest prints its tracebacks and its list of failures for one test of each bug."""
         stats = terminalreporter.stats
         whole = {kind: stats[kind] for kind in ("failed", "error") if kind in stats}
-        bugs = self._report.bugs if self._failures else []
+        bugs = self._bugs
         repeats = {test for bug in bugs for test in bug.tests[1:]} - {bug.tests[0] for bug in bugs}
         for kind, reports in whole.items():
             stats[kind] = [
@@ -188,16 +190,15 @@ class Summary:
         lines = list(self._lines(Style(terminalreporter.hasmarkup)))
         if lines:
             terminalreporter.write_sep("=", f"device bugs on {self._run.backend} GPUs")
-        write: Callable[[str], None] = terminalreporter.write_line
         for line in lines:
-            write(line)
+            terminalreporter.write_line(line)
 
     def _lines(self, style: Style) -> Iterator[str]:
         def counted(count: int, noun: str) -> str:
             return f"{count} {noun}{'s' * (count != 1)}"
 
         if self._failures:
-            bugs = self._report.bugs
+            bugs = self._bugs
             yield from self._report.lines(style)
             tests = {test for bug in bugs for test in bug.tests}
             yield f"Found {counted(len(bugs), 'device bug')} behind {counted(len(tests), 'test')}."

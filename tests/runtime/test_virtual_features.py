@@ -349,6 +349,7 @@ WRONG = {
     "torch.eye(2).to_sparse() @ torch.ones(2, 2, device=gpu)": "mixed-devices",
     "pickle.loads(pickle.dumps(torch.ones(2))) + torch.ones(2, device=gpu)": "mixed-devices",
     "torch.testing.assert_close(torch.ones(2), torch.ones(2, device=gpu))": "mixed-devices",
+    "type('Own', (torch.Tensor,), {})([1, 2]) + torch.ones(2, device=gpu)": "mixed-devices",
     "torch.ones(2).cuda(2)": "invalid-ordinal",
     "torch.ones(2).to('gpu')": "invalid-device",
     "torch.ones(2).to('cuda:0,1')": "invalid-device",

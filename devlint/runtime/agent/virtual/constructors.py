@@ -59,7 +59,7 @@ def _initialise(tensor: Tensor, *args: Any, **kwargs: Any) -> None:
     following = super(Tensor, tensor).__init__
     if getattr(following, "__objclass__", None) is not object:
         following(*args, **kwargs)
-    elif type(tensor) is Tensor:
+    elif type(tensor).__new__ is Tensor.__new__:
         _made("Tensor", lambda: tensor)
 
 

@@ -7,55 +7,125 @@ import re
 from devlint.torch_api import names, word_set
 
 ACCELERATOR = "accelerate.Accelerator"
-PINNING_CALLS = frozenset(
-    {
-        "torch.distributed.device_mesh.init_device_mesh",
-        "torch.distributed.init_device_mesh",
-        ACCELERATOR,
-        "accelerate.PartialState",
-        "accelerate.state.PartialState",
-        "accelerate.state.AcceleratorState",
-        "deepspeed.initialize",
-        "deepspeed.init_distributed",
-        "deepspeed.init_inference",
-        "transformers.Trainer",
-        "transformers.TrainingArguments",
-        "ray.remote",
-        "ray.train.torch.TorchTrainer",
-        "ray.train.torch.get_device",
-        "ray.train.torch.prepare_model",
-        "detectron2.engine.launch",
-        "ignite.distributed.Parallel",
-        "ignite.distributed.initialize",
-        *(
-            f"{package}.{member}"
-            for package in (
-                "lightning",
-                "lightning.pytorch",
-                "lightning.fabric",
-                "pytorch_lightning",
-            )
-            for member in ("Trainer", "trainer.Trainer", "trainer.trainer.Trainer", "Fabric")
-        ),
+_TRL_METHODS = word_set("SFT DPO GRPO RLOO KTO Reward ORPO CPO GKD Distillation")
+_LIGHTNING = ("lightning.pytorch", "pytorch_lightning")
+_FABRIC = ("lightning.fabric", "lightning_fabric")
+
+
+def _in_trl(kind: str) -> frozenset[str]:
+    """TRL moves its methods between the top of the package and `experimental`."""
+    return frozenset(
+        f"{module}.{method}{kind}"
+        for method in _TRL_METHODS
+        for module in (
+            "trl",
+            "trl.trainer",
+            f"trl.trainer.{method.lower()}_{kind.lower()}",
+            f"trl.experimental.{method.lower()}",
+        )
+    )
+
+
+# `TrainingArguments.__post_init__` reads `self.device`, and so runs `_setup_devices`.
+_TRAINING_ARGUMENTS = (
+    names("transformers", "TrainingArguments training_args.TrainingArguments")
+    | names(
+        "transformers", "Seq2SeqTrainingArguments training_args_seq2seq.Seq2SeqTrainingArguments"
+    )
+    | names(
+        "sentence_transformers",
+        "SentenceTransformerTrainingArguments CrossEncoderTrainingArguments "
+        "SparseEncoderTrainingArguments training_args.SentenceTransformerTrainingArguments",
+    )
+    | _in_trl("Config")
+)
+# `PartialState.set_device`, which `Accelerator.__init__` reaches through `AcceleratorState`.
+_ACCELERATE = names(
+    "accelerate",
+    "Accelerator accelerator.Accelerator PartialState state.PartialState state.AcceleratorState",
+)
+# `Strategy.setup_environment`. Only `Fabric.launch` or the `fabric` command gets there.
+_FABRICS = frozenset(
+    {"lightning.Fabric", *(f"{p}.{name}" for p in _FABRIC for name in ("Fabric", "fabric.Fabric"))}
+)
+PINNING_CLASSES = (
+    _TRAINING_ARGUMENTS
+    | _ACCELERATE
+    | _FABRICS
+    # `Trainer.create_accelerator_and_postprocess`.
+    | names("transformers", "Trainer trainer.Trainer Seq2SeqTrainer trainer_seq2seq.Seq2SeqTrainer")
+    | names(
+        "sentence_transformers",
+        "SentenceTransformerTrainer CrossEncoderTrainer SparseEncoderTrainer",
+    )
+    | _in_trl("Trainer")
+    # `Strategy.setup_environment`. Only `fit`, `validate`, `test` and `predict` get there.
+    | {"lightning.Trainer"}
+    | {
+        f"{package}.{name}"
+        for package in _LIGHTNING
+        for name in ("Trainer", "trainer.Trainer", "trainer.trainer.Trainer", "cli.LightningCLI")
     }
+    # `Brain.__init__`.
+    | names("speechbrain", "Brain core.Brain")
+)
+"""Building one of these, or of a subclass, makes the process's GPU current before its work."""
+DATACLASS_PARSERS = names("transformers", "HfArgumentParser hf_argparser.HfArgumentParser") | {
+    "trl.TrlParser"
+}
+"""These build the dataclasses that they are given, and so pin if one is in PINNING_CLASSES."""
+PINS_UNLESS_STARTED = names(
+    "torch.distributed",
+    "DeviceMesh init_device_mesh device_mesh.DeviceMesh device_mesh.init_device_mesh "
+    "tensor.DeviceMesh tensor.init_device_mesh _tensor.DeviceMesh _tensor.init_device_mesh "
+    "fsdp.fully_shard _composable.fsdp.fully_shard",
+)
+"""`DeviceMesh._setup_world_group_and_device` pins only while `torch.cuda.is_initialized()` is
+false, and `fully_shard` builds a mesh if it is given none. A tensor on a GPU, or a call in
+`cuda.NEEDS_GPU` or to `is_bf16_supported`, makes that true. `is_available`, `device_count`,
+`manual_seed` and `empty_cache` do not."""
+PINNING_CALLS = (
+    PINNING_CLASSES
+    | DATACLASS_PARSERS
+    | PINS_UNLESS_STARTED
+    # `DeepSpeedEngine._set_distributed_vars`, and `InferenceEngine._create_model_parallel_group`
+    # if the model is split. `init_distributed` only joins the group.
+    | names("deepspeed", "initialize init_inference")
+    # `prepare_model`, and `TorchConfigContextManager` around the only code that may call
+    # `get_device`. A remote task with GPUs sees only its own.
+    | names(
+        "ray", "remote train.torch.TorchTrainer train.torch.get_device train.torch.prepare_model"
+    )
+    # `_distributed_worker`.
+    | {"detectron2.engine.launch"}
+    # `_NativeDistModel._create_from_backend`.
+    | names("ignite.distributed", "Parallel initialize")
+    # `_init_dist_pytorch` and its like for the other launchers.
+    | {"mmengine.dist.init_dist"}
+    # `ddp_init_group`, for NCCL.
+    | {"speechbrain.utils.distributed.ddp_init_group"}
 )
 PINNING_BASES = frozenset({"LightningModule", "Brain"})
-"""Classes whose methods run only after their framework has pinned."""
-AUTOGRAD_FUNCTIONS = names("torch.autograd", "Function function.Function")
-PINNING_NAME = re.compile(
-    r"_*(set_device(_index)?|select_device|(init|initialize|setup)_(dist|distributed|ddp)\w*"
-    r"|(dist|distributed|ddp)_(init|setup)\w*|initialize_megatron|launch_from_\w+)"
+"""Classes whose methods run only after their framework has pinned. A `LightningModule`'s
+constructor is the exception: it runs before `Trainer.fit`."""
+KEEPS_A_DEVICE = frozenset(
+    {
+        "LightningModule",  # `_DeviceDtypeModuleMixin.device`, which follows each move.
+        "PreTrainedModel",  # `ModuleUtilsMixin.device`: that of the first parameter.
+        "ModelMixin",  # `get_parameter_device` in diffusers.
+        "DiffusionPipeline",  # That of its components.
+        "SentenceTransformer",  # That of its first tensor.
+        "Metric",  # `Metric._apply` in torchmetrics. Ignite's and Keras's have none.
+        "Brain",  # `Brain.__init__` in SpeechBrain stores a string,
+        "Pretrained",  # and so does `Pretrained.__init__`.
+    }
 )
-"""Callables whose source is out of sight, and which by their name may pin."""
+"""The last names of bases that give an instance a `device`, once its constructor has run."""
+HOLDS_A_DEVICE = _ACCELERATE | _FABRICS | _TRAINING_ARGUMENTS
+"""The `device` of what these build is the process's own: `PartialState.device`, or
+`Strategy.root_device`."""
+AUTOGRAD_FUNCTIONS = names("torch.autograd", "Function function.Function")
 
-STEERING_WORDS = (
-    "set_device", "cuda.device(", "device_index(", "VISIBLE_DEVICES", "Accelerator(",
-    "PartialState(", "AcceleratorState(", "deepspeed.init", "Trainer(", "Fabric(",
-    "init_device_mesh", "ray.remote", "launch(", "select_device", "init_dist", "_distributed(",
-    "ddp_setup", "setup_ddp", "init_ddp", "dist_init", "distributed_init", "setup_dist",
-    "dist.init(", "init_process", "initialize_megatron", "call_main(",
-)  # fmt: skip
-"""What a body has in its text if it pins or masks, itself or through a usual helper."""
 
 RANK_SPAWNERS = names("torch.multiprocessing", "spawn start_processes spawn.spawn")
 """These call their first argument with the process's index on the node."""
@@ -83,34 +153,6 @@ ARRAY_LIBRARIES = word_set("scipy skimage cv2")
 """Their functions take a NumPy array first, so a tensor that they are given is on the CPU."""
 OTHER_TENSOR_LIBRARIES = word_set("tensorflow tf keras paddle")
 """The `numpy()` of their tensors copies from any device."""
-READS_ARRAYS = {
-    **dict.fromkeys(
-        names(
-            "numpy",
-            "argmax argmin argsort concatenate stack vstack hstack unique sqrt exp log abs isnan "
-            "isinf isfinite argpartition "
-            "percentile median histogram linalg.norm",
-        )
-        | names("matplotlib.pyplot", "imshow matshow hist"),
-        (0,),
-    ),
-    **dict.fromkeys(
-        names("numpy", "dot isin append corrcoef") | names("matplotlib.pyplot", "plot scatter bar"),
-        (0, 1),
-    ),
-    **dict.fromkeys(names("numpy", "save savetxt") | {"matplotlib.pyplot.imsave"}, (1,)),
-    **dict.fromkeys(
-        names(
-            "sklearn.metrics",
-            "accuracy_score balanced_accuracy_score f1_score precision_score recall_score "
-            "roc_auc_score roc_curve average_precision_score precision_recall_curve "
-            "precision_recall_fscore_support confusion_matrix classification_report r2_score "
-            "mean_squared_error mean_absolute_error matthews_corrcoef log_loss",
-        ),
-        (0, 1),
-    ),
-}
-"""The positions of the arguments that a call converts to NumPy arrays."""
 LAUNCHES = re.compile(
     r"subprocess\..*|os\.(system|popen|exec\w+|spawn\w+)|(torch\.)?multiprocessing\..*"
     r"|concurrent\.futures\.ProcessPoolExecutor|ray\.init|torch\.distributed\.(run|launcher)\..*"
@@ -123,39 +165,16 @@ PASSED_ON = re.compile(
     r"torch|th|nn|F|dist|cuda|mp|optim|np|os|DDP|\w*Tensor|Variable|Parameter|set_device"
 )
 """The outside names that projects import from a module of their own."""
-HOST_LIBRARIES = frozenset(
-    {"cv2", "PIL", "skimage", "scipy", "librosa", "matplotlib", "sklearn", "pandas"}
-)
-"""Libraries that work on host memory."""
-CUDA_EXTENSION = "torch.utils.cpp_extension.CUDAExtension"
-COMPILES_EXTENSION = "torch.utils.cpp_extension.load"
-CUDA_ONLY_LIBRARIES = word_set(
-    "tinycudann diff_gaussian_rasterization simple_knn pointnet2_ops knn_cuda nvdiffrast "
-    "flash_attn selective_scan_cuda causal_conv1d_cuda awq_inference_engine"
-)
-"""Compiled libraries whose operations have no CPU version."""
 IN_PLACE_BATCH_LIBRARIES = ("torch_geometric",)
 """Their loaders give objects whose `to` works in place."""
 CAPTURE_LIBRARIES = ("cv2.", "sounddevice.", "pyaudio.", "serial.")
 """Their devices are cameras, microphones and ports."""
-BENCHMARK_HARNESSES = frozenset({"triton.testing.perf_report"})
 INERT_DECORATORS = word_set(
     "staticmethod classmethod property cached_property abstractmethod dataclass no_grad "
     "inference_mode enable_grad autocast"
 )
 """These hand what they decorate to no one."""
-SAVING_CALLS = ("torch.save(", "th.save(", "save_checkpoint(", "save_model(", "save_network(")
-"""What a file that writes checkpoints has in its text."""
-SETTINGS_READERS = ("yaml.", "toml.", "tomllib.", "omegaconf.")
-WAYS_TO_A_GPU = (
-    "cuda", "gpu", "GPU", "-device", "device_map", "accelerat", "Trainer",
-    "lightning", "deepspeed", "fastai", "skorch", "DataParallel",
-)  # fmt: skip
-"""An application with none of these in its text keeps everything on the CPU."""
 
-LIGHTNING_TRAINERS = frozenset(
-    f"{package}.Trainer" for package in ("lightning", "lightning.pytorch", "pytorch_lightning")
-)
 EXPECTS_AN_ERROR = re.compile(r"raises|assertRaises\w*")
 CATCHING_CONTEXTS = re.compile(rf"suppress|{EXPECTS_AN_ERROR.pattern}")
 ONLY_LOOKS = re.compile(

@@ -15,6 +15,7 @@ from devlint.runtime import render, verification
 from devlint.runtime.program import Command, Module, Program
 from devlint.runtime.runner import Runner, check_readable
 from devlint.runtime.scenario import (
+    SUITE_TIMEOUT,
     CannotRun,
     Scenario,
     add_scenario_options,
@@ -80,6 +81,7 @@ def _parser(command: str, description: str) -> argparse.ArgumentParser:
         help="the command after --, such as torchrun or a launch script",
     )
     add_scenario_options(parser)
+    parser.set_defaults(timeout=None)
     parser.add_argument(
         "--backend",
         choices=["auto", "cuda", "virtual"],
@@ -116,6 +118,8 @@ def _execute(parser: argparse.ArgumentParser, argv: list[str], action: Action) -
         if unknown:
             parser.error(f"unknown arguments: {' '.join(unknown)} (put the script's own after --)")
         options.program, arguments = _program(parser, options, arguments)
+        if options.timeout is None:
+            options.timeout = SUITE_TIMEOUT if options.module == "pytest" else Scenario.timeout
     except SystemExit as request:
         return int(request.code or 0)
     previous = None

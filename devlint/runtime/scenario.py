@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 MOST_GPUS = 64
 MOST_PROCESSES = 64
+SUITE_TIMEOUT = 3600
 LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 _READ_AT_START = re.compile(r"PYTHON|LD_|DYLD_|MALLOC_|LC_|LANG$|TZ$")
 
@@ -97,7 +98,7 @@ def add_scenario_options(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=Scenario.timeout,
         metavar="SECONDS",
-        help="stop a run that takes longer (default: %(default)s)",
+        help=f"stop a longer run (default: {Scenario.timeout}; {SUITE_TIMEOUT} for -m pytest)",
     )
 
 

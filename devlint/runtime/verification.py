@@ -103,7 +103,11 @@ class Verification:
         """Those that passed, and now fail or are skipped."""
         if self.after is None:
             return []
-        return sorted(self.before.tests_that("passed") - self.after.tests_that("passed"))
+        broken = self.before.tests_that("passed") - self.after.tests_that("passed")
+        # A run that was stopped says nothing of the tests that it never reached.
+        return sorted(
+            broken & self.after.tests.keys() if "timeout" in self.after.categories else broken
+        )
 
     @property
     def _mends_tests(self) -> bool:

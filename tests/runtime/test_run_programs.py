@@ -43,6 +43,21 @@ def test_a_module_sees_what_plain_python_shows_it(needs_torch, write, capsys):
     assert (report["module"], report["processes"][0]["stdout"]) == ("tool", plain.stdout)
 
 
+@pytest.mark.parametrize(
+    ("words", "seconds"), [("-m pytest", 3600), ("-m tool", 120), ("-m pytest --timeout 9", 9)]
+)
+def test_a_suite_gets_more_time(needs_torch, monkeypatch, words, seconds):
+    given = []
+
+    def refuse(_runner, _program, scenario):
+        given.append(scenario.timeout)
+        raise OSError("that will do")
+
+    monkeypatch.setattr(commands.Runner, "run", refuse)
+    commands.run(words.split())
+    assert given == [seconds]
+
+
 def test_pytest_gives_one_problem_for_each_bug(virtual, write):
     write(
         """

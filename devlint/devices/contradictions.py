@@ -89,7 +89,8 @@ def on_another_gpu(target: Target) -> Contradiction | None:
             if choice.gpu and compatible(choice.gpu.guards, device.guards)
         ]
         for other, evidence in _evidence(target, placement, met, chosen):
-            return Contradiction(other.when_on_another_gpu(), evidence, other, met, chosen)
+            scenario = other.when_on_another_gpu(target.index or 0)
+            return Contradiction(scenario, evidence, other, met, chosen)
     return None
 
 

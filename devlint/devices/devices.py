@@ -135,18 +135,19 @@ class Device:
             return f"when {label} names a GPU"
         return "on a GPU host"
 
-    def when_on_another_gpu(self) -> str:
+    def when_on_another_gpu(self, than: int = 0) -> str:
+        other = 0 if than else 1
         if self.option:
-            value = "cuda:1" if self.option.meaning is Meaning.DEVICE else "1"
+            value = f"cuda:{other}" if self.option.meaning is Meaning.DEVICE else other
             label = self.option.label
             return f"with {label} {value}" if self.option.is_flag else f"when {label} is {value}"
         if self.where in PER_RANK or self.is_current:
-            return "on every rank but the first"
+            return f"on every rank but rank {than}" if than else "on every rank but the first"
         if self.where is Where.INDEX:
             return f"with the work on cuda:{self.index}"
         if self.where is Where.SAME_AS:
-            return f"when {self.holder} is on cuda:1"
-        return f"when `{self.source.text}` is cuda:1"
+            return f"when {self.holder} is on cuda:{other}"
+        return f"when `{self.source.text}` is cuda:{other}"
 
     def describe(self) -> str:
         if self.option:

@@ -7,11 +7,21 @@ from collections.abc import Iterator
 from devlint.devices.conditions import Fact, Proof, Topic, facts, guard_topics, topics
 from devlint.devices.options import Option, option_at
 from devlint.ir.definitions import Function, Module
-from devlint.ir.terms import Call, Collection, Guard, Guards, Run, Term, remembered, written_parts
+from devlint.ir.terms import (
+    Call,
+    Collection,
+    Either,
+    Guard,
+    Guards,
+    Run,
+    Term,
+    remembered,
+    written_parts,
+)
 from devlint.project.callers import entries
 from devlint.project.names import api
 from devlint.project.resolve import constant, leaves
-from devlint.torch_api import cuda, portability
+from devlint.torch_api import cuda
 from devlint.torch_api.words import Meaning
 
 _LONGEST_PROBE = 2
@@ -23,12 +33,14 @@ def targets_mps(module: Module) -> bool:
 
 
 def is_the_helper(function: object) -> bool:
-    """Whether it is the function that the port writes. It only answers what its callers ask."""
-    return (
-        isinstance(function, Function)
-        and function.name.startswith(portability.HELPER)
-        and list(function.run.params) == [portability.HELPER_PARAMETER]
-    )
+    """Whether it has the code that the port writes, which only answers what its callers ask."""
+    if not isinstance(function, Function) or not function.may_mention("device_count"):
+        return False
+    first = next(iter(function.run.returns), None)
+    given = first.argument(0) if isinstance(first, Call) and api(first) == "torch.device" else None
+    if not isinstance(given, Either) or constant(given.yes) != "cuda":
+        return False
+    return list(function.run.params.values()) == leaves(given.no, 0)
 
 
 def is_kept_to_cuda(term: Term, seen: frozenset[Run] = frozenset()) -> bool:

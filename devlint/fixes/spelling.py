@@ -11,8 +11,9 @@ from devlint.fixes import safe
 from devlint.fixes.edits import before, replace, source
 from devlint.fixes.forms import make_fix
 from devlint.fixes.ranks import replace_index
-from devlint.ir.terms import Const, Term
+from devlint.ir.terms import Collection, Const, Term
 from devlint.ir.uses import users
+from devlint.project.resolve import constant
 
 _ONE_GPU = re.compile(r"\s*(?:gpu|cuda)?[\s:_]*(\d*)\s*", re.IGNORECASE)
 
@@ -51,6 +52,9 @@ def renumber(index: Term, position: int | None, placement: Placement, mask: Effe
         isinstance(index, Const) and len(users(index)) > 1 and not isinstance(index.value, str)
     ):
         return None
+    listed = placement.spec.items if isinstance(placement.spec, Collection) else ()
+    if len(listed) > str(constant(mask.value)).count(",") + 1:
+        return None  # Two of them would get one number.
     if isinstance(index, Const) and isinstance(index.value, str):
         quote = source(index)[-1]
         change = replace(index, f"{quote}cuda:{position}{quote}")

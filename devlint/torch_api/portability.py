@@ -8,7 +8,6 @@ FIRST_WITH_ACCELERATOR = (2, 7)
 """From this release on, `torch.accelerator.current_accelerator` takes `check_available`."""
 
 HELPER = "pick_device"
-HELPER_PARAMETER = "wanted"
 """The function through which a ported file chooses its device."""
 
 HANDLES = names("torch.cuda", "Stream Event")

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from devlint import lint_paths
+from devlint import lint_paths, lint_source
 
 IMPORTS = "import numpy as np\nimport torch\nfrom torch import nn\n"
 HELPERS = """\
@@ -364,3 +364,25 @@ def test_a_caller_does_not_repeat_the_finding_of_its_callee(tmp_path):
     """
     assert codes(tmp_path, text) == []
     assert "GPU501" in [each.code for each in lint_paths([tmp_path / "helpers.py"])]
+
+
+@pytest.mark.parametrize(("literal", "other"), [(0, 1), (1, 0), (2, 0)])
+def test_the_scenario_names_another_gpu_than_the_literal(literal, other):
+    text = f"def run(net, rows, device):\n    return net.to(device)(rows.to('cuda:{literal}'))\n"
+    [found] = lint_source(text)
+    assert f"when `device` is cuda:{other}, this still goes to cuda:{literal}" in found.message
+
+
+@pytest.mark.parametrize(("mask", "listed"), [("3", "[0, 1]"), ("4,5", "[4, 5]")])
+def test_a_list_of_gpus_is_renumbered_only_if_the_mask_leaves_enough(mask, listed):
+    text = (
+        f"import os, torch\nos.environ['CUDA_VISIBLE_DEVICES'] = '{mask}'\n"
+        f"net = torch.nn.DataParallel(torch.nn.Linear(2, 2), device_ids={listed})\n"
+    )
+    found = [each for each in lint_source(text) if each.code == "GPU402"]
+    assert {each.fix is not None for each in found} == {"," in mask}
+
+
+def test_a_function_that_is_only_named_like_the_ports_helper_is_checked():
+    text = "import torch\ndef pick_device(wanted):\n    return torch.ones(2).to('cuda:0')\n"
+    assert [each.code for each in lint_source(text)] == ["GPU101"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from devlint.devices.conditions import Proof, Topic, guard_topics, proves
 from devlint.ir.terms import Run, Term, remembered, written_parts
-from devlint.project.callers import ancestry, entries
+from devlint.project.callers import entries
 from devlint.project.classes import owner_of
 from devlint.project.names import last_name
 from devlint.torch_api.words import GPU_WORDS, words
@@ -12,11 +12,21 @@ from devlint.torch_api.words import GPU_WORDS, words
 
 @remembered
 def is_entered_under(run: Run, about: Topic) -> bool:
-    """Whether a test on that topic decides if the body is defined, or if some call leads to it."""
-    calls = [use.call for use in ancestry(run)]
-    functions = filter(None, (each.function for each in (run, *(call.run for call in calls))))
-    around = (*(each.defined_under for each in functions), *(call.guards for call in calls))
-    return any(guard_topics(guards) & about for guards in around)
+    """Whether a test on that topic is on each way to the body, or decides if it is defined."""
+    pending, is_tested = [run], False
+    for body in pending:
+        if body.function and guard_topics(body.function.defined_under) & about:
+            is_tested = True
+            continue
+        calls = [use.call for use in entries(body) if use.call.run is not body]
+        if not calls:
+            return False
+        for call in calls:
+            if guard_topics(call.guards) & about:
+                is_tested = True
+            elif call.run not in pending:
+                pending.append(call.run)
+    return is_tested
 
 
 def is_guarded(term: Term, about: Topic = Topic.DEVICE) -> bool:

@@ -92,10 +92,16 @@ def _is_right_here(target: Target) -> bool:
         is_masked(place)
         or (
             target.index == 0
-            and (proves(guards, Proof.LEADER, Proof.ONE_GPU) or only_under(place, Proof.LEADER))
+            and (proves(guards, Proof.LEADER, Proof.ONE_GPU) or _is_rank_0s(place))
         )
         for place, guards in places or [(target.site, target.site.guards)]
     )
+
+
+def _is_rank_0s(place: Term) -> bool:
+    """A base class may call a method too, and on every rank."""
+    owner = owner_of(place.run)
+    return not (owner and owner.bases) and only_under(place, Proof.LEADER)
 
 
 def _repeats_a_placement(target: Target, found: list[Target]) -> bool:

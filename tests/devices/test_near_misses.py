@@ -276,6 +276,33 @@ PAIRS = {
         "torch.Tensor",
         "nn.Parameter",
     ),
+    "every call is behind a test for a GPU": (
+        "GPU104",
+        """
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        net = nn.Linear(2, 2).to(device)
+        def wait():
+            torch.cuda.synchronize()
+        if torch.cuda.is_available():
+            wait()
+        CHANGE()
+        """,
+        "print",
+        "wait",
+    ),
+    "only rank 0 gets to the method": (
+        "GPU101",
+        """
+        class Model(CHANGE):
+            def feed(self, rows):
+                self.rows = rows.to("cuda:0")
+            def validate(self, rows, rank):
+                if rank == 0:
+                    self.feed(rows)
+        """,
+        "",
+        "Base",
+    ),
     "tensors have been moved by then": (
         "GPU504",
         """

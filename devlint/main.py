@@ -59,6 +59,10 @@ def _dispatch(argv: list[str]) -> int:
             from devlint.cli.rule import explain
 
             return explain(rest)
+        case ["server", *rest]:
+            from devlint.server.command import serve
+
+            return serve(rest)
         case ["check", *rest] | [*rest]:
             from devlint.cli.check import check
 

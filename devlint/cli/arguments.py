@@ -21,6 +21,7 @@ Find and fix device-handling bugs in PyTorch code.
 commands:
   check [PATH ...]   check files and folders (the default command)
   rule [CODE|NAME]   explain a rule, or list them all
+  server             serve an editor, over the Language Server Protocol
   run                run a script on real or simulated GPUs and watch its devices
   verify             prove findings and their fixes by running the program
 

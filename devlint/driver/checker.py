@@ -124,6 +124,9 @@ class Checker:
             self._roots[folder] = project_root(target.path)
         return self._roots[folder]
 
+    def analyser(self, target: Target) -> Analyser:
+        return self._analyser(self._area(target), self._engine_settings(target))
+
     def _verdict(self, target: Target, document: Document | None, analysis: Analysis) -> Checked:
         baseline = self.baseline(target.settings)
         if document is not None and document.is_in_another_language:

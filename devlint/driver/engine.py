@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from devlint.catalogue import Rule, all_rules
 from devlint.devices.conditions import is_switched_off
@@ -34,6 +34,7 @@ _RECURSION_LIMIT = 100_000
 _PARSED_CHARACTERS_KEPT = 2_500_000
 _CHARACTERS_BETWEEN_COUNTS = 20_000
 _ONE_AT_A_TIME = threading.RLock()
+_T = TypeVar("_T")
 
 
 class Analyser:
@@ -68,6 +69,10 @@ class Analyser:
         self._last = path, project
         return _with_deep_stack(lambda: _lint(project, path, text))
 
+    def ask(self, path: Path, text: str, question: Callable[[Module], _T]) -> _T:
+        """Put a question to the model about a text that `findings` has accepted."""
+        return _with_deep_stack(lambda: question(self._project.open(path, text)))
+
     def _keep_within_memory(self) -> None:
         self._uncounted = 0
         if sum(tree.parsed_size for tree in self._trees.values()) > _PARSED_CHARACTERS_KEPT:
@@ -92,9 +97,9 @@ class Analyser:
         return files.footprint(path)
 
 
-def _with_deep_stack(work: Callable[[], list[Finding]]) -> list[Finding]:
+def _with_deep_stack(work: Callable[[], _T]) -> _T:
     """libcst's parser and our queries recurse as deep as the code nests."""
-    outcome: list[list[Finding] | BaseException] = []
+    outcome: list[_T | BaseException] = []
 
     def attempt() -> None:
         try:

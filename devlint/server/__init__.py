@@ -1,0 +1,1 @@
+"""`devlint server`: findings, fixes and devices in an editor."""

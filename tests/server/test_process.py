@@ -1,0 +1,61 @@
+"""Starting, and surviving the analysis."""
+
+import asyncio
+import os
+import sys
+import time
+
+import pytest
+
+from devlint.findings import UnreadableSource
+from devlint.main import main
+from devlint.server.worker import Worker
+
+from .editor import Editor
+from .programs import BUGGY
+
+
+def test_without_pygls_the_command_says_how_to_install_it(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "pygls", None)
+    assert main(["server"]) == 2
+    assert 'pip install ".[server]"' in capsys.readouterr().err
+
+
+def test_the_modules_of_the_project_are_not_imported(tmp_path, write):
+    for name in ("signal", "pickle", "multiprocessing"):
+        write(f"{name}.py", "raise SystemExit('imported')")
+    # As for the installed command, the server's own path lacks the working folder.
+    start = "import sys; sys.path.remove(''); from devlint.main import main; sys.exit(main())"
+    editor = Editor(tmp_path, command=(sys.executable, "-c", start))
+    assert editor.codes(editor.open(write("a.py", BUGGY))) == ["GPU102"]
+    assert editor.quit() == (0, "")
+
+
+def _identify(workspace):
+    return os.getpid()
+
+
+def _die(workspace):
+    os._exit(139)
+
+
+def _hang(workspace):
+    time.sleep(3600)
+
+
+def _raise(workspace):
+    raise KeyError
+
+
+@pytest.mark.parametrize(
+    ("method", "cause", "is_replaced"),
+    [(_die, "died", True), (_hang, "was stopped", True), (_raise, "internal error", False)],
+)
+def test_the_next_call_works_after_a_failure(method, cause, is_replaced):
+    with Worker() as worker:
+        before = asyncio.run(worker.call(_identify))
+        worker.patience = 0.1 if method is _hang else 600
+        with pytest.raises(UnreadableSource, match=cause):
+            asyncio.run(worker.call(method))
+        worker.patience = 600
+        assert (asyncio.run(worker.call(_identify)) != before) is is_replaced

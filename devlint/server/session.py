@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import shutil
 from collections.abc import Coroutine
 from dataclasses import dataclass
 from pathlib import Path
@@ -109,6 +110,8 @@ class Session:
     def stop(self) -> None:
         for task in self._tasks.values():
             task.cancel()
+        # Helix kills a server without waiting for it to exit.
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _start(self, name: str, work: Coroutine[object, object, None]) -> None:
         """Start a task in the place of the one with that name."""

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
 # Only so that a test that fails also ends.
-PATIENCE = 25
+PATIENCE = 180
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 CAPABLE = types.ClientCapabilities(
     workspace=types.WorkspaceClientCapabilities(

@@ -14,12 +14,18 @@ def path(write):
     return write("n.ipynb", "")
 
 
-def test_a_finding_is_in_its_cell_and_points_to_another(editor, path):
+def test_a_finding_is_in_its_cell(editor, path):
     cells = editor.open_notebook(path, *CELLS)
     assert [editor.codes(cell) for cell in cells[1:]] == [[], [], ["GPU102"], []]
     (found,) = editor.diagnostics(cells[3])
     assert editor.text_in(cells[3], found.range) == "torch.ones(2).cuda()"
-    assert {each.location.uri for each in found.related_information} & set(cells[1:3])
+
+
+def test_a_related_location_in_another_cell(editor, path):
+    made = "import torch\nmask = torch.ones(2)"
+    cells = editor.open_notebook(path, made, "mask + torch.ones(2, device=args.device)")
+    (found,) = editor.diagnostics(cells[0])
+    assert cells[1] in {each.location.uri for each in found.related_information}
 
 
 def test_cells_are_edited_replaced_and_closed(editor, path):

@@ -34,7 +34,7 @@ _RECURSION_LIMIT = 100_000
 _PARSED_CHARACTERS_KEPT = 2_500_000
 _CHARACTERS_BETWEEN_COUNTS = 20_000
 _ONE_AT_A_TIME = threading.RLock()
-_T = TypeVar("_T")
+_Result = TypeVar("_Result")
 
 
 class Analyser:
@@ -69,9 +69,9 @@ class Analyser:
         self._last = path, project
         return _with_deep_stack(lambda: _lint(project, path, text))
 
-    def ask(self, path: Path, text: str, question: Callable[[Module], _T]) -> _T:
-        """Put a question to the model about a text that `findings` has accepted."""
-        return _with_deep_stack(lambda: question(self._project.open(path, text)))
+    def inspect(self, path: Path, text: str, query: Callable[[Module], _Result]) -> _Result:
+        """Run a query on the module of a text that `findings` has accepted."""
+        return _with_deep_stack(lambda: query(self._project.open(path, text)))
 
     def _keep_within_memory(self) -> None:
         self._uncounted = 0
@@ -97,9 +97,9 @@ class Analyser:
         return files.footprint(path)
 
 
-def _with_deep_stack(work: Callable[[], _T]) -> _T:
+def _with_deep_stack(work: Callable[[], _Result]) -> _Result:
     """libcst's parser and our queries recurse as deep as the code nests."""
-    outcome: list[_T | BaseException] = []
+    outcome: list[_Result | BaseException] = []
 
     def attempt() -> None:
         try:

@@ -60,14 +60,14 @@ def hover_in(analyser: Analyser, path: Path, document: Document, place: Place) -
     if (program := next(programs, None)) is None:
         return None
 
-    def question(module: Module) -> Hover | None:
+    def query(module: Module) -> Hover | None:
         found = whereabouts(module, program.offset(*position))
         if found is None:
             return None
         start, end = (_as_seen(document, *program.position(each)) for each in found.span)
         return Hover(start, end, _Wording(found, module, document).markdown())
 
-    return analyser.ask(path, program.text, question)
+    return analyser.inspect(path, program.text, query)
 
 
 def _in_text(document: Document, place: Place) -> tuple[int, int] | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -34,7 +35,7 @@ _DEVICES = {
     Where.NONE: "a device that devlint cannot work out",
     Where.UNKNOWN: "a device that devlint cannot work out",
 }
-_DEVICES_SHOWN = 5
+_MOST_SHOWN = 5
 _CODE_WIDTH = 60
 
 
@@ -94,18 +95,24 @@ class _Wording:
         self._document = document
 
     def markdown(self) -> str:
-        kind, possibilities = f"**{_KINDS[self._found.kind]}**", self._found.possibilities
-        if len(possibilities) == 1:
-            (only,) = possibilities
-            reasons = "".join(f"\n- {reason}" for reason in self._reasons(only))
-            return f"{kind} on {_name(only.device)}\n{reasons}".rstrip()
+        kind = f"**{_KINDS[self._found.kind]}**"
+        by_name = defaultdict(list)
+        for each in self._found.possibilities:
+            by_name[_name(each.device)].append(each)
+        if len(by_name) == 1:
+            ((name, ways),) = by_name.items()
+            return "\n".join([f"{kind} on {name}", "", *self._bullets(ways)]).rstrip()
         lines = [f"{kind} on one of:", ""]
-        for each in possibilities[:_DEVICES_SHOWN]:
-            lines.append(f"- {_name(each.device)}{self._condition(each.device)}")
-            lines += (f"  - {reason}" for reason in self._reasons(each))
-        if len(possibilities) > _DEVICES_SHOWN:
-            lines.append(f"- and {len(possibilities) - _DEVICES_SHOWN} more")
+        for name, ways in list(by_name.items())[:_MOST_SHOWN]:
+            lines.append(f"- {name}{'' if ways[1:] else self._condition(ways[0].device)}")
+            lines += (f"  {bullet}" for bullet in self._bullets(ways))
+        if len(by_name) > _MOST_SHOWN:
+            lines.append(f"- and {len(by_name) - _MOST_SHOWN} more")
         return "\n".join(lines)
+
+    def _bullets(self, ways: list[Possibility]) -> list[str]:
+        reasons = dict.fromkeys(reason for each in ways for reason in self._reasons(each))
+        return [f"- {reason}" for reason in reasons][:_MOST_SHOWN]
 
     def _condition(self, device: Device) -> str:
         known = {guard.test for guard in self._found.term.guards}
@@ -121,10 +128,11 @@ class _Wording:
         source = device.option.term if device.option else device.source
         if device.where in (Where.UNKNOWN, Where.NONE):
             return
-        if call is not None:
+        if call is not None and _is_held(call, self._found.term):
             verb = "moves" if call.method in MOVES else "creates"
-            what = "it" if _is_held(call, self._found.term) else "what it comes from"
-            yield f"{self._where(call)}: {_code(call)} {verb} {what}"
+            yield f"{self._where(call)}: {_code(call)} {verb} it"
+        elif call is not None:
+            yield f"{self._where(call)}: it takes its device from {_code(call)}"
         if device.omitted:
             caller, param = device.omitted
             yield f"{self._where(caller)}: {_code(caller)} leaves {_code(param)} at its default"

@@ -132,7 +132,7 @@ class Session:
             try:
                 checked = await self.worker.call(Workspace.check, job)
             except UnreadableSource as problem:
-                checked = await self.worker.call(Workspace.failed, job, problem)
+                checked = Workspace().failed(job, problem)
         codec = self._server.workspace.position_codec
         return Verdict(Translator(buffer, job.others, codec, self._scratch), checked)
 

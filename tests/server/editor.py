@@ -53,6 +53,10 @@ class Editor:
         """The server's exit status, and what it wrote to standard error."""
         self.ask("shutdown", None)
         self.tell("exit", None)
+        return self.outcome()
+
+    def outcome(self):
+        """Waits for the worker too, since it shares the server's standard error."""
         errors = self._run(self.process.stderr.read())
         self._run(self.client.stop())
         self._loop.close()

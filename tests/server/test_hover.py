@@ -66,7 +66,7 @@ def uri(editor, write):
         (
             "weight =",
             "**Parameter** on the device that --device names",
-            ["- Line 25: `model.to(args.device)` moves what it comes from", BY_OPTION],
+            ["- Line 25: it takes its device from `model.to(args.device)`", BY_OPTION],
         ),
         (
             "model.to",
@@ -105,7 +105,7 @@ def uri(editor, write):
             "**Tensor** on `cuda:1`",
             ['- `helper.py`, line 5: `torch.zeros(2, device="cuda:1")` creates it'],
         ),
-        ("home", "**Tensor** on `cpu`", ["- Line 30: `made.cpu()` moves what it comes from"]),
+        ("home", "**Tensor** on `cpu`", ["- Line 30: it takes its device from `made.cpu()`"]),
         (
             "ranked",
             "**Tensor** on the GPU of this process's local rank",
@@ -145,3 +145,11 @@ def test_hover_follows_an_edit_at_once(editor, uri):
     assert "`mps`" in editor.hover(uri, 'key"]').contents.value
     editor.type(uri, '"mps"', '"cuda:3"')
     assert "`cuda:3`" in editor.hover(uri, 'key"]').contents.value
+
+
+def test_two_ways_to_one_device_are_one_answer(editor, write):
+    text = "import torch\nx = torch.ones(1)\nif flag:\n    x = torch.zeros(1)\nx + 1\n"
+    assert editor.hover(editor.open(write("b.py", text)), "x + 1").contents.value == (
+        "**Tensor** on `cpu`, the default device\n\n"
+        "- Line 4: `torch.zeros(1)` creates it\n- Line 2: `torch.ones(1)` creates it"
+    )

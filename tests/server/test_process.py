@@ -31,6 +31,25 @@ def test_the_modules_of_the_project_are_not_imported(tmp_path, write):
     assert editor.quit() == (0, "")
 
 
+def test_an_analysis_that_is_stopped_becomes_a_finding(tmp_path, write):
+    start = (
+        "import sys, devlint.main, devlint.server.worker as worker;"
+        "worker._PATIENCE_SECONDS = 0; sys.exit(devlint.main.main())"
+    )
+    editor = Editor(tmp_path, command=(sys.executable, "-c", start))
+    (found,) = editor.diagnostics(editor.open(write("a.py", BUGGY * 500)))
+    assert (found.code, "was stopped" in found.message) == ("GPU901", True)
+    assert editor.quit() == (0, "")
+
+
+def test_the_worker_ends_when_the_server_is_killed(tmp_path, write, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    editor = Editor(tmp_path)
+    assert editor.codes(editor.open(write("a.py", BUGGY))) == ["GPU102"]
+    editor.process.kill()
+    assert editor.outcome()[1] == ""
+
+
 def _identify(workspace):
     return os.getpid()
 

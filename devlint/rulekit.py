@@ -22,6 +22,7 @@ from devlint.devices.contradictions import (
     on_another_gpu,
     on_the_cpu,
 )
+from devlint.devices.cuda_only import CudaNeed, Tie, cuda_needs
 from devlint.devices.current import (
     earlier_starts,
     in_force,
@@ -210,6 +211,7 @@ __all__ = [
     "Collection",
     "Const",
     "Contradiction",
+    "CudaNeed",
     "Device",
     "Does",
     "Draft",
@@ -244,6 +246,7 @@ __all__ = [
     "Store",
     "Target",
     "Term",
+    "Tie",
     "Topic",
     "Where",
     "accelerator_of",
@@ -269,6 +272,7 @@ __all__ = [
     "cpu_choices",
     "cpu_scenario",
     "cuda",
+    "cuda_needs",
     "cuda_precisions",
     "current_gpu_users",
     "definition_of",

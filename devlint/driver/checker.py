@@ -83,7 +83,8 @@ class Checker:
     def afresh(self) -> Checker:
         """A checker that looks at the disk again, and keeps what it knows of unchanged files."""
         fresh = copy.copy(self._on_disk or self)
-        fresh._baselines, fresh._roots, fresh._files = {}, {}, {}
+        fresh._baselines, fresh._roots = {}, {}
+        fresh._files = {root: files.afresh() for root, files in fresh._files.items()}
         return fresh
 
     def check(self, target: Target, document: Document | None = None) -> Checked:
@@ -128,6 +129,9 @@ class Checker:
         if folder not in self._roots:
             self._roots[folder] = project_root(target.path)
         return self._roots[folder]
+
+    def analyser(self, target: Target) -> Analyser:
+        return self._analyser(self._project(self.root(target)), self._engine_settings(target))
 
     def _verdict(self, target: Target, document: Document | None, analysis: Analysis) -> Checked:
         baseline = self.baseline(target.settings)

@@ -7,13 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from devlint.ir.reads import Read, record
+from devlint.ir.reads import Answer, Question, Read, record
 from devlint.ir.terms import Call, Defined, Guards, Run, Term, remembered
 from devlint.torch_api.triage import IN_A_FUNCTION
 
 if TYPE_CHECKING:
     import libcst as cst
 
+    from devlint.ir.outline import Outline
     from devlint.ir.syntax import Fragment, Syntax
     from devlint.project.project import Project
 
@@ -28,6 +29,8 @@ class Module:
     functions: list[Function] = field(default_factory=list)
     """The outermost functions and methods; filled by `run`."""
     memo: dict[Any, Any] = field(default_factory=dict)
+    answered: dict[Read, Answer] = field(default_factory=dict)
+    """The searches of its text."""
     term_count: int = 0
     _kept: list[Run] = field(default_factory=list)
 
@@ -66,19 +69,32 @@ class Module:
 
     def has(self, pattern: str) -> bool:
         """Whether the file's text matches."""
-        return bool(self.project.files.ask(Read(str(self.path), "text has", pattern)))
+        return bool(self._ask("text has", pattern))
 
     def code_has(self, pattern: str) -> bool:
         """Whether the file's text, less its comments and docstrings, matches."""
-        return bool(self.project.files.ask(Read(str(self.path), "code has", pattern)))
+        return bool(self._ask("code has", pattern))
 
     @remembered
     def cuts_with(self, pattern: str) -> frozenset[int]:
         """The cuts that have the pattern, or one of the file's names for what it matches."""
         if not self.syntax.outline.cuts:
             return frozenset()
-        read = Read(str(self.path), "cuts with", self.project.with_aliases(self, pattern))
-        return frozenset(map(int, str(self.project.files.ask(read)).split()))
+        found = self._ask("cuts with", self.project.with_aliases(self, pattern))
+        return frozenset(map(int, str(found).split()))
+
+    def _ask(self, question: Question, pattern: str) -> Answer:
+        read = Read(str(self.path), question, pattern)
+        answer = self.answered[read] = self.project.files.ask(read)
+        return answer
+
+    def revise(self, outline: Outline) -> set[int] | None:
+        """Take in an edit that is all inside cuts, and say in which. None for any other."""
+        changed = self.syntax.revise(outline)
+        for function in self.functions:
+            if changed and function.cut in changed:
+                function.forget_run()
+        return changed
 
     def keep(self, run: Run) -> Run:
         self._kept.append(run)
@@ -148,6 +164,9 @@ class Function:
         elif self.cut is not None:
             record(self._read)
         return self._run
+
+    def forget_run(self) -> None:
+        self._run = None
 
     def run_for(self, call: Call | None, instance: Term | None) -> Run:
         from devlint.ir.interpreter import run_function

@@ -1,12 +1,13 @@
 """The record of what an analysis learnt from files, by which its result is known to still hold.
 
 Whatever takes a fact from a file records the question that it asked. A remembered result keeps
-what was recorded while it was worked out, and records that again each time it is used.
+what was recorded while it was worked out, and records that again each time it is used. It is
+worked out anew if an edit has changed one of the answers.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
@@ -16,6 +17,7 @@ SKELETON = ""
 Question = Literal["all", "tokens", "lines", "text has", "code has", "cuts with", "folder has"]
 """What is asked of a path: all of it, the tokens or the exact lines of one part, whether its text
 or its code matches a pattern, which of its cuts do, and whether it has an entry of some name."""
+Answer = str | bool
 
 
 class Read(NamedTuple):
@@ -31,23 +33,48 @@ UNFINISHED = Read("", "all")
 class Reads:
     """A set of reads, which shares the sets that it includes."""
 
-    __slots__ = ("parts",)
+    __slots__ = ("held_at", "parts")
 
-    def __init__(self, parts: tuple[Read | Reads, ...] = ()) -> None:
+    def __init__(self, parts: tuple[Read | Reads, ...]) -> None:
         self.parts = parts
+        self.held_at: int | None = CLOCK[0]
+        """When its answers were last seen to hold. None once one has changed."""
+
+    def holds(self) -> bool:
+        since = self.held_at
+        if since is None or since == CLOCK[0]:
+            return since is not None
+        for part in self.parts:
+            if not (part.holds() if isinstance(part, Reads) else _CHANGED.get(part, 0) <= since):
+                self.held_at = None
+                return False
+        self.held_at = CLOCK[0]
+        return True
 
 
 # The engine analyses one file at a time.
 LOG: list[Read | Reads] = []
 record = LOG.append
+CLOCK = [0]
+"""Counts the edits."""
+_CHANGED: dict[Read, int] = {}
 
 
-def recorded_since(start: int) -> Read | Reads:
+def expire(reads: Iterable[Read]) -> None:
+    """These have other answers now, so what was worked out from them is of no more use."""
+    CLOCK[0] += 1
+    _CHANGED.update(dict.fromkeys(reads, CLOCK[0]))
+
+
+def recorded_since(start: int) -> Reads:
     """Replace the entries of the log from `start` on, of which there is one at least, by one."""
-    if len(LOG) > start + 1:
-        parts = set(LOG[start:])
-        LOG[start:] = [Reads(tuple(parts))] if len(parts) > 1 else parts
-    return LOG[-1]
+    last = LOG[-1]
+    if len(LOG) == start + 1 and isinstance(last, Reads):
+        return last
+    parts = set(LOG[start:])
+    found = last if len(parts) == 1 and isinstance(last, Reads) else Reads(tuple(parts))
+    LOG[start:] = (found,)
+    return found
 
 
 def read_since(start: int) -> set[Read]:

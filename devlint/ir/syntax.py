@@ -29,14 +29,15 @@ class Fragment:
 
     def __init__(self, tree: Tree, pieces: list[tuple[int, int]], path: str, part: str) -> None:
         self.tree = tree.root
-        self._parsed = tree
-        self._pieces = pieces  # (offset in this text, offset in the file)
+        self.parsed = tree
+        self.pieces = pieces
+        """Pairs of an offset in this text and one in the file."""
         self._lines, self._all = Read(path, "lines", part), Read(path, "all")
 
     def span(self, node: cst.CSTNode) -> tuple[int, int]:
         """The offsets of `node` in the file, without its parentheses."""
         record(self._all)
-        return _range_in_file(self._pieces, *self._parsed.span(node))
+        return _range_in_file(self.pieces, *self.parsed.span(node))
 
     def code(self, node: cst.CSTNode) -> str:
         """The source of `node`, less its comments."""
@@ -62,7 +63,7 @@ class Syntax:
         self._name = str(path)
         self._functions: dict[int, tuple[Fragment, cst.FunctionDef] | None] = {}
         self._gaps: dict[str, dict[tuple[int, int], str]] = {}
-        self._trees: list[tuple[str, Tree]] = []
+        self._fragments: dict[str, tuple[str, Fragment]] = {}
         # A node stands for one place, so two functions with the same text cannot share a tree.
         self._spare: dict[str, list[Tree]] = {}
         if earlier:
@@ -71,11 +72,31 @@ class Syntax:
     def _take_over(self, earlier: Syntax) -> None:
         wanted = {self.outline.skeleton()[0], *map(self._alone, range(len(self.outline.cuts)))}
         spare = ((text, tree) for text, trees in earlier._spare.items() for tree in trees)
-        for text, tree in (*earlier._trees, *spare):
+        used = ((text, fragment.parsed) for text, fragment in earlier._fragments.values())
+        for text, tree in (*used, *spare):
             # Half-typed code can hide the functions below it for a moment.
             if text in wanted or text.removeprefix(_OPENER) in self.outline.text:
                 self._spare.setdefault(text, []).append(tree)
                 self.parsed_size += len(text)
+
+    def revise(self, outline: Outline) -> set[int] | None:
+        """Become another version that differs only inside cuts, and say in which; else None."""
+        text, pieces = outline.skeleton()
+        if self._gaps or SKELETON not in self._fragments or self._fragments[SKELETON][0] != text:
+            return None
+        if len(outline.cuts) != len(self.outline.cuts):
+            return None
+        earlier = list(map(self._alone, range(len(outline.cuts))))
+        self.outline, self.skeleton.pieces = outline, pieces
+        vars(self).pop("_starts", None)
+        changed = {number for number, old in enumerate(earlier) if old != self._alone(number)}
+        for number in list(self._functions):
+            if number in changed:
+                del self._functions[number], self._fragments[str(number)]
+            else:
+                start = outline.cuts[number].end - len(earlier[number])
+                self._fragments[str(number)][1].pieces = [(0, start)]
+        return changed
 
     @property
     def text(self) -> str:
@@ -113,10 +134,10 @@ class Syntax:
         spare = self._spare.get(text)
         self.parsed_size += 0 if spare else len(text)
         tree = spare.pop() if spare else self._tree(text, pieces)
-        self._trees.append((text, tree))
         if tree.gaps:
             self._gaps[part] = {_range_in_file(pieces, *at): why for at, why in tree.gaps.items()}
-        return Fragment(tree, pieces, self._name, part)
+        self._fragments[part] = text, Fragment(tree, pieces, self._name, part)
+        return self._fragments[part][1]
 
     @cached_property
     def skeleton(self) -> Fragment:
@@ -170,9 +191,11 @@ class Syntax:
         return line_starts(self.outline.text)
 
     def offset(self, line: int, column: int) -> int:
+        record(Read(self._name, "all"))
         return self._starts[line - 1] + column - 1
 
     def position(self, offset: int) -> tuple[int, int]:
+        record(Read(self._name, "all"))
         line = bisect_right(self._starts, offset)
         return line, offset - self._starts[line - 1] + 1
 

@@ -11,7 +11,7 @@ from functools import wraps
 from inspect import CO_VARARGS
 from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
-from devlint.ir.reads import LOG, UNFINISHED, recorded_since
+from devlint.ir.reads import CLOCK, LOG, UNFINISHED, record, recorded_since
 
 if TYPE_CHECKING:
     import libcst as cst
@@ -432,27 +432,31 @@ def remembered(
 
     def ask(owner: _Owner, /, *rest: Any, **named: Any) -> Any:
         key = (query, *rest, *named.items()) if named else (query, *rest)
-        known = owner.memo.get(key)
-        if known is None:
-            start = len(LOG)
-            result = query(owner, *rest, **named)
-            owner.memo[key] = result, recorded_since(start) if len(LOG) > start else None
-            return result
-        if known[1]:
-            LOG.append(known[1])
-        return known[0]
+        if known := owner.memo.get(key):
+            result, reads = known
+            if reads is None:
+                return result
+            if reads.held_at == CLOCK[0] or reads.holds():
+                record(reads)
+                return result
+        start = len(LOG)
+        result = query(owner, *rest, **named)
+        owner.memo[key] = result, recorded_since(start) if len(LOG) > start else None
+        return result
 
     # Most queries have no other argument, and Python is much quicker to make a plain call.
     def ask_plainly(owner: _Owner) -> Any:
-        known = owner.memo.get(query)
-        if known is None:
-            start = len(LOG)
-            result = untyped(owner)
-            owner.memo[query] = result, recorded_since(start) if len(LOG) > start else None
-            return result
-        if known[1]:
-            LOG.append(known[1])
-        return known[0]
+        if known := owner.memo.get(query):
+            result, reads = known
+            if reads is None:
+                return result
+            if reads.held_at == CLOCK[0] or reads.holds():
+                record(reads)
+                return result
+        start = len(LOG)
+        result = untyped(owner)
+        owner.memo[query] = result, recorded_since(start) if len(LOG) > start else None
+        return result
 
     code = query.__code__
     is_plain = code.co_argcount + code.co_kwonlyargcount == 1 and not code.co_flags & CO_VARARGS
@@ -469,7 +473,7 @@ def remembered_in_cycles(
     def guarded(owner: _Owner, /, *rest: _Rest.args, **named: _Rest.kwargs) -> Sequence[_Result]:
         key = UNFINISHED, query, *rest, *named.items()
         if key in owner.memo:
-            LOG.append(UNFINISHED)
+            record(UNFINISHED)
             return ()
         owner.memo[key] = None
         try:

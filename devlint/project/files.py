@@ -12,15 +12,13 @@ from typing import Any
 from devlint.findings import UnreadableSource
 from devlint.ir import fingerprints
 from devlint.ir.outline import Outline
-from devlint.ir.reads import Read, record
+from devlint.ir.reads import Answer, Read, record
 from devlint.ir.searching import occurs
 from devlint.source.limits import MAX_CHARACTERS, check_size
 from devlint.source.text import decode
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _CHARACTERS_KEPT = 6_000_000
-
-Answer = str | bool
 
 
 def is_marked(folder: Path) -> bool:
@@ -50,7 +48,8 @@ class _Layer:
     outlines: dict[str, Outline] = field(default_factory=dict)
     characters: int = 0
     digests: dict[str, str] = field(default_factory=dict)
-    answers: dict[Read, Answer] = field(default_factory=dict)
+    answers: dict[str, tuple[str, dict[Read, Answer]]] = field(default_factory=dict)
+    """For each file, with the digest that it had."""
     entries: dict[str, frozenset[str]] = field(default_factory=dict)
 
 
@@ -70,6 +69,12 @@ class ProjectFiles:
         view._disk = self._disk
         return view
 
+    def afresh(self) -> ProjectFiles:
+        """A view of the disk as it is now."""
+        view = ProjectFiles(self.root)
+        view._disk.answers = self._disk.answers
+        return view
+
     def ask(self, read: Read) -> Answer:
         """The answer, with the question on record."""
         record(read)
@@ -80,7 +85,10 @@ class ProjectFiles:
             return read.about in self._entries(read.path)
         if read.question == "all":
             return self.digest(read.path)
-        answers = self._layer(read.path).answers
+        known, digest = self._layer(read.path).answers, self.digest(read.path)
+        if read.path not in known or known[read.path][0] != digest:
+            known[read.path] = digest, {}
+        answers = known[read.path][1]
         if read not in answers:
             answers[read] = self._work_out(read)
         return answers[read]

@@ -10,9 +10,9 @@ from typing import Any
 from devlint.findings import UnreadableSource
 from devlint.ir.definitions import Module
 from devlint.ir.outline import Outline
-from devlint.ir.reads import SKELETON, Read, record
+from devlint.ir.reads import SKELETON, Answer, Read, expire, record
 from devlint.ir.syntax import Syntax
-from devlint.project.files import Answer, ProjectFiles
+from devlint.project.files import ProjectFiles
 from devlint.project.names import with_aliases
 from devlint.settings import Settings
 
@@ -86,19 +86,34 @@ class Project:
         return with_aliases(module, pattern)
 
     def see(self, files: ProjectFiles) -> None:
-        """Go over to another view, and keep the modules for which nothing is different in it."""
+        """Go over to another view, and keep every result for which nothing is different in it."""
         if files is self.files:
             return
         changed, self.files = files.changes_since(self.files), files
-        if changed is None or any(
-            files.answer(read) != answer
-            for path in changed
-            for read, answer in self._answered.get(path, {}).items()
-        ):
-            changed = set(self._modules)
+        if changed is None:
+            self.forget(list(self._modules))
             self._answered.clear()
             self.memo.clear()
-        self.forget(changed)
+        else:
+            for name in sorted(changed):
+                expire(self._take_in(name))
+
+    def _take_in(self, name: str) -> list[Read]:
+        """The reads of an edited file that have other answers now."""
+        stale = [Read(name, "all"), *self._answered_again(self._answered.get(name, {}))]
+        module = self._modules.get(name) if self._triage and name not in self._blank else None
+        cuts = module.revise(self.files.outline(name)) if module else None
+        if module is None or cuts is None:
+            self.forget([name])
+            return stale
+        stale += (Read(name, asked, str(cut)) for cut in cuts for asked in ("tokens", "lines"))
+        return stale + self._answered_again(module.answered)
+
+    def _answered_again(self, answered: dict[Read, Answer]) -> list[Read]:
+        stale = [read for read, answer in answered.items() if self.files.answer(read) != answer]
+        for read in stale:
+            del answered[read]
+        return stale
 
     def make_room(self, used: Sequence[str]) -> None:
         """Free what has been idle for longest, given the paths that were just used."""

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from devlint.findings import Related, UnreadableSource
 from devlint.ir.definitions import Module
+from devlint.ir.terms import remembered
+from devlint.project.project import Project
 from devlint.source.yaml_keys import Entry, entries
 from devlint.torch_api.config_files import HYDRA_OWN_GROUP
 
@@ -24,15 +26,12 @@ class YamlFile(NamedTuple):
 
 def read_yaml(path: Path, asker: Module) -> YamlFile | None:
     """None if it is missing or empty. The cache watches it in any case."""
-    project, path = asker.project, Path(os.path.normpath(path))
-    data, key = project.data(path), (read_yaml, path)
-    if key not in project.memo:
-        project.memo[key] = _parsed(path, data)
-    found: YamlFile | None = project.memo[key]
-    return found
+    return _parsed(asker.project, Path(os.path.normpath(path)))
 
 
-def _parsed(path: Path, data: bytes) -> YamlFile | None:
+@remembered
+def _parsed(project: Project, path: Path) -> YamlFile | None:
+    data = project.data(path)
     try:
         return YamlFile(path, tuple(entries(data))) if data else None
     except UnreadableSource as problem:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import argparse
 import math
 import re
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, replace
 
 MOST_GPUS = 64
 MOST_PROCESSES = 64
+SUITE_TIMEOUT = 3600
+LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 _READ_AT_START = re.compile(r"PYTHON|LD_|DYLD_|MALLOC_|LC_|LANG$|TZ$")
 
 
@@ -28,6 +31,8 @@ class Scenario:
     arguments: tuple[str, ...] = ()
     environment: tuple[tuple[str, str], ...] = ()
     timeout: float = 120
+    has_mps: bool = False
+    """The host poses as a Mac."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.gpus <= MOST_GPUS:
@@ -69,6 +74,11 @@ class Scenario:
         return int(index) if kind == "cuda" else None
 
 
+def on_target(scenario: Scenario, target: str) -> Scenario:
+    """The same launch on a host without CUDA."""
+    return replace(scenario, gpus=0, expect=None, has_mps=target == "mps")
+
+
 def _assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not name or not equals:
@@ -95,7 +105,7 @@ def add_scenario_options(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=Scenario.timeout,
         metavar="SECONDS",
-        help="stop a run that takes longer (default: %(default)s)",
+        help=f"stop a longer run (default: {Scenario.timeout}; {SUITE_TIMEOUT} for -m pytest)",
     )
 
 

@@ -155,14 +155,14 @@ def test_a_new_file_costs_only_the_importers_that_would_find_it(warm, analysed):
     assert warm.found() == []
 
 
-def test_an_edit_in_a_live_process_parses_one_function_and_keeps_other_modules(warm, monkeypatch):
+def test_an_edit_in_a_live_process_parses_one_function_and_keeps_the_others(warm, monkeypatch):
     checker = Checker()
     before = check(checker, "model.py")
     parsed = spy(monkeypatch, trees.Tree, "__init__", lambda _, text: text.split("(")[0])
-    run = spy(monkeypatch, interpreter, "run_module", lambda module: module.path.name)
+    run = spy(monkeypatch, interpreter, "run_function", lambda function, *_: function.name)
     warm.write("model.py", MODEL.replace("net(rows", "net(2 * rows"))
     assert check(checker.afresh(), "model.py") == before
-    assert (parsed, run) == (["def predict"], ["model.py"])
+    assert (parsed, run) == (["def predict"], ["predict"])
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,8 +11,9 @@ from typing import Any
 
 import torch
 
+from .. import errors, session
 from ..patching import names, replace, wrap
-from . import driver, mixing, placement, tags
+from . import driver, lifting, origins, schemas, tags
 
 _Generator: Any = torch.Generator
 _SALT = 0x5DEECE66
@@ -24,6 +26,11 @@ _WRITTEN_IN_PYTHON = frozenset(
 _lock = threading.RLock()
 
 
+def _salt() -> int:
+    """In tests a seed gives the CPU's numbers, as many tests hold only for those."""
+    return 0 if session.is_under_test() else _SALT
+
+
 class _GeneratorType(type(_Generator)):  # type: ignore[misc]
     def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, _Generator)
@@ -34,8 +41,12 @@ class Generator(_Generator, metaclass=_GeneratorType):  # type: ignore[misc]
 
     def __new__(cls, device: Any = "cpu") -> Any:
         with tags.unwatched():
-            device = placement.as_device(device)
-        if device.type != "cuda":
+            device = (
+                torch.device("cuda", int(device))
+                if isinstance(device, numbers.Integral)
+                else torch.device(device)
+            )
+        if device.type != tags.kind:
             return _Generator(device)
         generator = _Generator.__new__(cls)
         generator.place = device
@@ -48,15 +59,18 @@ class Generator(_Generator, metaclass=_GeneratorType):  # type: ignore[misc]
     def device(self) -> Any:
         return self.place
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Generator, (self.place,), super().__reduce__()[2]
+
     def initial_seed_on_cpu(self) -> int:
         return int(super().initial_seed())
 
     def manual_seed(self, seed: int) -> Generator:
-        super().manual_seed(seed ^ _SALT)
+        super().manual_seed(seed ^ _salt())
         return self
 
     def initial_seed(self) -> int:
-        return self.initial_seed_on_cpu() ^ _SALT
+        return self.initial_seed_on_cpu() ^ _salt()
 
 
 class _DefaultGenerators:
@@ -82,16 +96,16 @@ _defaults = _DefaultGenerators()
 @cache
 def draws(name: str) -> bool:
     return name in _WRITTEN_IN_PYTHON or any(
-        torch.Tag.nondeterministic_seeded in overload.tags for overload in mixing.overloads(name)
+        torch.Tag.nondeterministic_seeded in overload.tags for overload in schemas.overloads(name)
     )
 
 
 def check_generator(generator: Any, gpu: int | None) -> None:
-    wanted = "cpu" if gpu is None else "cuda"
-    if generator.device.type != wanted:
-        raise RuntimeError(
-            f"Expected a '{wanted}' device type for generator but found '{generator.device.type}'"
-        )
+    wanted = "cpu" if gpu is None else tags.kind
+    found = generator.device.type
+    if found != wanted and not lifting.is_on():
+        message = f"Expected a '{wanted}' device type for generator but found '{found}'"
+        raise errors.raised(RuntimeError(message))
 
 
 @contextmanager
@@ -111,13 +125,18 @@ def stream_of(gpu: int) -> Iterator[None]:
 def _set_state(
     original: Callable[..., None], new_state: torch.Tensor, *args: Any, **kw: Any
 ) -> None:
-    if tags.gpu_of(new_state) is not None:
-        raise TypeError("RNG state must be a torch.ByteTensor")
+    if tags.gpu_of(new_state) is not None and not lifting.is_on():
+        raise errors.raised(TypeError("RNG state must be a torch.ByteTensor"))
     original(new_state, *args, **kw)
+
+
+def _get_state(original: Callable[..., torch.Tensor], *args: Any, **kw: Any) -> torch.Tensor:
+    return tags.tag(original(*args, **kw), None, origins.here("named", "get_rng_state"))
 
 
 def install() -> None:
     for module in (torch, torch.random, torch.cuda, torch.cuda.random):
         wrap(module, "set_rng_state", _set_state)
+        wrap(module, "get_rng_state", _get_state)
     replace(torch, "Generator", Generator)
     replace(torch.cuda, "default_generators", _defaults)

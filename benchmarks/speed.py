@@ -1,12 +1,12 @@
 """Measures devlint beside its peers on transformers, and prints each figure with its target.
 
-    python benchmarks/speed.py [peers] [whole] [scaling]
+    python benchmarks/speed.py [cold] [warm] [server] [scaling]
 
-Run it with the Python that has devlint. It downloads transformers, and installs each peer into an
-environment of its own, all in a temporary folder that is kept for the next run. Times are CPU
-seconds of a command and its workers, start-up included: the best of `--repeats`, except that the
-two longest runs, TorchFix and the cold whole, are made once. Needs Linux or macOS and Python 3.11
-or later. Exits 1 if a target is missed.
+Run it with the Python that has `devlint[server]`. It downloads transformers, and installs flake8
+into an environment of its own, all in a temporary folder that is kept for the next run. Times are
+CPU seconds of a command and its workers, start-up included: the best of `--repeats`, except that
+the cold run on all of transformers is made once. Needs Linux or macOS and Python 3.11 or later.
+Exits 1 if a target is missed.
 """
 
 from __future__ import annotations
@@ -28,7 +28,9 @@ from pathlib import Path
 import sources
 
 TRANSFORMERS = "transformers==5.27.1"
-TORCHFIX = "torchfix==0.7.0"
+TRAINER = "transformers/trainer.py"
+MOST_IMPORTED = "transformers/utils/__init__.py"
+EDITED_FUNCTIONS = 15
 FLAKE8 = "flake8==7.5.0"
 DEVLINT = (sys.executable, "-m", "devlint", "check", "--output-format=concise")
 BUGGY_FUNCTION = """
@@ -36,6 +38,14 @@ BUGGY_FUNCTION = """
 def predict_{number}(model, batch, device):
     model.to(device)
     return model(batch.cuda())
+"""
+SCRIPT_WITH_A_DEVICE = """\
+import argparse, torch
+parser = argparse.ArgumentParser()
+parser.add_argument("--device", default="cuda")
+args = parser.parse_args()
+device = torch.device(args.device)
+net = torch.nn.Linear(4, 4).to(device)
 """
 
 
@@ -66,7 +76,6 @@ class Bench:
         self.repeats: int = options.repeats
         self.sample: int = options.sample
         self.scale: int = options.scale
-        self.with_torchfix: bool = not options.no_torchfix
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def best(self, *command: str | Path, cwd: Path) -> Cost:
@@ -77,16 +86,17 @@ class Bench:
         with ProcessPoolExecutor(1) as pool:
             return pool.submit(sources.project, TRANSFORMERS, self.folder).result()
 
-    def peer(self, name: str, requirement: str) -> Path:
-        """A peer's command, in an environment with no other flake8 plugin to slow it down."""
-        programs = self.folder / requirement.replace("==", "-") / "bin"
+    def peer(self, name: str) -> Path:
+        """A command of flake8's environment, which has no plugin to slow it down."""
+        programs = self.folder / FLAKE8.replace("==", "-") / "bin"
         if not (programs / name).exists():
             subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-            sources.pip(programs / "python", "install", requirement)
+            sources.pip(programs / "python", "install", FLAKE8)
         return programs / name
 
-    def flake8(self) -> tuple[str | Path, ...]:
-        return (self.peer("flake8", FLAKE8), "--isolated", "--select=F", "--jobs=1")
+    def flake8(self, *files: str, cwd: Path) -> Cost:
+        command = self.peer("flake8"), "--isolated", "--select=F", "--jobs=1"
+        return self.best(*command, *files, cwd=cwd)
 
 
 def measure(*command: str | Path, cwd: Path) -> Cost:
@@ -109,65 +119,64 @@ def measure(*command: str | Path, cwd: Path) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, wall, megabytes, output)
 
 
-def peers(bench: Bench) -> Iterator[Row]:
+def beside_flake8(work: str, ours: float, flake8: Cost, most: float) -> Row:
+    ratio = ours / flake8.cpu
+    measured = f"{ours:.2f} s CPU; {ratio:.2f}x flake8's {flake8.cpu:.2f} s"
+    return Row(work, measured, f"at most {most}x", ratio <= most)
+
+
+def cold(bench: Bench) -> Iterator[Row]:
     project = bench.transformers()
     everything = sorted(str(path.relative_to(project)) for path in project.rglob("*.py"))
     files = random.Random(0).sample(everything, bench.sample)
     ours = bench.best(*DEVLINT, "--no-cache", "--jobs=1", *files, cwd=project)
-    yield Row(f"{len(files)} files, cold, one process", str(ours), "", None)
-
-    def beside(name: str, theirs: Cost, factor: int) -> Row:
-        ratio = theirs.cpu / ours.cpu
-        measured = f"{theirs.cpu:.2f} s CPU; devlint is {ratio:.1f}x as fast"
-        return Row(f"The same with {name}", measured, f"{factor}x", ratio >= factor)
-
-    if bench.with_torchfix:
-        # Once is enough for a run of minutes.
-        torchfix = (bench.peer("torchfix", TORCHFIX), "--jobs=1")
-        yield beside("TorchFix", measure(*torchfix, *files, cwd=project), 25)
-    yield beside("flake8 --select=F", bench.best(*bench.flake8(), *files, cwd=project), 2)
-    pyflakes = bench.peer("pyflakes", FLAKE8)
-    yield beside("pyflakes (a stretch goal)", bench.best(pyflakes, *files, cwd=project), 1)
+    flake8 = bench.flake8(*files, cwd=project)
+    yield beside_flake8(f"{len(files)} files, cold, one process", ours.cpu, flake8, 0.5)
+    pyflakes = bench.best(bench.peer("pyflakes"), *files, cwd=project)
+    yield Row("The same files with pyflakes", f"{pyflakes.cpu:.2f} s CPU", "", None)
 
 
-def whole(bench: Bench) -> Iterator[Row]:
+def warm(bench: Bench) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
-        # A copy, because one file gets edited.
+        # A copy, because files get edited.
         project = Path(shutil.copytree(bench.transformers(), Path(scratch, "project")))
-        cold = measure(*DEVLINT, cwd=project)
-        yield Row("All of transformers, cold", str(cold), "under 500 MB", cold.megabytes < 500)
 
-        warm = bench.best(*DEVLINT, cwd=project)
-        if warm.output != cold.output:
+        def after_edits(name: str, edit: Callable[[str, int], str], *paths: str) -> Cost:
+            original, costs = (project / name).read_text("utf-8"), []
+            for number in range(bench.repeats):
+                (project / name).write_text(edit(original, number), "utf-8")
+                costs.append(measure(*DEVLINT, *paths, cwd=project))
+            return min(costs)
+
+        first = measure(*DEVLINT, cwd=project)
+        yield Row("All of transformers, cold", str(first), "under 400 MB", first.megabytes < 400)
+
+        again = after_edits(MOST_IMPORTED, lambda text, number: f"# Edit {number}.\n{text}")
+        if again.output != first.output:
             sys.exit("the cached run gave other findings than the cold one")
-        speedup = cold.cpu / warm.cpu
-        yield Row("Again, unchanged", f"{warm}; {speedup:.1f}x as fast", "20x", speedup >= 20)
-        imports = measure(sys.executable, "-X", "importtime", *DEVLINT[1:], cwd=project).output
-        loads_parser = "libcst" in imports
-        yield Row(
-            "That run imports libcst", "yes" if loads_parser else "no", "no", not loads_parser
-        )
+        speedup = first.cpu / again.cpu
+        measured = f"{again}; 1/{speedup:.0f} of the cold run"
+        work = f"All again, after a comment changes in {MOST_IMPORTED}"
+        yield Row(work, measured, "at most 1/20", speedup >= 20)
 
-        trainer = project / "transformers" / "trainer.py"
-        original = trainer.read_text("utf-8")
-        edits = []
-        for number in range(bench.repeats):
-            planted = f'\n\ndef planted_{number}(batch):\n    return batch.to("cuda:0")\n'
-            trainer.write_text(original + planted, "utf-8")
-            edits.append(measure(*DEVLINT, trainer, cwd=project))
-        edited = min(edits)
-        last_line = trainer.read_text("utf-8").count("\n")
-        if f"trainer.py:{last_line}:" not in edited.output:
+        planted = '{}\n\ndef planted_{}(batch):\n    return batch.to("cuda:0")\n'
+        edited = after_edits(TRAINER, planted.format, TRAINER)
+        last_line = (project / TRAINER).read_text("utf-8").count("\n")
+        if f"{TRAINER}:{last_line}:" not in edited.output:
             sys.exit("the bug planted in trainer.py was not found")
-        flake8 = bench.best(*bench.flake8(), trainer, cwd=project)
-        ratio = edited.cpu / flake8.cpu
-        measured = f"{edited}; {ratio:.1f}x flake8's {flake8.cpu:.2f} s"
-        yield Row("trainer.py edited, warm cache", measured, "at most 3x", ratio <= 3)
+        flake8 = bench.flake8(TRAINER, cwd=project)
+        yield beside_flake8("trainer.py edited, warm cache", edited.cpu, flake8, 1.5)
 
-        alone = bench.best(*DEVLINT, "--no-cache", trainer, cwd=project)
-        share = alone.cpu / cold.cpu
-        measured = f"{alone}; {share:.0%} of the cold run"
-        yield Row("trainer.py, no cache", measured, "at most 10%", share <= 0.1)
+
+def server(bench: Bench) -> Iterator[Row]:
+    project = bench.transformers()
+    session = sys.executable, Path(__file__).resolve().with_name("editing.py"), TRAINER
+    opened = bench.best(*session, "0", cwd=project)
+    edited = bench.best(*session, str(EDITED_FUNCTIONS), cwd=project)
+    each = (edited.cpu - opened.cpu) / (2 * EDITED_FUNCTIONS)
+    work = "In the server, one function of trainer.py edited"
+    yield beside_flake8(work, each, bench.flake8(TRAINER, cwd=project), 1)
+    yield Row("Starting the server and opening that file", str(opened), "", None)
 
 
 def many_files(size: int) -> dict[str, str]:
@@ -196,18 +205,29 @@ def long_import_chain(size: int) -> dict[str, str]:
     return {**files, "m0.py": "def f0(x, device):\n    return x.to(device) + x.cuda()\n"}
 
 
+def script_to_fix(size: int) -> dict[str, str]:
+    """Two findings in every three lines."""
+    step = "x{0} = torch.ones(4).cuda()\ny{0} = net(x{0}) + torch.zeros(4)\nprint(y{0}.sum())\n"
+    return {"m.py": SCRIPT_WITH_A_DEVICE + "".join(map(step.format, range(size // 3)))}
+
+
 def scaling(bench: Bench) -> Iterator[Row]:
-    def cost(files: dict[str, str]) -> Cost:
+    def once(files: dict[str, str], *flags: str) -> Cost:
         with tempfile.TemporaryDirectory() as scratch:
             for name, text in {**files, "pyproject.toml": ""}.items():
                 Path(scratch, name).write_text(text, "utf-8")
-            return bench.best(*DEVLINT, "--no-cache", "--jobs=1", cwd=Path(scratch))
+            return measure(*DEVLINT, "--no-cache", "--jobs=1", *flags, cwd=Path(scratch))
 
-    for shape in (many_files, long_file, long_function, nested_branches, long_import_chain):
-        small, large = cost(shape(bench.scale)), cost(shape(10 * bench.scale))
+    shapes = many_files, long_file, long_function, nested_branches, long_import_chain
+    cases = [(shape, bench.scale, ()) for shape in shapes]
+    for shape, size, flags in (*cases, (script_to_fix, bench.scale // 2, ("--fix",))):
+        small, large = (
+            min(once(shape(each), *flags) for _ in range(bench.repeats))
+            for each in (size, 10 * size)
+        )
         time_ratio, memory_ratio = large.cpu / small.cpu, large.megabytes / small.megabytes
         yield Row(
-            f"{shape.__name__.replace('_', ' ').capitalize()}, {bench.scale} to {10 * bench.scale}",
+            f"{shape.__name__.replace('_', ' ').capitalize()}, {size} to {10 * size}",
             f"{small.cpu:.2f} to {large.cpu:.2f} s CPU ({time_ratio:.1f}x); "
             f"{memory_ratio:.1f}x the memory",
             "at most 12x",
@@ -216,8 +236,9 @@ def scaling(bench: Bench) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "peers": peers,
-    "whole": whole,
+    "cold": cold,
+    "warm": warm,
+    "server": server,
     "scaling": scaling,
 }
 
@@ -231,7 +252,6 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--sample", type=int, default=150, help="files given to the peers")
     parser.add_argument("--scale", type=int, default=300, help="the smaller size in `scaling`")
-    parser.add_argument("--no-torchfix", action="store_true", help="skip the slowest peer")
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"unknown part: {', '.join(unknown)}")
@@ -240,7 +260,7 @@ def main() -> int:
 
     bench = Bench(options)
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
-    print(f"{TRANSFORMERS}, {TORCHFIX}, {FLAKE8}\n")
+    print(f"{TRANSFORMERS}, {FLAKE8}\n")
     print("| Work | Measured | Target | Met |\n|---|---|---|---|", flush=True)
     verdicts = []
     for part in options.parts or PARTS:

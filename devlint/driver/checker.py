@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from devlint.driver.baseline import Baseline
 from devlint.driver.cache import Analysis, Cache
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from devlint.driver.engine import Analyser
 
 _PROJECTS_KEPT = 3
+_Self = TypeVar("_Self", bound="Checker")
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,12 @@ class Checker:
         overlay._files = {}
         return overlay
 
-    def afresh(self) -> Checker:
-        """A checker that looks at the disk again, and keeps what it knows of unchanged files."""
-        fresh = copy.copy(self._on_disk or self)
+    def afresh(self: _Self) -> _Self:
+        """A checker that looks at the disk again, and keeps what still holds."""
+        fresh = copy.copy(self)
         fresh._baselines, fresh._roots = {}, {}
-        fresh._files = {root: files.afresh() for root, files in fresh._files.items()}
+        fresh._on_disk, fresh._texts = None, {}
+        fresh._files = {root: files.afresh() for root, files in self._files.items()}
         return fresh
 
     def check(self, target: Target, document: Document | None = None) -> Checked:

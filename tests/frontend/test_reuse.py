@@ -118,13 +118,17 @@ def test_a_comment_costs_only_its_own_file_and_moves_the_notes(real, analysed, s
 @pytest.mark.parametrize(
     ("old", "new", "importers"),
     [
-        ("n * 2", "n * 3 + 1", []),
+        ("ones(n, n)", "zeros(n).cuda()", []),
         ("import torch\n", "# Helpers.\n\nimport   torch\n", []),
-        ("ones(n, n)", "ones(n, n).to(n.device)", ["model.py"]),
+        ("n * 2", "n*2", []),
+        ("n * 2", "n.cpu() * 2", ["model.py"]),
         ("import torch", "import numpy as torch", ["model.py"]),
     ],
 )
 def test_an_importer_is_checked_again_only_for_what_it_used(warm, analysed, old, new, importers):
+    warm.write("model.py", MODEL.replace("mask(3)", "scale(x)").replace("mask", "scale"))
+    warm.run()
+    analysed.clear()
     warm.write("helpers.py", HELPERS.replace(old, new))
     cached = warm.json()
     assert analysed == ["helpers.py", *importers]
@@ -186,7 +190,7 @@ def test_a_file_reads_the_same_whether_or_not_others_worked_things_out_for_it(re
 
 def test_a_cycle_through_three_files_gives_the_same_wherever_it_was_entered_before(real):
     for own, other in ("ab", "bc", "ca"):
-        last = "torch.ones(3, 3)" if own == "a" else "None"
+        last = "torch.ones(3, 3).cuda()" if own == "a" else "None"
         real.write(
             f"{own}.py",
             f"import torch\nfrom {other} import make_{other}\n"

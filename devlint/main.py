@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run_and_exit() -> NoReturn:
     """The console script."""
-    # Syntax trees are large and long-lived, and the engine collects when it drops them.
+    # Syntax trees are large and long-lived, and the engine frees them without the collector.
     gc.set_threshold(2_500_000, 3, 3)
     status = main()
     # Freeing the trees one by one would take a sixth of the run.

@@ -51,23 +51,20 @@ def states_left_behind(module: Module) -> Iterator[LeftBehind]:
 
 
 def _steps(run: Run, enters: Callable[[Module], bool]) -> list[Step]:
-    found: list[Step] = []
+    return _add_steps([], run, enters)
 
-    def visit(body: Run, outermost: Call | None, guards: Guards) -> None:
-        for call in filter(is_reachable, body.calls):
-            held = merge_guards(guards, call.guards)
-            target = callee(call) if len(found) < _MAX_CALLS else None
-            is_entered = target and target.function.name != "forward"
-            if (
-                target
-                and is_entered
-                and enters(target.function.module)
-                and (inner := inlined(call))
-            ):
-                visit(inner, outermost or call, held)
-            found.append(Step(call, outermost or call, held))
 
-    visit(run, None, ())
+def _add_steps(
+    found: list[Step], body: Run, enters: Callable[[Module], bool], via: Step | None = None
+) -> list[Step]:
+    for call in filter(is_reachable, body.calls):
+        guards = merge_guards(via.guards, call.guards) if via else call.guards
+        step = Step(call, via.outermost if via else call, guards)
+        target = callee(call) if len(found) < _MAX_CALLS else None
+        is_entered = target and target.function.name != "forward" and enters(target.function.module)
+        if is_entered and (inner := inlined(call)):
+            _add_steps(found, inner, enters, step)
+        found.append(step)
     return found
 
 

@@ -144,7 +144,8 @@ class Evaluator:
 
     def _number(self, node: cst.Integer | cst.Float) -> Term:
         try:
-            return Const(node, self.point, node.evaluated_value)
+            value = int(node.value) if node.value.isdecimal() else node.evaluated_value
+            return Const(node, self.point, value)
         except (SyntaxError, ValueError):  # Python caps the digits of a literal.
             return Term(node, self.point)
 

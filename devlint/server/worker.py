@@ -81,7 +81,7 @@ def _work(pipe: Connection) -> None:
     os.dup2(2, 1)  # Standard output carries the protocol.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.set_threshold(100_000, 3, 3)
+    gc.set_threshold(2_500_000, 3, 3)
     workspace = Workspace()
     with contextlib.suppress(EOFError, OSError):
         while True:

@@ -190,18 +190,16 @@ def test_a_file_reads_the_same_whether_or_not_others_worked_things_out_for_it(re
 
 def test_a_cycle_through_three_files_gives_the_same_wherever_it_was_entered_before(real):
     for own, other in ("ab", "bc", "ca"):
-        last = "torch.ones(3, 3).cuda()" if own == "a" else "None"
+        last = "torch.cuda.set_device(rank)" if own == "a" else "pass"
         real.write(
             f"{own}.py",
-            f"import torch\nfrom {other} import make_{other}\n"
-            f"def make_{own}(n):\n"
-            f"    return make_{other}(n - 1) if n else {last}\n"
-            f"def use(x: torch.Tensor, device):\n"
-            f"    return x.to(device) + make_{own}(len(x))\n",
+            f"import torch\nfrom {other} import set_up_{other}\n"
+            f"def set_up_{own}(rank):\n    set_up_{other}(rank)\n    {last}\n"
+            f"def work(net, rank):\n    set_up_{own}(rank)\n    return net.cuda()\n",
         )
-    alone = [found for name in "abc" for found in lint_paths([f"{name}.py"])]
-    assert len(alone) > 1
-    assert lint_paths([real.root]) == alone
+    assert lint_paths([real.root]) == []
+    real.write("a.py", real.read("a.py").replace("torch.cuda.set_device(rank)", "pass"))
+    assert len(lint_paths([real.root])) == 3
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from devlint.devices.conditions import compatible
 from devlint.devices.devices import Device, Where
 from devlint.devices.loaders import batches, runs_in_a_loader
 from devlint.devices.operations import operands_of
@@ -110,8 +111,20 @@ def is_used_as_a_tensor(term: Term) -> bool:
     return term in used or (isinstance(term, Attribute | Item) and path_of(term) in used)
 
 
+def is_a_tensor_only_elsewhere(value: Value, guards: Guards) -> bool:
+    """Whether all that shows its input to be a tensor is on other paths, so it may be an array."""
+    param = value.device.source
+    if not isinstance(param, Param) or value.device.where is not Where.SAME_AS:
+        return False
+    uses = _used_as_tensors(param.run).get(param)
+    if not uses or declared_kind(param.annotation) is Kind.TENSOR:
+        return False
+    return not any(compatible(use.guards, guards) for use in uses)
+
+
 @remembered
-def _used_as_tensors(run: Run) -> set[object]:
+def _used_as_tensors(run: Run) -> dict[object, list[Term]]:
+    """The reads that show it, by the value and by its path."""
     in_step = is_network_step(run)
     inputs = list(run.params.values())[1:]
     arrays = {_whole(call.argument(0)) for call in run.calls if api(call).startswith("numpy.")}
@@ -129,9 +142,12 @@ def _used_as_tensors(run: Run) -> set[object]:
             used += [side for side in term.operands if _whole(side) in first]
         elif isinstance(term, Call):
             used += _tensor_arguments(term, in_step)
-    found = {whole for term in used if (whole := _whole(term))}
-    paths = (path_of(each) for each in found if not isinstance(each, Name))
-    return {*found, *filter(None, paths)}
+    found: dict[object, list[Term]] = {}
+    for read in filter(None, used):
+        whole = _whole(read)
+        for key in filter(None, (whole, whole and not isinstance(whole, Name) and path_of(whole))):
+            found.setdefault(key, []).append(read)
+    return found
 
 
 def _tensor_arguments(call: Call, in_step: bool) -> list[Term | None]:

@@ -13,7 +13,7 @@ from devlint.devices.conditions import compatible
 from devlint.devices.devices import Device, Where
 from devlint.devices.effects import is_triton_launch
 from devlint.devices.flow import is_tensor, values
-from devlint.devices.inputs import asked_to_be_arrays
+from devlint.devices.inputs import asked_to_be_arrays, is_a_tensor_only_elsewhere
 from devlint.devices.layers import builds_weights
 from devlint.devices.operations import Operands, cpu_inputs, numpy_inputs, operands_of
 from devlint.devices.value import Kind, Value, Values, contents
@@ -98,12 +98,18 @@ class Encounter:
         # The items of a list may come from different rounds of a loop.
         is_collected = self.side.term.point.loops > self.meeting.term.point.loops
         guards = tuple(filter(_holds_in_every_round, self.guards)) if is_collected else self.guards
-        arrays = _inputs_shown_to_be_arrays(guards) if self.meeting.need is Need.NUMPY else ()
-        return [
+        found = [
             value
             for value in self.other.values
             if value.has_device and compatible(value.device.guards, guards)
-            if _named_input(value) not in arrays
+        ]
+        if self.meeting.need is not Need.NUMPY:
+            return found
+        arrays = _inputs_shown_to_be_arrays(guards)
+        return [
+            value
+            for value in found
+            if _named_input(value) not in arrays and not is_a_tensor_only_elsewhere(value, guards)
         ]
 
     @property

@@ -281,6 +281,8 @@ def _goes_along(other: Value, found: Encounter) -> bool:
         return True
     if found.meeting.need is not Need.ONE_DEVICE:
         back = (v.device for v in found.other.values if v.device.where is Where.CPU)
+        if device.where is Where.SAME_AS and _is_copied_when_stored(device.source, found):
+            return True
         tests = (beyond(each.guards, found.meeting.term.guards) for each in back)
         return any(
             guard_topics(each) & (Topic.DEVICE | Topic.DISTRIBUTED) for each in tests
@@ -300,6 +302,15 @@ def _goes_along(other: Value, found: Encounter) -> bool:
         else []
     )
     return any(value.is_on_host for subject in held for value in values(subject))
+
+
+def _is_copied_when_stored(given: Term, found: Encounter) -> bool:
+    """A method that keeps `x.cpu() if test else x` is taken to know which inputs need the copy."""
+    return given.run is not found.outermost.run and any(
+        getattr(value.device.source, "method", None) == "cpu"
+        and any(guard.test.run is given.run for guard in value.device.guards)
+        for value in found.other.values
+    )
 
 
 def _have_the_same_devices(other: Value, found: Encounter) -> bool:

@@ -62,9 +62,8 @@ def use_device_in_scope(target: Target) -> Fix | None:
     met = [found for placement, _ in target.data_uses for found in meetings_of(target, placement)]
     is_direct = any(target.is_written_at(placement) for placement, _ in target.data_uses)
     is_at_hand = is_direct and not is_a_test(target.site.run)
-    return (use_chosen_device(target, met, ()) if is_at_hand else None) or _plan(
-        target.site.run.module
-    )
+    fix = use_chosen_device(target, met, ()) if is_at_hand else None
+    return fix or (_plan(target.site.run.module) if _needs_sending(target) else None)
 
 
 @remembered

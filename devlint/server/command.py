@@ -27,6 +27,8 @@ def serve(argv: Sequence[str]) -> int:
     parser.add_argument(
         "--stdio", action="store_true", help="use standard input and output (the only way)"
     )
+    if os.path.isdir("server"):
+        print("devlint: to check the folder `server`, run `devlint check server`", file=sys.stderr)
     parser.parse_args(argv)
     if importlib.util.find_spec("pygls") is None:
         raise UsageError(_HOW_TO_INSTALL.format(python=sys.executable))

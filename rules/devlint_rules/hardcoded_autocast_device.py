@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from devlint.rulekit import Draft, Module, Rule, cuda_precisions, fixes, on_another_kind, warning
+from devlint.rulekit import (
+    NO_GPU,
+    Draft,
+    Module,
+    Rule,
+    cuda_precisions,
+    fixes,
+    on_another_kind,
+    warning,
+)
 
 
 def check(module: Module) -> Iterator[Draft]:
@@ -14,7 +23,9 @@ def check(module: Module) -> Iterator[Draft]:
     for found in cuda_precisions(module):
         if other := on_another_kind(found):
             scenario, evidence = other
-            if found.is_a_scaler:
+            if found.is_a_scaler and scenario == NO_GPU:
+                effect = f"this scaler is for CUDA, so {scenario} it turns itself off"
+            elif found.is_a_scaler:
                 effect = (
                     f"this scaler is for CUDA, so {scenario} it is off unless the host has CUDA"
                 )

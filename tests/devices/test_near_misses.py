@@ -303,6 +303,31 @@ PAIRS = {
         "",
         "Base",
     ),
+    "the input is a tensor on another branch only": (
+        "GPU504",
+        """
+        def normalise(adj, kind):
+            if CHANGE:
+                adj.data[np.where(adj.data > 0)[0]] = 1
+            if kind != "sparse":
+                adj = torch.mm(adj, torch.ones(2, 1, device=adj.device))
+            return adj
+        """,
+        "kind == 'sparse'",
+        "kind",
+    ),
+    "another method copies what needs it before it keeps it": (
+        "GPU504",
+        """
+        class Viewer:
+            def keep(self, image, kind):
+                self.image = CHANGE if kind == "pt" else image
+            def show(self):
+                return self.image.permute(1, 2, 0).numpy()
+        """,
+        "image.detach().cpu()",
+        "image.detach()",
+    ),
     "tensors have been moved by then": (
         "GPU504",
         """
@@ -413,3 +438,23 @@ def test_a_list_of_gpus_is_renumbered_only_if_the_mask_leaves_enough(mask, liste
 def test_a_function_that_is_only_named_like_the_ports_helper_is_checked():
     text = "import torch\ndef pick_device(wanted):\n    return torch.ones(2).to('cuda:0')\n"
     assert [each.code for each in lint_source(text)] == ["GPU101"]
+
+
+@pytest.mark.parametrize(("test", "safety"), [("kind != 'array'", "unsafe"), ("wide", "safe")])
+def test_a_fix_is_unsafe_beside_what_is_a_tensor_only_on_another_branch(test, safety):
+    text = f"""
+    class Net(nn.Module):
+        def forward(self, x, rows, kind, wide):
+            if kind == "array":
+                mask = torch.ones(2, 2)
+                x = rows * mask
+            if {test}:
+                x = rows.unsqueeze(0)
+            return x
+    """
+    assert [each.fix.safety for each in lint_source(IMPORTS + textwrap.dedent(text))] == [safety]
+
+
+def test_the_fix_for_a_whole_file_is_not_offered_at_a_literal_that_it_leaves():
+    text = IMPORTS + "net = nn.DataParallel(nn.Linear(2, 2), device_ids=[0])\nnet.to('cuda:0')\n"
+    assert [(each.line, bool(each.fix)) for each in lint_source(text)] == [(4, False), (5, True)]

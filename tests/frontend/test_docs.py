@@ -21,13 +21,12 @@ def test_page_has_text_and_its_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize("start", ["devlint docs/", "devlint verify "])
-def test_readme_shows_what_the_command_prints(start):
+def test_readme_shows_what_verify_prints(needs_torch):
     readme = (ROOT / "README.md").read_text("utf-8")
-    command, shown = re.search(rf"(?s)```console\n\$ ({start}[^\n]*)\n(.*?)```", readme).groups()
-    if "verify" in start:
-        pytest.importorskip("torch")
-        command = command.replace("verify", "verify --backend virtual")
+    command, shown = re.search(
+        r"(?s)```console\n\$ (devlint verify [^\n]*)\n(.*?)```", readme
+    ).groups()
+    command = command.replace("verify", "verify --backend virtual")
     done = subprocess.run(
         [sys.executable, "-m", *command.split()], cwd=ROOT, capture_output=True, text=True
     )

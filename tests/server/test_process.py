@@ -78,3 +78,11 @@ def test_the_next_call_works_after_a_failure(method, cause, is_replaced):
             asyncio.run(worker.call(method))
         worker.patience = 600
         assert (asyncio.run(worker.call(_identify)) != before) is is_replaced
+
+
+def test_a_folder_of_that_name_gets_a_hint(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "pygls", None)
+    (tmp_path / "server").mkdir()
+    assert main(["server"]) == 2
+    assert "`devlint check server`" in capsys.readouterr().err

@@ -5,6 +5,7 @@ from __future__ import annotations
 from devlint.devices.conditions import beyond
 from devlint.devices.effects import is_script_only
 from devlint.devices.flow import values
+from devlint.devices.inputs import is_a_tensor_only_elsewhere
 from devlint.devices.operations import operands_of
 from devlint.devices.options import holder_of, is_configuration, option_at
 from devlint.devices.placements import is_moved
@@ -37,7 +38,9 @@ from devlint.torch_api import tensors
 def is_a_tensor(term: Term) -> bool:
     """Whether it is one wherever it is not None, by its making or its function's interface."""
     found = [value for value in values(term) if not is_none(value.device.source)]
-    is_shown = all(value.is_tensor for value in found) or is_moved(term)
+    is_shown = is_moved(term) or all(
+        value.is_tensor and not is_a_tensor_only_elsewhere(value, term.guards) for value in found
+    )
     return bool(found) and is_shown and not any(map(_may_be_other_data, origins(term)))
 
 

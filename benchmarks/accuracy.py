@@ -1,15 +1,17 @@
-"""Lints pinned public code, and compares the errors with a stored list of model-labelled sites.
+"""Lints pinned public code, draws a seeded sample of its findings, and compares it with labels.
 
     python benchmarks/accuracy.py [TEXT ...]
 
-It prints the errors that a change added, the sites that it removed, and the precision of each
-rule. With TEXT, it takes only the sources with that in their name. Exits 1 if an error has no
-label or a labelled bug is no longer found. Test files are left out.
+The sample has at most 8 errors from each project, and 40 warnings from all of them together. Test
+files are left out. It prints each sampled finding that has no label, and the share that is true for
+each rule. With TEXT, it takes only the sources with that in their name. Exits 1 if a label is
+missing.
 """
 
 from __future__ import annotations
 
 import csv
+import hashlib
 import json
 import re
 import subprocess
@@ -24,6 +26,8 @@ import sources
 SOURCES = Path(__file__).with_name("accuracy_sources.txt")
 SITES = Path(__file__).with_name("accuracy_sites.tsv")
 TEST_FILE = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)|_test\.py$")
+ERRORS_OF_A_PROJECT = 8
+WARNINGS = 40
 
 
 class Site(NamedTuple):
@@ -32,66 +36,79 @@ class Site(NamedTuple):
     line: int
     column: int
     code: str
-
-    def __str__(self) -> str:
-        return f"{self.source} {self.path}:{self.line}:{self.column} {self.code}"
-
-
-def read_labels() -> dict[Site, bool]:
-    """For each site, whether it is a bug."""
-    with SITES.open(newline="", encoding="utf-8") as table:
-        rows = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
-    return {_site(row["source"], row): row["label"] == "bug" for row in rows}
+    severity: str
 
 
 def _site(source: str, row: Mapping[str, str]) -> Site:
-    return Site(source, row["path"], int(row["line"]), int(row["column"]), row["code"])
+    place = row["path"], int(row["line"]), int(row["column"])
+    return Site(source, *place, row["code"], row["severity"])
 
 
-def errors(source: str, project: Path) -> Iterator[tuple[Site, str]]:
-    flags = ("--output-format=json", "--min-severity=error", "--ignore=unreadable-file")
+def read_labels() -> dict[Site, bool]:
+    """For each site, whether the finding is true."""
+    with SITES.open(newline="", encoding="utf-8") as table:
+        rows = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return {_site(row["source"], row): row["label"] == "true" for row in rows}
+
+
+def findings(source: str, project: Path) -> Iterator[Site]:
+    flags = ("--output-format=json", "--ignore=unreadable-file,unused-suppression")
     done = subprocess.run(
         [sys.executable, "-m", "devlint", "check", *flags], cwd=project, capture_output=True
     )
     if done.returncode not in (0, 1):
         sys.exit(f"devlint failed on {source}: {done.stderr.decode(errors='replace')}")
-    for found in json.loads(done.stdout):
-        if not TEST_FILE.search(found["path"]):
-            yield _site(source, found), found["message"]
+    found = json.loads(done.stdout)
+    return (_site(source, each) for each in found if not TEST_FILE.search(each["path"]))
 
 
-def print_precision(read: Iterable[tuple[Site, bool]]) -> None:
-    counts = Counter((code, is_bug) for site, is_bug in read for code in (site.code, "all"))
-    print("\n| Rule | Errors | Bugs | Precision |\n|---|---|---|---|")
-    for code in sorted({code for code, _ in counts}):
-        bugs, total = counts[code, True], counts[code, True] + counts[code, False]
-        print(f"| {code} | {total} | {bugs} | {bugs / total:.0%} |")
+def drawn(sites: Iterable[Site], count: int) -> list[Site]:
+    """By a hash of the place, so that one finding more or less leaves the rest of the draw."""
+    return sorted(sites, key=lambda site: hashlib.sha256(repr(site[:4]).encode()).digest())[:count]
+
+
+def sample(found: list[Site]) -> list[Site]:
+    errors = [site for site in found if site.severity == "error"]
+    by_project = (
+        drawn((site for site in errors if site.source == source), ERRORS_OF_A_PROJECT)
+        for source in dict.fromkeys(site.source for site in errors)
+    )
+    warnings = drawn((site for site in found if site.severity == "warning"), WARNINGS)
+    return sorted([site for sites in by_project for site in sites] + warnings)
+
+
+def print_table(found: list[Site], labelled: Mapping[Site, bool]) -> None:
+    print("\n| Findings | Reported | Read | True |\n|---|---|---|---|")
+    for severity in ("error", "warning"):
+        codes = Counter(site.code for site in found if site.severity == severity)
+        for code, count in (*sorted(codes.items()), ("All", codes.total())):
+            own = (s for s in labelled if s.severity == severity and code in ("All", s.code))
+            verdicts = [labelled[site] for site in own]
+            print(f"| {code} {severity}s | {count} | {len(verdicts)} | {sum(verdicts)} |")
 
 
 def main() -> int:
     parser = sources.command_line(__doc__)
+    parser.add_argument("--sources", type=Path, default=SOURCES, help="lists the projects")
     options = parser.parse_args()
-    listed = re.sub("#.*", "", SOURCES.read_text("utf-8")).split()
-    chosen = [name for name in listed if any(text in name for text in options.texts or [""])]
+    lines = options.sources.read_text("utf-8").splitlines()
+    listed = [line for line in lines if line and not line.startswith("#")]
+    chosen = [each for each in listed if any(text in each for text in options.texts or [""])]
     if not chosen:
-        parser.error(f"no source in {SOURCES.name} matches")
+        parser.error(f"no source in {options.sources.name} matches")
 
-    labels = {site: is_bug for site, is_bug in read_labels().items() if site.source in chosen}
-    found: dict[Site, str] = {}
+    found: list[Site] = []
     for source in chosen:
         try:
-            project = sources.project(source, options.folder, options.git_url)
+            found += findings(source, sources.project(source, options.folder, options.git_url))
         except subprocess.CalledProcessError:
             sys.exit(f"{source} could not be downloaded")
-        found.update(errors(source, project))
-
-    added, removed = sorted(found.keys() - labels.keys()), sorted(labels.keys() - found.keys())
-    for site in added:
-        print(f"added, not yet read: {site} {found[site]}")
-    for site in removed:
-        print(f"{'bug no longer found' if labels[site] else 'false alarm gone'}: {site}")
-    print_precision((site, labels[site]) for site in found if site in labels)
-    return int(bool(added) or any(labels[site] for site in removed))
+    labels, sampled = read_labels(), sample(found)
+    for site in sampled:
+        if site not in labels:
+            print("no label", *site, sep="\t")
+    print_table(found, {site: labels[site] for site in sampled if site in labels})
+    return int(not labels.keys() >= set(sampled))
 
 
 if __name__ == "__main__":

@@ -35,6 +35,8 @@ class Rule:
     """Called once for each file."""
     precedence: int = 0
     """Of the rules that claim one place, the highest reports it."""
+    faults: tuple[str, ...] = ()
+    """The kinds of fault that are reported under this rule when a run shows them."""
     duty: Duty | None = None
     """Set in place of `check` by a rule that gives its code to something the driver detects."""
 
@@ -52,3 +54,7 @@ def all_rules() -> tuple[Rule, ...]:
 
 def rule_with_duty(duty: Duty) -> Rule:
     return next(rule for rule in all_rules() if rule.duty == duty)
+
+
+def rule_for_fault(kind: str) -> Rule:
+    return next(rule for rule in all_rules() if kind in rule.faults)

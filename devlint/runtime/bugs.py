@@ -1,4 +1,4 @@
-"""Gathers the faults of many tests into the few bugs behind them, each under a rule's code."""
+"""Gathers the faults of many tests into the few bugs behind them."""
 
 from __future__ import annotations
 
@@ -8,24 +8,17 @@ from dataclasses import dataclass
 
 from devlint.runtime.faults import Fault, Line, Note
 
-MIXED = "GPU502"
-_CODES = {
-    "mixed-devices": MIXED,
-    "numpy-on-gpu": "GPU504",
-    "invalid-ordinal": "GPU402",
-    "invalid-device": "GPU404",
-    "no-gpu": "GPU104",
-    "load-missing-gpu": "GPU106",
-    "cuda-after-fork": "GPU403",
-    "duplicate-gpu": "GPU301",
-    "collective-mismatch": "GPU301",
-}
+MIXED = "mixed-devices"
+NO_DEVICE_GIVEN = "no-device-given"
+PLAIN_ATTRIBUTE = "plain-attribute"
+CURRENT_GPU = "current-gpu"
 _MOST_NOTES = 3
 
 
 @dataclass(frozen=True)
 class Bug:
-    code: str
+    kind: str
+    """A category of error, or one of the three causes of mixed devices above."""
     line: Line
     """Where the linter would report it: at the cause, if one line is plainly that."""
     faults: tuple[Fault, ...]
@@ -39,15 +32,15 @@ class Bug:
         stray, partner = fault.operands
         meets = f"meets one on {partner.device}"
         return {
-            "GPU501": f"`{stray.operation}` is given no device, and its CPU tensor {meets}",
-            "GPU505": f"`Module.to` leaves this plain attribute on the CPU, where it {meets}",
-            "GPU102": f"this goes to the current GPU, {stray.device}, and the tensor {meets}",
-        }.get(self.code, f"a tensor on {stray.device} {meets}")
+            NO_DEVICE_GIVEN: f"`{stray.operation}` is given no device, and its CPU tensor {meets}",
+            PLAIN_ATTRIBUTE: f"`Module.to` leaves this attribute on the CPU, where it {meets}",
+            CURRENT_GPU: f"this goes to the current GPU, {stray.device}, and the tensor {meets}",
+        }.get(self.kind, f"a tensor on {stray.device} {meets}")
 
     @property
     def notes(self) -> list[Note]:
         """The other end: where the stray tensor was used, or where it was made."""
-        if self.code in _CODES.values():
+        if self.kind == self.faults[0].category:
             ends = [fault.operands[0].note for fault in self.faults if fault.operands]
         else:
             ends = [Note(fault.use, "it is used here") for fault in self.faults]
@@ -60,28 +53,28 @@ def bug_of(fault: Fault) -> Bug:
     assert fault.use is not None
     if len(fault.operands) == 2 and (stray := fault.operands[0]).made and not stray.is_weight:
         if stray.is_attribute and stray.lacks_device:
-            return Bug("GPU505", stray.made, (fault,))
+            return Bug(PLAIN_ATTRIBUTE, stray.made, (fault,))
         if stray.lacks_device and not stray.in_constructor:
-            return Bug("GPU501", stray.made, (fault,))
+            return Bug(NO_DEVICE_GIVEN, stray.made, (fault,))
         if stray.how == "current" and stray.is_direct:
-            return Bug("GPU102", stray.made, (fault,))
-    return Bug(_CODES[fault.category], fault.use, (fault,))
+            return Bug(CURRENT_GPU, stray.made, (fault,))
+    return Bug(fault.category, fault.use, (fault,))
 
 
 def gather(failures: Iterable[tuple[str, Fault]]) -> list[Bug]:
     """Takes pairs of a test and its fault. The bugs with the most tests come first."""
     singles = [(test, bug_of(fault)) for test, fault in failures if fault.use]
     # A use that needs a move for one stray tensor is mended by it for all.
-    moves = {bug.line for _, bug in singles if bug.code == MIXED}
+    moves = {bug.line for _, bug in singles if bug.kind == MIXED}
     groups: dict[tuple[str, Line], list[tuple[str, Fault]]] = defaultdict(list)
     for test, bug in singles:
         [fault] = bug.faults
-        needs_move = fault.use in moves and fault.category == "mixed-devices"
-        groups[(MIXED, fault.use) if fault.use and needs_move else (bug.code, bug.line)].append(
+        needs_move = fault.use in moves and fault.category == MIXED
+        groups[(MIXED, fault.use) if fault.use and needs_move else (bug.kind, bug.line)].append(
             (test, fault)
         )
     bugs = [
-        Bug(code, line, tuple(f for _, f in found), tuple(dict.fromkeys(t for t, _ in found)))
-        for (code, line), found in groups.items()
+        Bug(kind, line, tuple(f for _, f in found), tuple(dict.fromkeys(t for t, _ in found)))
+        for (kind, line), found in groups.items()
     ]
     return sorted(bugs, key=lambda bug: (-len(bug.tests), bug.line.path, bug.line.number))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from devlint.catalogue import all_rules
+from devlint.catalogue import all_rules, rule_for_fault
 from devlint.driver.baseline import Baseline
 from devlint.driver.configuration import Configuration
 from devlint.driver.discovery import Discovery, Target
@@ -49,19 +49,24 @@ class RunFindings:
             for note in bug.notes
             if note.line
         )
-        return replace(self._bare(bug.code, bug.line), message=bug.message, related=tuple(related))
+        return replace(
+            self._bare(rule_for_fault(bug.kind).code, bug.line),
+            message=bug.message,
+            related=tuple(related),
+        )
 
     def is_accepted(self, fault: Fault) -> bool:
         """A comment or the baseline counts at either end: where it was made, or where used."""
         if fault.use is None:
             return False
         bug = bug_of(fault)
-        if self._discovery.refuses(bug.line.path) or not self._is_enabled(bug.code, bug.line):
+        code = rule_for_fault(bug.kind).code
+        if self._discovery.refuses(bug.line.path) or not self._is_enabled(code, bug.line):
             return True
-        places = [(bug.code, fault.use)]
-        places += [(bug.code, stray.made) for stray in fault.operands[:1] if stray.made]
-        if fault.category == "mixed-devices":
-            places.append((MIXED, fault.use))
+        places = [(code, fault.use)]
+        places += [(code, stray.made) for stray in fault.operands[:1] if stray.made]
+        if fault.category == MIXED:
+            places.append((rule_for_fault(MIXED).code, fault.use))
         return any(self._is_enabled(*place) and not self._is_shown(*place) for place in places)
 
     def _is_enabled(self, code: str, line: Line) -> bool:

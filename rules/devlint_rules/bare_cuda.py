@@ -85,5 +85,6 @@ def predict(net, rows, gpu: int):
     return net(rows.cuda(gpu))
 """,
     check=check,
+    faults=("current-gpu",),
     precedence=50,
 )

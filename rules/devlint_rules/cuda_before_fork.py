@@ -123,5 +123,6 @@ if __name__ == "__main__" and torch.cuda.is_available():
         print(pool.map(total, [1, 2]))
 """,
     check=check,
+    faults=("cuda-after-fork",),
     precedence=90,
 )

@@ -58,4 +58,5 @@ device = "mps" if torch.backends.mps.is_available() else "cpu"
 steps = torch.from_numpy(np.linspace(0, 1, 5)).float().to(device)
 """,
     check=check,
+    faults=("float64-on-mps",),
 )

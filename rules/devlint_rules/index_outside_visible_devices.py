@@ -250,5 +250,6 @@ os.environ["CUDA_VISIBLE_DEVICES"] = "2,3"
 rows = torch.ones(4, device="cuda:1")
 """,
     check=check,
+    faults=("invalid-ordinal",),
     precedence=85,
 )

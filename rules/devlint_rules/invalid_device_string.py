@@ -191,5 +191,6 @@ import torch
 device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 """,
     check=check,
+    faults=("invalid-device",),
     precedence=95,
 )

@@ -233,5 +233,6 @@ def restore(net, path, device):
     return net.to(device)
 """,
     check=check,
+    faults=("load-missing-gpu",),
     precedence=30,
 )

@@ -266,5 +266,6 @@ net = torch.nn.Linear(4, 4).to(local_rank)
 dist.barrier()
 """,
     check=check,
+    faults=("duplicate-gpu", "collective-mismatch"),
     precedence=0,
 )

@@ -185,5 +185,6 @@ rows = torch.ones(2, 4).to(device)
 loss = torch.nn.functional.mse_loss(net(rows), rows)
 """,
     check=check,
+    faults=("mixed-devices",),
     precedence=5,
 )

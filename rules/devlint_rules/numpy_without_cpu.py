@@ -87,5 +87,6 @@ def ramp(steps, device):
     return torch.arange(steps, device=device).cpu().numpy()
 """,
     check=check,
+    faults=("numpy-on-gpu",),
     precedence=45,
 )

@@ -189,5 +189,6 @@ class Shift(torch.nn.Module):
         return rows + torch.arange(rows.size(-1), device=rows.device)
 """,
     check=check,
+    faults=("no-device-given",),
     precedence=25,
 )

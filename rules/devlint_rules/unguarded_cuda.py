@@ -232,5 +232,6 @@ if torch.cuda.is_available():
     torch.cuda.synchronize()
 """,
     check=check,
+    faults=("no-gpu",),
     precedence=40,
 )

@@ -106,5 +106,6 @@ class Centre(torch.nn.Module):
         return pixels - self.mean
 """,
     check=check,
+    faults=("plain-attribute",),
     precedence=28,
 )

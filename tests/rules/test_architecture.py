@@ -10,6 +10,8 @@ import pytest
 from devlint import rulekit
 from devlint.catalogue import all_rules
 from devlint.fixes.forms import SafeForm
+from devlint.runtime import bugs
+from devlint.runtime.agent.categories import DEVICE_ERRORS
 
 ROOT = Path(__file__).parents[2]
 RULE_FILES = sorted((ROOT / "rules" / "devlint_rules").glob("[!_]*.py"))
@@ -70,3 +72,9 @@ def test_only_the_proofs_hand_out_a_safe_form():
     }
     assert named == {(True, form.name.lower(), form.name) for form in SafeForm}
     assert "SafeForm" not in rulekit.__all__
+
+
+def test_each_fault_that_a_run_can_show_belongs_to_one_rule():
+    causes = (bugs.NO_DEVICE_GIVEN, bugs.PLAIN_ATTRIBUTE, bugs.CURRENT_GPU)
+    claimed = [kind for rule in all_rules() for kind in rule.faults]
+    assert sorted(claimed) == sorted((*DEVICE_ERRORS, *causes))

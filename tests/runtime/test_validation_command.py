@@ -156,3 +156,10 @@ def test_the_command_needs_no_libcst_and_never_falls_back(checkout, monkeypatch)
     assert done.returncode == 2
     assert done.stderr.startswith("error: torch finds no real GPU here")
     assert not table.RECORDS.exists()
+
+
+def test_a_scenario_on_mps_is_never_recorded_as_run_on_real_gpus(checkout, virtual):
+    checkout("# works: --target mps\nimport torch\nprint(torch.ones(1, device='mps').device.type)")
+    [job] = [job for job in jobs.all_jobs(Path("tests/fixtures")) if "some-rule" in job.name]
+    assert job.perform(virtual, gpus=None).outcome == "passed"
+    assert job.perform(virtual, gpus=1).outcome == "not run"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from devlint.findings import Edit, Finding, Fix
 from devlint.fixes.merging import merge_fixes
-from devlint.runtime.bugs import Bug, gather
+from devlint.runtime.bugs import CURRENT_GPU, NO_DEVICE_GIVEN, Bug, gather
 from devlint.runtime.faults import Fault, Line
 from devlint.runtime.run_findings import RunFindings
 from devlint.runtime.run_fixes import at_origin, at_use
@@ -59,7 +59,7 @@ def _edits(
     def origin(fault: Fault) -> Line | None:
         return fault.operands[0].made
 
-    has_cause = bug.line != bug.faults[0].use or bug.code in ("GPU501", "GPU102")
+    has_cause = bug.line != bug.faults[0].use or bug.kind in (NO_DEVICE_GIVEN, CURRENT_GPU)
     return (
         (has_cause and attempt(at_origin.edits, origin))
         or attempt(at_use.edits, lambda fault: fault.sight.line if fault.sight else None)

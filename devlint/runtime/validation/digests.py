@@ -23,6 +23,7 @@ def launch(scenario: Scenario) -> object:
     return [
         *(scenario.gpus, scenario.ranks, scenario.nodes, scenario.expect),
         *(scenario.arguments, dict(scenario.environment), float(scenario.timeout)),
+        *(["mps"] if scenario.has_mps else []),
     ]
 
 

@@ -17,6 +17,7 @@ from devlint.runtime.scenario import (
     CannotRun,
     Scenario,
     add_scenario_options,
+    on_target,
     scenario_from,
     split_script_arguments,
 )
@@ -89,9 +90,12 @@ def parse_case(declaration: str) -> Case:
     add_scenario_options(parser)
     parser.set_defaults(timeout=60)
     parser.add_argument("--prints")
+    parser.add_argument("--target", choices=["mps"])
     own, arguments = split_script_arguments(shlex.split(match["options"]))
     options = parser.parse_args(own)
-    return Case(declaration[2:], scenario_from(options, arguments), kinds, options.prints)
+    scenario = scenario_from(options, arguments)
+    scenario = on_target(scenario, options.target) if options.target else scenario
+    return Case(declaration[2:], scenario, kinds, options.prints)
 
 
 def load(path: Path) -> Fixture:

@@ -30,6 +30,7 @@ class Job:
     gpus: int
     needs: tuple[str, ...]
     check: Callable[[Runner], Verdict]
+    needs_mps: bool = False
 
     def unfinished(self, cause: str) -> Result:
         return Result(self.name, self.scenario, self.sha256, "unfinished", cause)
@@ -39,6 +40,8 @@ class Job:
         result = partial(Result, self.name, self.scenario, self.sha256)
         if gpus is not None and self.gpus > gpus:
             return result("not run", f"needs {self.gpus} GPUs")
+        if gpus is not None and self.needs_mps:
+            return result("not run", "needs a Mac")  # It would be virtual, in a real record.
         if missing := runner.missing_packages(self.needs):
             return result("not run", f"needs {', '.join(missing)}")
         verdict = self.check(runner)
@@ -56,6 +59,7 @@ def _of_fixtures(chosen: list[fixtures.Fixture]) -> list[Job]:
             case.scenario.total_gpus,
             fixture.needs,
             partial(fixtures.check, fixture=fixture, case=case, fixed=fixture.twin),
+            case.scenario.has_mps,
         )
         for fixture in chosen
         for case in fixture.cases

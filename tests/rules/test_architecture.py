@@ -10,6 +10,8 @@ import pytest
 from devlint import rulekit
 from devlint.catalogue import all_rules
 from devlint.fixes.forms import SafeForm
+from devlint.runtime import bugs
+from devlint.runtime.agent.categories import DEVICE_ERRORS
 
 ROOT = Path(__file__).parents[2]
 RULE_FILES = sorted((ROOT / "rules" / "devlint_rules").glob("[!_]*.py"))
@@ -81,3 +83,9 @@ def test_the_analysis_keeps_results_only_where_the_cache_learns_what_they_read()
         if re.search(r"@(functools\.)?cached_property", path.read_text("utf-8"))
     ]
     assert keeping == [], "use @property over @remembered"
+
+
+def test_each_fault_that_a_run_can_show_belongs_to_one_rule():
+    causes = (bugs.NO_DEVICE_GIVEN, bugs.PLAIN_ATTRIBUTE, bugs.CURRENT_GPU)
+    claimed = [kind for rule in all_rules() for kind in rule.faults]
+    assert sorted(claimed) == sorted((*DEVICE_ERRORS, *causes))

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from devlint.findings import UnreadableSource
 from devlint.ir import fingerprints
@@ -47,6 +48,8 @@ class _Layer:
     texts: dict[str, str] = field(default_factory=dict)
     outlines: dict[str, Outline] = field(default_factory=dict)
     characters: int = 0
+    in_use: WeakValueDictionary[str, Outline] = field(default_factory=WeakValueDictionary)
+    """Answers must come from the text that was analysed, even if the file has been saved since."""
     digests: dict[str, str] = field(default_factory=dict)
     answers: dict[str, tuple[str, dict[Read, Answer]]] = field(default_factory=dict)
     """For each file, with the digest that it had."""
@@ -115,6 +118,8 @@ class ProjectFiles:
         """Empty if it cannot be had, which is reported when that file is linted."""
         disk = self._disk
         text = self._over.texts.get(path, disk.texts.get(path))
+        if text is None and (outline := disk.in_use.get(path)):
+            return outline.text
         if text is None:
             try:
                 text = "" if path.endswith(".ipynb") else decode(self.data(path)).text
@@ -131,10 +136,11 @@ class ProjectFiles:
         return text
 
     def outline(self, path: str) -> Outline:
-        outlines = self._layer(path).outlines
-        if path not in outlines:
-            outlines[path] = Outline(self.text(path))
-        return outlines[path]
+        layer = self._layer(path)
+        outline = layer.in_use.get(path)
+        if outline is None:
+            outline = layer.in_use[path] = layer.outlines[path] = Outline(self.text(path))
+        return outline
 
     def data(self, path: str) -> bytes:
         """The bytes of a file; empty if it has none."""

@@ -144,6 +144,21 @@ def test_a_function_that_was_passed_over_counts_once_it_says_something_that_matt
     assert warm.found() == []
 
 
+def test_a_file_that_is_saved_during_a_run_leaves_no_stale_entry(warm, monkeypatch):
+    def lint_then_save(module, lint=engine._lint):
+        found = lint(module)
+        warm.write("helpers.py", HELPERS.replace("torch.ones(n, n)", "n"))
+        module.project.files.text(str(warm.write("other.py", "")))
+        return found
+
+    with monkeypatch.context() as patch:
+        patch.setattr("devlint.project.files._CHARACTERS_KEPT", 0)
+        patch.setattr(engine, "_lint", lint_then_save)
+        warm.write("model.py", MODEL + "\n")
+        assert warm.found("model.py") == ["model.py:6 GPU502"]
+    assert warm.found("model.py") == []
+
+
 def test_a_note_follows_its_line_through_several_edits(warm, analysed):
     for lines in (1, 3):
         warm.write("helpers.py", HELPERS.replace("(n):\n", "(n):\n" + "    # Why.\n" * lines))

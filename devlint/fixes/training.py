@@ -23,7 +23,9 @@ from devlint.fixes.proof.aliases import read_beside
 from devlint.fixes.scope import is_bound, means_the_same
 from devlint.ir.terms import Call, Param, Store, Term, path_of
 from devlint.ir.uses import users
-from devlint.torch_api import cuda
+from devlint.project.names import api
+from devlint.project.resolve import leaves
+from devlint.torch_api import cuda, training
 
 
 def use_global_rank(found: LocalAsGlobal) -> Fix | None:
@@ -40,6 +42,12 @@ def _global_rank(found: LocalAsGlobal) -> tuple[str, tuple[Edit, ...]] | None:
         is_a_rank = is_bound(held) and "rank" in name.lower() and "environ" not in name
         if is_a_rank and {device.where for device in devices(held)} == {Where.GLOBAL_RANK}:
             return name, ()
+    given = (leaf for part in site.parts[1:] for leaf in leaves(part))
+    for call in (source, *given):
+        if isinstance(call, Call) and (rank := training.RANK_BESIDE.get(api(call))):
+            library = call.receiver
+            is_at_hand = library and means_the_same(library, site)
+            return (f"{library.text}.{rank}()", ()) if library and is_at_hand else None
     if found.is_a_sampler:
         spelled = spell(site, "torch.distributed.get_rank")
         return spelled and (f"{spelled[0]}()", spelled[1])

@@ -53,6 +53,12 @@ TAKE_A_GLOBAL_RANK = {
 WORLD_SIZE_CALLS = word_set(
     "torch.distributed.get_world_size horovod.torch.size mpi4py.MPI.COMM_WORLD.Get_size"
 )
+RANK_BESIDE = {
+    "horovod.torch.size": "rank",
+    "horovod.torch.local_rank": "rank",
+    "mpi4py.MPI.COMM_WORLD.Get_size": "Get_rank",
+}
+"""The global rank's name in the same library, whose jobs need have no group of torch's."""
 WORLD_SIZE_VARIABLES = word_set(
     "WORLD_SIZE SLURM_NTASKS SLURM_NPROCS OMPI_COMM_WORLD_SIZE MV2_COMM_WORLD_SIZE PMI_SIZE"
 )

@@ -12,10 +12,11 @@ from devlint.findings import Related
 from devlint.ir.definitions import Function, Module
 from devlint.ir.terms import Call, Changed, Imported, Param, Run, Term, remembered, shorten
 from devlint.project.callers import arguments_for
+from devlint.project.hydra_defaults import composed
 from devlint.project.named_paths import named_paths
 from devlint.project.names import api, imported_paths
-from devlint.project.resolve import callee, constant, inlined, leaves, only
-from devlint.project.yaml_files import YamlFile, composed, find_yaml
+from devlint.project.resolve import callee, constant, inlined, is_none, leaves, only
+from devlint.project.yaml_files import YamlFile, find_yaml
 from devlint.source.yaml_keys import Entry
 from devlint.torch_api import config_files, cuda, parsers
 from devlint.torch_api.words import Meaning
@@ -44,6 +45,12 @@ class Configuration:
         )
 
     @property
+    def has_a_device_group(self) -> bool:
+        """Whether a group of Hydra's, such as `device: cpu`, may be the choice."""
+        module = self.loaded_by.run.module
+        return any(f and f.package and named_meaning(f.package[-1], module) for f in self.files)
+
+    @property
     def options(self) -> list[Option]:
         return [
             option
@@ -54,7 +61,8 @@ class Configuration:
 
     def _option(self, file: YamlFile, entry: Entry) -> Option | None:
         keys = tuple(key for key in entry.path if isinstance(key, str))
-        is_a_setting = keys == entry.path and keys[0] != config_files.HYDRA_OWN_GROUP
+        way = (*file.package, *keys)
+        is_a_setting = keys == entry.path and way[0] != config_files.HYDRA_OWN_GROUP
         meaning = named_meaning(keys[-1], self.loaded_by.run.module) if is_a_setting else None
         if meaning is None or entry.kind == "map":
             return None
@@ -65,7 +73,7 @@ class Configuration:
         is_a_switch = entry.text in ("0", "1") and keys[-1] not in ("cpu", "cuda", "gpu", "gpus")
         if meaning in (Meaning.USE_GPU, Meaning.USE_CPU) and (is_a_switch or "${" in entry.text):
             kind = "bool"
-        is_text = entry.kind == "str" and entry.text.lower() in parsers.TRUTH_WORDS
+        why_text = self._why_text(file, entry)
         is_always_there = len(self.files) == 1 or (file is self.files[0] and _is_hydras(self))
         return Option(
             keys[-1],
@@ -74,9 +82,19 @@ class Configuration:
             f"`{shorten('.'.join(keys), 60)}` in {file.path.name}",
             type=kind,
             key=YamlKey(
-                file.path, entry.line, entry.column, keys if is_always_there else (), is_text
+                file.path, entry.line, entry.column, way if is_always_there else (), why_text
             ),
         )
+
+    def _why_text(self, file: YamlFile, entry: Entry) -> str:
+        word = entry.text.lower()
+        if entry.kind == "str" and word in parsers.TRUTH_WORDS:
+            return "the quotes make it text"
+        if word in config_files.FALSE_UNTIL_1_2 and _is_a_loaders_method(self.loaded_by):
+            program = self.loaded_by.run.module.syntax.text
+            if not file.asks_for_1_1 and not re.search(r"\.version\b|[Rr]esolver", program):
+                return f"ruamel.yaml follows YAML 1.2, in which `{entry.text}` is text"
+        return ""
 
 
 def _may_be_torchs(device: str) -> bool:
@@ -131,9 +149,12 @@ def _is_a_loader(function: Function) -> bool:
 def _stream(call: Call) -> Term | None:
     if keyword := config_files.LOADERS.get(api(call)):
         return call.argument(0, keyword)
+    return call.argument(0, "stream") if _is_a_loaders_method(call) else None
+
+
+def _is_a_loaders_method(call: Call) -> bool:
     made = only(call.receiver) if call.method == "load" else None
-    is_a_loader = isinstance(made, Call) and api(made) in config_files.LOADER_CLASSES
-    return call.argument(0, "stream") if is_a_loader else None
+    return isinstance(made, Call) and api(made) in config_files.LOADER_CLASSES
 
 
 @remembered
@@ -146,21 +167,37 @@ def _loaded_by(call: Call) -> Configuration | None:
         paths = named_paths(stream, declared_default)
         return Configuration(call, tuple(find_yaml(p, module) if p else None for p in paths))
     if api(call) == config_files.HYDRA_MAIN:
-        folder, name = call.argument(0, "config_path"), call.argument(1, "config_name")
+        start: Call | None = call
+        name, overrides = call.argument(1, "config_name"), None
     elif api(call) in config_files.HYDRA_COMPOSE:
-        starts = (c for c in module.calls("initialize") if api(c) in config_files.HYDRA_INITIALIZE)
-        folder = next((start.argument(0, "config_path") for start in starts), None)
-        name = call.argument(0, "config_name")
+        start = _initialization(call, module)
+        name, overrides = call.argument(0, "config_name"), call.argument(1, "overrides")
     else:
         return None
-    place, primary = named_paths(folder, declared_default)[0] if folder else Path(), constant(name)
+    place, primary = _hydras_folder(start) if start else None, constant(name)
     if place and name is None and place.suffix == ".yaml":  # As before Hydra 1.0.
         place, primary = place.parent, place.name
-    if place is None or not isinstance(primary, str):
+    if start is None or place is None or not isinstance(primary, str):
         return Configuration(call, (None,))
-    return Configuration(
-        call, tuple(composed(call.run.module.path.parent / place, primary, module))
-    )
+    files = composed(start.run.module.path.parent / place, primary, module)
+    may_add_keys = not all(is_none(leaf) or leaf.text == "[]" for leaf in leaves(overrides))
+    return Configuration(call, (*files, *[None] * may_add_keys))
+
+
+def _initialization(compose: Call, module: Module) -> Call | None:
+    """The last one before it in its body, or else the only one in the file."""
+    known = config_files.HYDRA_INITIALIZE
+    own = [each for each in compose.run.calls if each.order < compose.order and api(each) in known]
+    starts = own[-1:] or [each for each in module.calls("initialize") if api(each) in known]
+    return starts[0] if len({start.text for start in starts}) == 1 else None
+
+
+def _hydras_folder(start: Call) -> Path | None:
+    if folder := start.argument(0, config_files.HYDRA_INITIALIZE.get(api(start), "config_path")):
+        return named_paths(folder, declared_default)[0]
+    base = start.argument(None, "version_base")
+    is_old = base is None or constant(base) == config_files.HYDRA_OLD_BASE
+    return Path() if is_old and not start.has_stars else None
 
 
 def held_by(term: Term, steps: int = _MAX_STEPS) -> list[Configuration | None]:
@@ -198,4 +235,7 @@ def yaml_options(module: Module) -> list[Option]:
 
 def offers_no_device(config: Term) -> bool:
     """Whether a value is a configuration whose keys are all in sight, and none is for a device."""
-    return all(each and each.is_whole and not each.options for each in held_by(config))
+    return all(
+        each and each.is_whole and not (each.options or each.has_a_device_group)
+        for each in held_by(config)
+    )

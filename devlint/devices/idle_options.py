@@ -89,7 +89,7 @@ def text_switches(module: Module) -> Iterator[tuple[Term, Term, YamlKey | None]]
             if getattr(read, "value", None) or qualified(read):
                 continue
             keys = (each.key for each in yaml_options(module) if each.name == name)
-            key = next((each for each in keys if each and each.is_text), None)
+            key = next((each for each in keys if each and each.why_text), None)
             is_text = key or _has_text_for_a_default(read) or _is_in_an_ini(read)
             if is_text and (test := _truth_test(read)):
                 yield read, test, key

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from devlint.devices.choices import body_choices
 from devlint.devices.conditions import Proof, Topic, proves, topics
 from devlint.devices.configurations import yaml_options
-from devlint.devices.options import Option, flags, option_at
+from devlint.devices.options import Option, flags, holder_of, option_at
 from devlint.devices.selections import Selection, visible_options
 from devlint.ir.definitions import Module
 from devlint.ir.terms import Call, Operation, Param, Run, Term, written_parts
@@ -15,7 +15,7 @@ from devlint.project.callers import arguments_for, entries
 from devlint.project.classes import attribute_stores, is_module_class, owner_of, self_attribute
 from devlint.project.names import last_name
 from devlint.project.resolve import callee, constant, only
-from devlint.torch_api.words import Meaning, words
+from devlint.torch_api.words import PERIPHERAL_WORDS, Meaning, words
 
 _SWITCHES = (Meaning.USE_GPU, Meaning.USE_CPU, Meaning.COUNT, Meaning.DEVICE)
 
@@ -35,7 +35,7 @@ def ignored_options(selection: Selection) -> Iterator[tuple[Term | None, Option]
         )
         # A number cannot say "cpu", and may as well be that of a camera.
         is_number = option.meaning is Meaning.DEVICE and option.type == "int"
-        if option.is_always_on:
+        if option.is_always_on or _is_a_peripheral(option):
             continue
         if option.meaning is Meaning.COUNT and (
             _is_divided_by(option, run.module)
@@ -60,6 +60,14 @@ def _callers_switches(selection: Selection) -> Iterator[tuple[None, Option]]:
             tested = written_parts(choice.switch) if choice.switch else ()
             options = (option_at(part) for part in tested)
             yield from ((None, option) for option in options if option and option.is_flag)
+
+
+def _is_a_peripheral(option: Option) -> bool:
+    read = option.term
+    if option.meaning is not Meaning.DEVICE or option.is_flag or option.key:
+        return False
+    section = constant(read.argument(0)) if isinstance(read, Call) else ""
+    return not PERIPHERAL_WORDS.isdisjoint(words(f"{last_name(holder_of(read))} {section}"))
 
 
 def _is_where_the_module_is(option: Option) -> bool:

@@ -30,8 +30,9 @@ from devlint.ir.terms import (
     remembered,
     written_parts,
 )
-from devlint.project.names import api, last_name, qualified
+from devlint.project.names import api, last_name, qualified, setting_key
 from devlint.project.resolve import constant, leaves, only
+from devlint.torch_api import parsers
 from devlint.torch_api.tensors import PARAMETERS
 from devlint.torch_api.words import CONFIG_WORDS, Meaning, meaning_of, snake, words
 
@@ -44,8 +45,8 @@ class YamlKey(NamedTuple):
     column: int
     keys: tuple[str, ...]
     """The way to it from the top of the configuration; empty if that is not certain."""
-    is_text: bool
-    """Its value is a word such as "false", which quotes keep from being a boolean."""
+    why_text: str
+    """For a word such as "false" that is not read as a boolean: the reason."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -270,15 +271,22 @@ def option_at(term: Term) -> Option | None:
         flag := next((f for f in flags(module) if f.name == name), None)
     ):
         return flag
-    default = (
-        term.positional[-1]
-        if isinstance(term, Call) and len(term.positional) > 1 + (term.method is None)
-        else None
-    )
+    default = _fallback(term) if isinstance(term, Call) else None
     kind, optional = type_of(None, default)
+    kind = parsers.TYPED_GETTERS.get(getattr(term, "method", "")) or kind
     return Option(
         name, refined(meaning, name, kind), term, f"`{term.text}`", default, kind, optional
     )
+
+
+def _fallback(read: Call) -> Term | None:
+    """What a read of a setting gives where that is missing."""
+    given = read.positional
+    if key := setting_key(read):
+        later = given[given.index(key) + 1 :] if key in given else []
+        named = read.argument(None, "fallback") or read.argument(None, "default")
+        return named or next(iter(later), None)
+    return given[-1] if len(given) > 1 + (read.method is None) else None
 
 
 def _as_flag(declared: Declared, known: list[Option]) -> Option | None:

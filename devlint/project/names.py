@@ -23,10 +23,14 @@ from devlint.ir.terms import (
     branches,
     remembered,
 )
+from devlint.torch_api import parsers
 from devlint.torch_api.frameworks import OPTIONAL_IMPORTS, PASSED_ON
+from devlint.torch_api.words import Meaning, meaning_of
 
 _MAX_REEXPORTS = 8
 _MAX_STARS_OPENED = 64
+_MAY_BE_VALUES = (None, Meaning.USE_CPU, Meaning.UNCLEAR)
+_KEYED_FUNCTIONS = frozenset(name.rpartition(".")[2] for name in parsers.KEY_POSITIONS)
 # Loops, notebooks and star imports leave these unbound in the text that we see.
 _CONVENTIONAL = {"torch": "torch"}
 _KNOWN_PACKAGES = frozenset({"torch", "numpy", "os", "multiprocessing", "concurrent", "accelerate"})
@@ -215,12 +219,36 @@ def last_name(term: Term | None) -> str:
     key: Term | None = None
     if isinstance(term, Item):
         key = term.key
+    elif isinstance(term, Call) and term.arguments and (setting := setting_key(term)):
+        return re.split("[./~]", _text_of(setting))[-1]
     elif isinstance(term, Call) and term.method in ("get", "pop", "getenv", "setdefault"):
         key = term.argument(0)
     elif isinstance(term, Call) and isinstance(term.function, Name):
         key = term.argument({"getattr": 1, "getenv": 0}.get(term.function.id))
     elif not isinstance(term, Call):
         return str(getattr(term, "id", None) or getattr(term, "name", ""))
+    return _text_of(key)
+
+
+def setting_key(call: Call) -> Term | None:
+    """The key in `ini.getboolean("train", "use_gpu")`, and in others that a dict has no form of."""
+    method = call.method
+    if method in parsers.TAKE_A_SECTION:
+        second = call.argument(1, "option")
+        name = _text_of(second)
+        is_parsers = method != "get" or call.argument(None, "fallback") is not None
+        # In a dict's `get` the second is the default, which may well be "cpu" or "cuda".
+        is_no_value = name != "cuda" and meaning_of(name) not in _MAY_BE_VALUES
+        if name and (is_parsers or is_no_value):
+            return second
+    if method in parsers.TYPED_GETTERS:
+        return call.argument(0)
+    is_keyed = (method or getattr(call.function, "id", "")) in _KEYED_FUNCTIONS
+    position = parsers.KEY_POSITIONS.get(api(call)) if is_keyed else None
+    return None if position is None else call.argument(position)
+
+
+def _text_of(key: Term | None) -> str:
     if isinstance(key, Name) and isinstance(constant := referent(key), Const):
         key = constant
     return key.value if isinstance(key, Const) and isinstance(key.value, str) else ""

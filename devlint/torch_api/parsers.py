@@ -46,6 +46,16 @@ PARSES = GIVE_DATACLASSES | word_set("parse_args parse_known_args parse_intermix
 READS_BOOLEANS = re.compile(r"jsonargparse|simple_parsing|LightningArgumentParser|LightningCLI")
 """Unlike argparse, their `add_argument` takes `type=bool` to mean that "false" is False."""
 INI_PARSERS = names("configparser", "ConfigParser RawConfigParser")
+TYPED_GETTERS = {
+    **dict.fromkeys(word_set("getboolean getbool get_boolean get_bool pop_bool bool"), "bool"),
+    **dict.fromkeys(word_set("getint get_int pop_int int"), "int"),
+    **dict.fromkeys(word_set("get_string get_param"), ""),
+}
+"""The methods of configparser, pyhocon, AllenNLP, environs and ROS that read a setting by name."""
+TAKE_A_SECTION = word_set("get getboolean getint")
+"""A parser's take the section and then the key; a section's take the key and then a default."""
+KEY_POSITIONS = {"omegaconf.OmegaConf.select": 1, "decouple.config": 0}
+"""The functions that read a setting by name."""
 TRUTH_WORDS = word_set("true false yes no on off 0 1")
 KEPT_UNUSED_WORDS = word_set("unused ignored compatibility legacy dummy suppress")
 SHOWS = re.compile(r"print|pprint\.pp\w*|logging\.\w+|warnings\.warn|info|debug|warning")

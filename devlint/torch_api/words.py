@@ -65,6 +65,8 @@ ANY_COUNT_WORDS = word_set(
 """With one of these in its help, a count of 0 GPUs need not mean the CPU."""
 INDEX_WORDS = word_set("id index which ordinal")
 DEVICE_WORDS = word_set("device devices dev gpu gpus cuda rank")
+PERIPHERAL_WORDS = word_set("serial uart usb bluetooth camera webcam microphone joystick")
+"""The `device` in a section with such a name is none of torch's."""
 DTYPE_WORDS = word_set("dtype dtypes type precision")
 CONFIG_WORDS = word_set(
     "args arg opt opts option options cfg conf config configs configuration settings hparams "

@@ -35,7 +35,7 @@ def check(module: Module) -> Iterator[Draft]:
     ]
     for read, test, key in text_switches(module):
         notes: list[Note] = [(test, "it is tested here")] * (test is not read)
-        notes += [Related(key.path, key.line, key.column, "the quotes make it text")] if key else []
+        notes += [Related(key.path, key.line, key.column, key.why_text)] if key else []
         message = 'this switch is text, and "false" and "0" are true, so they turn it on'
         found.append(error(read, message, *notes))
     for flag in unused_flags(module):
@@ -54,7 +54,7 @@ The program offers a choice of device, and the user's answer is lost:
 - The flag is never read, or only printed, or put into a variable that nothing uses.
 - It has `type=bool`. argparse calls `bool("False")`, which is True.
 - It is text, and its truth is tested: `"false"` is true. Text comes from a flag without a type, the
-  environment, `configparser`, or a quoted value in a YAML file.
+  environment, `configparser`, a quoted value in a YAML file, or a `no` that ruamel.yaml reads.
 - It has `action="store_true"` and `default=True`, and no other flag turns it off.
 
 An unread flag is not reported where the parsed options leave the file and the helpers that it

@@ -47,6 +47,8 @@ def verdicts(real):
         "from settings import CONFIG\nfit(CONFIG)",
         "import settings\nfit(settings.read('conf/run.yaml'))",
         "@hydra.main('conf', 'run.yaml')\ndef main(cfg):\n    fit(cfg)",
+        "hydra.initialize_config_dir(os.path.abspath('conf'))\nfit(hydra.compose('run'))",
+        "from ruamel.yaml.main import YAML\nfit(YAML().load(Path('conf/run.yaml')))",
         "with hydra.initialize(config_path='conf'):\n    fit(hydra.compose(config_name='run'))",
     ],
 )
@@ -107,22 +109,112 @@ def test_which_keys_count(real, text, severity):
         ("extra", "extra"),
         ("group/extra@here", "group/extra"),
         ("group: extra", "group/extra"),
-        ("optional group@here: extra", "group/extra"),
+        ("group@here: extra", "group/extra"),
         ("group: [extra]", "group/extra"),
         ("nested: relative", "nested/inner/extra"),
         ("nested: absolute", "group/extra"),
+        ("nested: deep/relative", "nested/inner/extra"),
     ],
 )
 def test_hydras_defaults_lists_are_followed(real, entry, path):
     real.write("train.py", HYDRA)
     real.write("conf/run.yaml", f"defaults:\n  - _self_\n  - unset: null\n  - {entry}\n")
     real.write("conf/nested/relative.yaml", "defaults:\n  - inner: extra\n")
+    real.write("conf/nested/deep/relative.yaml", "defaults:\n  - inner: extra\n")
     real.write("conf/nested/absolute.yaml", "defaults:\n  - /group: extra\n")
     assert verdicts(real) == [("warning",)]
     real.write(f"conf/{path}.yaml", SWITCH)
     assert verdicts(real) == [("error", f"conf/{path}.yaml:2:1")]
     real.write(f"conf/{path}.yaml", "defaults:\n  - /run\n")
     assert verdicts(real) == []
+
+
+# What Hydra 1.3.8 composes from each: "error" where the result has the switch.
+@pytest.mark.parametrize(
+    ("defaults", "severity"),
+    [
+        ("[t: gpu, override t: plain]", None),
+        ("[t: plain, override t: gpu]", "error"),
+        ("[t: gpu, override t: null]", None),
+        ("[t: gpu, experiment: plain]", None),
+        ("[t: plain, experiment: plain, override t: gpu]", "error"),
+        ("[t@a: gpu, t@b: gpu, override t@b: plain]", "error"),
+        ("[t@a: gpu, override t@a: plain]", None),
+        ("[optional t: absent]", None),
+        ("[optional t: gpu]", "error"),
+        ("[t@hydra.job.env_set: gpu]", None),
+        ("[hydra: at_the_top]", "error"),
+        ("[override hydra/job_logging: disabled]", None),
+        ("[t: plain, optional experiment: '${t}']", "warning"),
+        ("[t: '???']", "warning"),
+        ("[device: plain]", "warning"),
+    ],
+)
+def test_hydras_keywords_and_packages(real, defaults, severity):
+    at_the_top = "# @package _global_\n"
+    real.write("train.py", HYDRA)
+    real.write("conf/run.yaml", f"defaults: {defaults}\n")
+    real.write("conf/t/gpu.yaml", SWITCH)
+    real.write("conf/t/plain.yaml", "rate: 0.1\n")
+    real.write("conf/device/plain.yaml", "name: cpu\n")
+    real.write("conf/experiment/plain.yaml", at_the_top + "defaults: [override /t: plain]\n")
+    real.write("conf/hydra/at_the_top.yaml", at_the_top + SWITCH)
+    assert [each[0] for each in verdicts(real)] == [severity] * bool(severity)
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "read"),
+    [
+        ("run", "# @package train\n", "config.train.use_cuda"),
+        ("small/run", "", "config.small.use_cuda"),
+        ("small/run", "\n# @package _global_\n", "config.use_cuda"),
+        ("run", "# Any other comment ends the header.\n# @package train\n", "config.use_cuda"),
+    ],
+)
+def test_the_fix_reads_the_key_in_its_package(real, name, header, read):
+    real.write("train.py", HYDRA.replace("'run'", repr(name)))
+    real.write(f"conf/{name}.yaml", header + SWITCH)
+    real.run("--fix", "--unsafe-fixes")
+    assert f"available() and {read} else" in real.read("train.py")
+
+
+@pytest.mark.parametrize(
+    ("loading", "severity"),
+    [
+        ("@hydra.main(config_name='run')\ndef main(cfg):\n    fit(cfg)", "error"),
+        ("@hydra.main(config_name='run', version_base=None)\ndef main(c):\n    fit(c)", "warning"),
+        ("hydra.initialize(version_base='1.1')\nfit(hydra.compose('run'))", "error"),
+        ("hydra.initialize_config_module('conf')\nfit(hydra.compose('run'))", "warning"),
+        ("fit(hydra.compose('run'))", "warning"),
+        ("hydra.initialize('.')\nfit(hydra.compose('plain', overrides=[]))", None),
+        ("hydra.initialize('.')\nfit(hydra.compose('plain', ['+gpu=0']))", "warning"),
+    ],
+)
+def test_where_hydra_looks(real, loading, severity):
+    real.write("train.py", f"{HEAD}{loading}\n")
+    real.write("run.yaml", SWITCH)
+    real.write("plain.yaml", "rate: 0.1\n")
+    assert [each[0] for each in verdicts(real)] == [severity] * bool(severity)
+
+
+@pytest.mark.parametrize(
+    ("load", "text", "is_text"),
+    [
+        ("YAML().load", "use_cuda: no", True),
+        ("YAML(typ='safe').load", "use_cuda: Off", True),
+        ("YAML().load", "use_cuda: false", False),
+        ("YAML().load", "%YAML 1.1\n---\nuse_cuda: no", False),
+        ("yaml.safe_load", "use_cuda: no", False),
+    ],
+)
+def test_no_is_text_for_ruamel(real, load, text, is_text):
+    real.write("run.yaml", text)
+    real.write(
+        "train.py",
+        f"import torch, yaml\nfrom ruamel.yaml import YAML\nconfig = {load}(open('run.yaml'))\n"
+        "torch.ones(1, device='cuda' if config['use_cuda'] else 'cpu')\n",
+    )
+    assert [each["code"] for each in real.json()] == ["GPU205"] * is_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

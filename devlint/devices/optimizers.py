@@ -12,7 +12,8 @@ from devlint.devices.flow import values
 from devlint.devices.identity import keys_of, origins
 from devlint.devices.placements import Role, is_a_move, moves_to_host, placement_at
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Attribute, Call, Guards, Name, Param, Run, Term
+from devlint.ir.terms import Attribute, Call, Changed, Guards, Name, Param, Run, Store, Term
+from devlint.ir.uses import dependants
 from devlint.project.callers import ancestry, arguments_for
 from devlint.project.classes import method_runs, owner_of
 from devlint.project.names import api, last_name
@@ -142,6 +143,8 @@ def _left_behind(run: Run, steps: list[Step]) -> Iterator[LeftBehind]:
             )
             if was_on_cpu is False or _is_mended(optimizer, made, steps[index:]):
                 continue
+            if _is_dropped(optimizer, made, move) or _follows(optimizer, move, steps[index:]):
+                continue
             if not _moves_state_by_hand(run, steps[position:]):
                 yield LeftBehind(made, move, optimizer, bool(was_on_cpu))
 
@@ -187,6 +190,39 @@ def _is_mended(optimizer: Term, made: Step, later: list[Step]) -> bool:
         return "step" not in own or "load_state_dict" in own
     is_prepared = any(step.call.method in training.MOVE_OPTIMIZER_STATE for step in later)
     return is_prepared or ("load_state_dict" in own and made.call.method == "load_state_dict")
+
+
+def _is_dropped(optimizer: Term, made: Step, move: Step) -> bool:
+    """Whether the body built it, and nothing can reach it after the move."""
+    moved, built = move.outermost, [origin.term for origin in origins(optimizer)]
+    run = moved.run
+    if not all(isinstance(each, Call) and each.run is run for each in built):
+        return False
+    if moved.point.loops or (run.function and (run.nested or run.globals)):
+        return False
+    kept = {*run.returns, *run.yields, *(() if run.function else run.final.values())}
+    return not any(
+        use in kept
+        or isinstance(use, Changed)
+        or (isinstance(use, Name) and use.order > moved.order and use not in run.targets)
+        or (isinstance(use, Store) and not isinstance(use.target, Name))
+        or (isinstance(use, Call) and use.discarded and use is not made.outermost)
+        for each in built
+        for use in dependants(each)
+    )
+
+
+def _follows(optimizer: Term, move: Step, later: list[Step]) -> bool:
+    """Whether a helper is given just the optimizer and the device, as one that moves it is."""
+    placement = placement_at(move.call)
+    spelled = placement.spec.text if placement and placement.spec else None
+    pairs = ([given.value for given in step.call.arguments] for step in later)
+    return any(
+        keys_of(pair[0]) & keys_of(optimizer)
+        and (pair[1].text == spelled or "device" in words(last_name(pair[1])))
+        for pair in pairs
+        if len(pair) == 2
+    )
 
 
 def _moves_state_by_hand(run: Run, later: list[Step]) -> bool:

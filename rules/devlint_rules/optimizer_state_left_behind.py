@@ -36,8 +36,9 @@ their first step. Moving the model later leaves the state behind, and the next `
 It is an error where the weights are seen to be on the CPU until the move, or are the function's
 input. It is a warning where a builder out of sight may have placed them.
 
-Merely building another optimizer before the move is fine. So is plain SGD, which has no state, and
-code that moves `optimizer.state` itself.
+Merely building another optimizer before the move is fine. So is plain SGD, which has no state, an
+optimizer that is never used again, and code that moves `optimizer.state` itself or hands just the
+optimizer and the device to a helper.
 """,
     fix="""\
 Puts the move before the optimizer is built, or else before it is loaded. This is unsafe, as the

@@ -58,7 +58,7 @@ from devlint.devices.effects import (
 )
 from devlint.devices.flow import is_tensor, values
 from devlint.devices.forks import forks
-from devlint.devices.guards import is_a_gpu_test, is_guarded, only_under
+from devlint.devices.guards import has_a_fallback, is_a_gpu_test, is_guarded, only_under
 from devlint.devices.idle_options import is_for_torch, stuck_switches, text_switches, unused_flags
 from devlint.devices.ignored_options import ignored_options
 from devlint.devices.inputs import is_network_step
@@ -146,7 +146,7 @@ from devlint.ir.terms import (
     shorten,
     written_parts,
 )
-from devlint.ir.uses import dependants, is_never_read, users
+from devlint.ir.uses import dependants, is_never_read, stored_in, users
 from devlint.project.callers import ancestry, entries, is_imposed
 from devlint.project.classes import (
     attribute_reads,
@@ -295,6 +295,7 @@ __all__ = [
     "groups_joined",
     "guard_topics",
     "hardware_selections",
+    "has_a_fallback",
     "ignored_options",
     "import_starts",
     "in_device_block",
@@ -368,6 +369,7 @@ __all__ = [
     "span",
     "spawns_its_ranks",
     "states_left_behind",
+    "stored_in",
     "stuck_switches",
     "targets",
     "tensors",

@@ -15,8 +15,8 @@ from devlint.devices.value import (
     sequence,
     unplaced,
 )
-from devlint.ir.terms import Call, Term
-from devlint.project.names import api
+from devlint.ir.terms import Call, Collection, Name, Term
+from devlint.project.names import api, referent
 from devlint.project.resolve import SAME_ITEMS, constant
 
 _DICTS = ("dict", "collections.OrderedDict")
@@ -44,7 +44,27 @@ def container_call(call: Call, hops: int, values: Evaluate) -> Sequence[Value] |
     if name in _DICTS and not given and not call.has_stars:
         entries = [Entry(each.keyword, values(each.value, hops)) for each in call.arguments]
         return [container(call, entries, is_mapping=True)]
+    if not call.has_stars and not name and (fields := _tuple_fields(call.function)):
+        entries = [
+            Entry(key, values(term, hops))
+            for at, field in enumerate(fields)
+            if (term := call.argument(at, field))
+            for key in (at, field)
+        ]
+        return [container(call, entries)]
     return None if name else _dict_method(call, hops, values)
+
+
+def _tuple_fields(maker: Term) -> list[str]:
+    """The names of the fields, if it is a class that `namedtuple` made."""
+    made = referent(maker) if isinstance(maker, Name) else None
+    if not isinstance(made, Call) or api(made) != "collections.namedtuple":
+        return []
+    listed = made.argument(1, "field_names")
+    is_a_list = isinstance(listed, Collection) and listed.exact
+    texts = [constant(part) for part in (listed.parts if listed and is_a_list else [listed])]
+    is_literal = all(isinstance(text, str) for text in texts)
+    return " ".join(map(str, texts)).replace(",", " ").split() if is_literal else []
 
 
 def _dict_method(call: Call, hops: int, values: Evaluate) -> Sequence[Value] | None:

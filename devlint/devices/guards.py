@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from devlint.devices.conditions import Proof, Topic, guard_topics, proves
-from devlint.ir.terms import Run, Term, remembered, written_parts
+from devlint.ir.terms import Const, Run, Term, remembered, written_parts
+from devlint.ir.uses import stored_in
 from devlint.project.callers import ancestry, entries
 from devlint.project.classes import owner_of
 from devlint.project.names import last_name
@@ -30,6 +31,23 @@ def only_under(term: Term, *proofs: Proof, seen: frozenset[Run] = frozenset()) -
         return True
     calls = [use.call for use in entries(term.run) if use.call.run not in seen | {term.run}]
     return bool(calls) and all(only_under(call, *proofs, seen=seen | {term.run}) for call in calls)
+
+
+def has_a_fallback(term: Term) -> bool:
+    """Whether it is tried, and a handler then turns to the CPU or answers False."""
+    later = term.run.terms[term.order :] if term.point.in_try else ()
+    return any(
+        each.point.in_handler and (getattr(each, "method", None) == "cpu" or _gives_up(each))
+        for each in later
+    )
+
+
+def _gives_up(term: Term) -> bool:
+    if not isinstance(term, Const):
+        return False
+    return term.value == "cpu" or (
+        term.value is False and (term in term.run.returns or bool(stored_in(term)))
+    )
 
 
 def is_a_test(run: Run) -> bool:

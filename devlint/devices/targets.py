@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from devlint.devices.conditions import Proof, proves
+from devlint.devices.conditions import Proof, Topic, proves, topics
 from devlint.devices.devices import CHOSEN, Device, Where, devices
 from devlint.devices.layers import may_have_nothing_to_move
 from devlint.devices.placements import PLACES_DATA, Placement, Role, placement_at, placements
@@ -98,7 +98,10 @@ class Target:
         """Capitals say that a class attribute is no setting."""
         stores = (user for user in dependants(self.site, 4) if isinstance(user, Store))
         return any(last_name(store.target).isupper() for store in stores) and all(
-            device.guards == placement.call.guards for placement, device in self.uses
+            topics(guard.test) == Topic.HARDWARE
+            for placement, device in self.uses
+            for guard in device.guards
+            if guard not in placement.call.guards
         )
 
 

@@ -36,6 +36,7 @@ from devlint.rulekit import (
     fixes,
     is_a_move,
     is_network_step,
+    is_never_read,
     is_self,
     is_tensor,
     last_name,
@@ -51,6 +52,7 @@ from devlint.rulekit import (
     placements,
     registered_names,
     self_attribute,
+    stored_in,
     tensors,
     users,
     values,
@@ -71,6 +73,9 @@ def check(module: Module) -> Iterator[Draft]:
             held = call.receiver
             while isinstance(held, Call) and held.method in tensors.SAME_SHAPE:
                 held = held.receiver
+            if isinstance(held, Name) and _only_rebinds_an_item(call, held):
+                message = f"the copy replaces only `{held.id}`, so the item stays where it was"
+                yield error(call, message)
             if (
                 not call.discarded
                 or not isinstance(held, Name | Attribute | Item)
@@ -121,6 +126,29 @@ def check(module: Module) -> Iterator[Draft]:
                     ),
                 ),
             )
+
+
+def _only_rebinds_an_item(call: Call, held: Name) -> bool:
+    """As `for rows in batch: rows = rows.to(device)` does, where only `batch` is read again."""
+    return (
+        call.method in tensors.MOVES
+        and [path_of(target) for target in stored_in(call)] == [held.id]
+        and is_never_read(call)
+        and is_a_move(call)
+        and (is_tensor(held) or _is_tested_as_a_tensor(held))
+        and _is_in_a_container_used_later(call, held)
+        and not _is_already_there(call, held)
+    )
+
+
+def _is_tested_as_a_tensor(held: Name) -> bool:
+    return any(
+        api(test) == "torch.is_tensor"
+        or (api(test) == "isinstance" and last_name(test.argument(1)) == "Tensor")
+        for test, holds, _ in held.guards
+        if holds and isinstance(test, Call)
+        if getattr(test.argument(0), "value", None) is held.value
+    )
 
 
 def _is_a_tensor_on_some_path(held: Term) -> bool:
@@ -277,6 +305,7 @@ def _is_used_later(call: Call) -> bool:
 def _is_in_a_container_used_later(call: Call, held: Term) -> bool:
     """Whether it is the variable of a loop over a list or dict that is read after the move."""
     looped = held.value if isinstance(held, Name) else None
+    looped = looped.base if isinstance(looped, Item) and looped.unpacked else looped
     parts = written_parts(looped.source) if isinstance(looped, Element) else ()
     holders = {part.id for part in parts if isinstance(part, Name) and part.value}
     return any(
@@ -335,7 +364,8 @@ RULE = Rule(
     summary="The result of moving a tensor is thrown away",
     explanation="""\
 `Module.to` moves a module in place, but `Tensor.to`, `.cuda()` and `.cpu()` return a copy. As a
-statement of its own, the call does nothing, and later code gets the tensor where it was.
+statement of its own, the call does nothing, and later code gets the tensor where it was. Assigning
+the copy to a loop's variable does not put it into the list or dict either.
 
 This is reported only for values that are certainly tensors and are used afterwards, themselves
 or through the list or dict that a loop takes them from. An input of `forward` is left alone,

@@ -17,6 +17,7 @@ from devlint.rulekit import (
     asks_for_current_gpu,
     fixes,
     guard_topics,
+    has_a_fallback,
     is_a_gpu_test,
     is_current_gpu_set,
     only_under,
@@ -46,7 +47,7 @@ def _is_uncovered(placement: Placement, device: Device) -> bool:
     is_tested = (asked and not proves(device.guards, Proof.CPU)) or proves(device.guards, Proof.GPU)
     if is_tested or only_under(call, Proof.GPU) or only_under(device.source, Proof.GPU):
         return False
-    return not is_current_gpu_set(call)
+    return not (has_a_fallback(device.source) or is_current_gpu_set(call))
 
 
 RULE = Rule(
@@ -58,9 +59,9 @@ RULE = Rule(
 back to the CPU, so this takes whichever GPU is current, and fails on a host that has none. Nothing
 contradicts that, so it is a warning.
 
-It is not reported under a test for a GPU, after `set_device` or a mask, for a default, or in a test
-that is marked for a GPU. A helper cannot know that its process called `set_device`. If your entry
-points always do, set `current-gpu-is-set = true`.
+It is not reported under a test for a GPU, in a `try` that falls back to the CPU, after `set_device`
+or a mask, for a default, or in a test that is marked for a GPU. A helper cannot know that its
+process called `set_device`. If your entry points always do, set `current-gpu-is-set = true`.
 
 To run such code without CUDA, name a [target](../porting.md). This rule then gives way to GPU104.
 """,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from devlint.rulekit import (
@@ -17,9 +17,11 @@ from devlint.rulekit import (
     constant,
     finding,
     fixes,
+    leaves,
     method_of,
     mismatches,
     owner_of,
+    written_parts,
 )
 
 
@@ -44,7 +46,9 @@ def check(module: Module) -> Iterator[Draft]:
 def _is_not_torchs(conversion: Call, guards: Guards) -> bool:
     """Other libraries' `numpy()` copies by itself. A wrapper's leaves that to its `cpu()`."""
     run, owner = conversion.run, owner_of(conversion.run)
-    named: set[object] = {api(call).partition(".")[0] for call in run.calls}
+    parts = (part for leaf in leaves(conversion.receiver, 0) for part in written_parts(leaf))
+    own = _libraries(part for part in parts if isinstance(part, Call))
+    named = _libraries(run.calls) if OTHER_TENSOR_LIBRARIES.isdisjoint(own) else own
     asked = (constant(part) for guard in guards if guard.holds for part in guard.test.parts)
     is_anothers = not OTHER_TENSOR_LIBRARIES.isdisjoint(
         (*asked, *(() if "torch" in named else named))
@@ -53,6 +57,10 @@ def _is_not_torchs(conversion: Call, guards: Guards) -> bool:
         owner and run.function and run.function.name == "numpy" and method_of(owner, "cpu")
     )
     return is_anothers or bool(is_a_wrappers) or conversion.point.in_try
+
+
+def _libraries(calls: Iterable[Call]) -> set[str]:
+    return {api(call).partition(".")[0] for call in calls}
 
 
 RULE = Rule(

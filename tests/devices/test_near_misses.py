@@ -52,6 +52,152 @@ def set_up(local_rank):
 """
 
 PAIRS = {
+    **{
+        f"the switch is read by {read}": (
+            "GPU10",
+            """
+            import decouple
+            from omegaconf import OmegaConf
+            def run(net, source):
+                return net.to("cuda" if CHANGE else "cpu")
+            """,
+            read.format(key),
+            read.format("shuffle"),
+        )
+        for read, key in [
+            ("source.getboolean('train', '{}')", "use_gpu"),
+            ("source.getboolean('train', option='{}', fallback=True)", "cuda"),
+            ("source['train'].getboolean('{}', False)", "use_gpu"),
+            ("source.getint('host', '{}') > 0", "num_gpus"),
+            ("source.get('train', '{}') == 'yes'", "use_gpu"),
+            ("source.pop_bool('{}', False)", "use_cuda"),
+            ("source.get_param('~{}', True)", "use_gpu"),
+            ("OmegaConf.select(source, 'train.{}')", "use_gpu"),
+            ("decouple.config('{}', cast=bool)", "USE_GPU"),
+        ]
+    },
+    "the second argument of a dict's get is no key": (
+        "GPU201",
+        """
+        def run(net, args):
+            print(args.get("mode", CHANGE))
+            return net.to("cuda" if torch.cuda.is_available() else "cpu")
+        """,
+        "'cpu'",
+        "'device'",
+    ),
+    **{
+        f"the device of a peripheral is read by {read}": (
+            "GPU201",
+            """
+            def run(net, args):
+                print(CHANGE)
+                return net.to("cuda" if torch.cuda.is_available() else "cpu")
+            """,
+            read.format("serial"),
+            read.format("train"),
+        )
+        for read in ("args.get('{}', 'device')", "args['{}']['device']", "args.{}.device")
+    },
+    "a handler falls back to the CPU": (
+        "GPU103",
+        """
+        try:
+            torch.zeros(1, device="cuda")
+            place = "cuda"
+        except RuntimeError:
+            CHANGE
+        torch.ones(2).to(place)
+        """,
+        "place = 'cpu'",
+        "print('failed', flush=False)",
+    ),
+    "a probe answers whether there is a GPU": (
+        "GPU103",
+        """
+        def probe():
+            try:
+                torch.zeros(1).cuda()
+            except RuntimeError:
+                CHANGE
+            return True
+        """,
+        "return False",
+        "raise",
+    ),
+    "a class's constant has a CPU fallback": (
+        "GPU101",
+        """
+        class Settings:
+            DEVICE = torch.device(CHANGE if torch.cuda.is_available() else "cpu")
+        net = nn.Linear(2, 2).to(Settings.DEVICE)
+        """,
+        "'cuda'",
+        "'cuda:1'",
+    ),
+    "a field of a named tuple stays on the CPU": (
+        "GPU501",
+        """
+        from collections import namedtuple
+        Batch = namedtuple("Batch", "rows, mask, sizes")
+        def run(rows, device):
+            batch = Batch(rows.to(device), torch.ones(4, device=device), sizes=torch.ones(4))
+            return batch[0] * batch.CHANGE
+        """,
+        "mask",
+        "sizes",
+    ),
+    "a loop moves only its own variable": (
+        "GPU503",
+        """
+        def run(batch, device):
+            for key, held in batch.items():
+                if torch.is_tensor(held):
+                    CHANGE = held.to(device)
+            return batch
+        """,
+        "batch[key]",
+        "held",
+    ),
+    "TensorFlow's tensor is converted beside torch's": (
+        "GPU504",
+        """
+        import tensorflow as tf
+        def run(layer, device):
+            return torch.from_numpy(CHANGE.transpose(layer.kernel).numpy()).to(device)
+        """,
+        "tf",
+        "torch",
+    ),
+    **{
+        f"after the move, the optimizer {name}": (
+            "GPU508",
+            """
+            from elsewhere import carry
+            def run(saved, device):
+                net = nn.Linear(2, 2)
+                adam = torch.optim.Adam(net.parameters())
+                adam.load_state_dict(saved)
+                net.to(device)
+                CHANGE
+            """,
+            right,
+            wrong,
+        )
+        for name, right, wrong in [
+            ("is dropped", "return net", "return net, adam"),
+            (
+                "is built anew",
+                "adam = torch.optim.Adam(net.parameters()); adam.step()",
+                "adam.step()",
+            ),
+            (
+                "goes to the device too",
+                "carry(adam, device); adam.step()",
+                "carry(net, adam, device)",
+            ),
+        ]
+    },
     "the caller itself puts both sides on the current GPU": (
         "GPU102",
         """

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from devlint.catalogue import Rule, all_rules
 from devlint.devices.conditions import is_switched_off
@@ -35,6 +35,7 @@ _RECURSION_LIMIT = 100_000
 _PARSED_CHARACTERS_KEPT = 2_500_000
 _CHARACTERS_BETWEEN_COUNTS = 20_000
 _ONE_AT_A_TIME = threading.RLock()
+_Result = TypeVar("_Result")
 
 
 class Analyser:
@@ -69,6 +70,10 @@ class Analyser:
         self._last = path, project
         return _with_deep_stack(lambda: _lint(project, path, text))
 
+    def inspect(self, path: Path, text: str, query: Callable[[Module], _Result]) -> _Result:
+        """Run a query on the module of a text that `findings` has accepted."""
+        return _with_deep_stack(lambda: query(self._project.open(path, text)))
+
     def _keep_within_memory(self) -> None:
         self._uncounted = 0
         if sum(tree.parsed_size for tree in self._trees.values()) > _PARSED_CHARACTERS_KEPT:
@@ -93,9 +98,9 @@ class Analyser:
         return files.footprint(path)
 
 
-def _with_deep_stack(work: Callable[[], list[Finding]]) -> list[Finding]:
+def _with_deep_stack(work: Callable[[], _Result]) -> _Result:
     """libcst's parser and our queries recurse as deep as the code nests."""
-    outcome: list[list[Finding] | BaseException] = []
+    outcome: list[_Result | BaseException] = []
 
     def attempt() -> None:
         try:

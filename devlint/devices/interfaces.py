@@ -62,7 +62,7 @@ def is_internal(function: Function | None) -> bool:
     return function is not None and (function.outer is not None or is_private(function.name))
 
 
-def is_only_given_cpu_data(value: Value) -> bool:
+def is_only_given_cpu_data(value: Value, seen: frozenset[object] = frozenset()) -> bool:
     """Whether the file's calls show an input to be on the CPU, or no tensor.
 
     They speak for a private function, and for an input that is not itself declared a tensor.
@@ -75,10 +75,13 @@ def is_only_given_cpu_data(value: Value) -> bool:
     if not found or any(use.how != "call" for use in found):
         return False
     given = [each for use in found for each in _given(use.call, function, value)]
+    # A call may hand the input back to itself, by a way that `is_recursive` does not see.
+    seen |= {value.device.key}
+    given = [each for each in given if each.device.key not in seen]
     return bool(given) and all(
         not each.has_device
         or each.is_on_host
-        or (each.device.where is Where.SAME_AS and is_only_given_cpu_data(each))
+        or (each.device.where is Where.SAME_AS and is_only_given_cpu_data(each, seen))
         or (_is_own(each.device) and builds_its_object(each.device.source.run))
         for each in given
     )

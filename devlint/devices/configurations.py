@@ -92,8 +92,8 @@ class Configuration:
         if entry.kind == "str" and word in parsers.TRUTH_WORDS:
             return "the quotes make it text"
         if word in config_files.FALSE_UNTIL_1_2 and _is_a_loaders_method(self.loaded_by):
-            program = self.loaded_by.run.module.syntax.text
-            if not file.asks_for_1_1 and not re.search(r"\.version\b|[Rr]esolver", program):
+            program = self.loaded_by.run.module
+            if not file.asks_for_1_1 and not program.has(r"\.version\b|resolver|Resolver"):
                 return f"ruamel.yaml follows YAML 1.2, in which `{entry.text}` is text"
         return ""
 

@@ -75,7 +75,7 @@ def is_only_given_cpu_data(value: Value, seen: frozenset[object] = frozenset()) 
     if not found or any(use.how != "call" for use in found):
         return False
     given = [each for use in found for each in _given(use.call, function, value)]
-    # A call may hand the input back to itself, by a way that `is_recursive` does not see.
+    # A call within the class gives a method's `**kwargs` back as they are.
     seen |= {value.device.key}
     given = [each for each in given if each.device.key not in seen]
     return bool(given) and all(

@@ -107,3 +107,15 @@ def test_message_about_a_missing_pin_gives_the_effect_of_that_call(use, effect):
         f"    return {use}\n"
     )
     assert finding.message.endswith(effect)
+
+
+def test_the_keywords_of_a_private_method_do_not_lead_round_in_a_circle():
+    found = lint_source(
+        "import torch\n"
+        "class Crop:\n"
+        "    def _size(self, **keywords):\n"
+        "        return keywords['size'].numpy()\n"
+        "    def run(self, **keywords):\n"
+        "        return self._size(**keywords)\n"
+    )
+    assert [(each.line, each.code) for each in found] == [(4, "GPU504")]

@@ -1,4 +1,4 @@
-"""Keeps the engine's results between runs, as JSON. Any fault in the cache is only a miss."""
+"""Keeps the engine's results between runs, as packed JSON. Any fault in the cache is only a miss."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import importlib.util
 import json
 import os
 import sys
+import zlib
 from dataclasses import astuple, dataclass
 from functools import cache
 from pathlib import Path
@@ -60,10 +61,11 @@ class Cache:
                 seal, _, payload = file.read().partition(b"\n")
         except OSError:
             return None
-        return json.loads(payload) if seal == _seal(name, inputs, payload) else None
+        is_sound = seal == _seal(name, inputs, payload)
+        return json.loads(zlib.decompress(payload)) if is_sound else None
 
     def _put(self, name: str, inputs: bytes, value: Any) -> None:
-        payload = json.dumps(value, separators=(",", ":")).encode()
+        payload = zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 3)
         entry = self._entry(name)
         partial = Path(f"{entry}.{os.getpid()}")
         try:

@@ -57,7 +57,7 @@ def test_notices_another_build_of_devlint(warm, monkeypatch):
         lambda data: b"",
         lambda data: data[:-9],
         lambda data: b"\xff" * 99,
-        lambda data: data.replace(b"GPU", b"CPU"),
+        lambda data: data[:-20] + bytes([data[-20] ^ 1]) + data[-19:],
     ],
 )
 def test_a_damaged_entry_is_a_miss(warm, damage):

@@ -150,11 +150,14 @@ def splice(original: AnyStr, changes: Iterable[tuple[int, int, AnyStr]]) -> AnyS
 def decode(data: bytes) -> Source:
     """Read a Python file's bytes, honouring its BOM or coding cookie."""
     # Unlike Python, `tokenize` wants UTF-8 even in the comment that declares another encoding.
-    lines = (line.decode(errors="replace").encode() for line in data.splitlines(keepends=True))
+    # A null byte gets its own message below.
+    plain = data.replace(b"\0", b" ").splitlines(keepends=True)
+    lines = (line.decode(errors="replace").encode() for line in plain)
     try:
         encoding = tokenize.detect_encoding(lines.__next__)[0]
-    except SyntaxError as problem:
-        raise UnreadableSource(f"the `coding` comment cannot be obeyed: {problem.msg}") from None
+    except (SyntaxError, LookupError) as problem:
+        cause = str(problem).partition(";")[0]
+        raise UnreadableSource(f"the `coding` comment cannot be obeyed: {cause}") from None
     text = decode_as(data, encoding)
     if "\0" in text:
         raise UnreadableSource(

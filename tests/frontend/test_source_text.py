@@ -32,7 +32,7 @@ def test_decodes_as_python_does(data, text):
         ("a".encode("utf-16"), "0xff is not valid utf-8; save the file as UTF-8", (1, 1)),
         (codecs.BOM_UTF8 + b"a = '\xe9'", "byte 0xe9 is not valid utf-8;", (1, 6)),
         (b"# coding: klingon\n", "unknown encoding: klingon", (1, 1)),
-        (b"# coding: hex\n", "cannot be decoded as hex", (1, 1)),
+        (b"# coding: hex\n", "cannot be decoded as hex|'hex' is not a text encoding", (1, 1)),
         (codecs.BOM_UTF8 + b"# coding: latin-1\n", "`coding` comment cannot be obeyed", (1, 1)),
     ],
 )

@@ -22,6 +22,7 @@ from devlint.devices.flow import values
 from devlint.devices.guards import is_entered_under
 from devlint.devices.inputs import is_network_step
 from devlint.devices.interfaces import is_a_layers_work
+from devlint.devices.layers import builds_its_object
 from devlint.devices.meetings import Encounter, Need
 from devlint.devices.placements import PLACES_DATA, Placement, Role
 from devlint.devices.requirements import encounters_by_cause, encounters_from
@@ -30,7 +31,7 @@ from devlint.devices.workers import gpu_group
 from devlint.ir.definitions import Module
 from devlint.ir.terms import Attribute, Call, Guards, Param, Term, path_of, written_parts
 from devlint.ir.uses import dependants
-from devlint.project.classes import is_constructor, owner_of
+from devlint.project.classes import is_constructor, is_module_class, owner_of
 from devlint.project.names import api, last_name
 from devlint.project.resolve import callee
 from devlint.torch_api import cuda
@@ -131,6 +132,11 @@ def _evidence(
         v.device for v in moved if v.device.where is Where.SAME_AS and is_a_layers_work(call.run)
     )
     yield from ((device, device.source) for device in inputs if isinstance(device.source, Param))
+    owner = owner_of(call.run)
+    if owner and is_module_class(owner) and not builds_its_object(call.run):
+        # A module that follows its input in one method is meant to work on any GPU.
+        steps = (c for c in chosen if c.reach is Reach.CLASS and is_a_layers_work(c.term.run))
+        yield from ((choice.gpu, choice.term) for choice in steps if choice.gpu)
 
 
 def _chosen_gpus(target: Target, call: Call) -> list[Choice]:

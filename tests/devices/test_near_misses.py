@@ -474,6 +474,18 @@ PAIRS = {
         "image.detach().cpu()",
         "image.detach()",
     ),
+    "nothing shows that the module works on any GPU": (
+        "GPU102",
+        """
+        class Net(nn.Module):
+            def forward(self, rows):
+                return rows + CHANGE
+            def enhance(self, rows, sampler):
+                return sampler(rows.cuda())
+        """,
+        "1",
+        "torch.rand(2, device=rows.device)",
+    ),
     "tensors have been moved by then": (
         "GPU504",
         """

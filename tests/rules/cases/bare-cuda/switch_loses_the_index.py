@@ -1,4 +1,4 @@
-"""The class offers the CPU or the current GPU, and no other."""
+"""The module works on any GPU, and its switch names only the current one."""
 
 import torch
 from torch import nn
@@ -13,4 +13,4 @@ class Flow(nn.Module):
         return rows + torch.rand(3, device=rows.device)
 
     def generate(self, seed):
-        return seed.cuda() if self.use_gpu else seed
+        return seed.cuda() if self.use_gpu else seed  # expect: GPU102 error

@@ -1,4 +1,4 @@
-"""Keeps the engine's results between runs, as packed JSON. Any fault in the cache is only a miss."""
+"""Keeps the engine's results between runs as packed JSON. Any fault in the cache is a miss."""
 
 from __future__ import annotations
 

@@ -104,7 +104,7 @@ class Module:
     def dismantle(self) -> None:
         """Break the cycles, so that it is freed now and the garbage collector has nothing to do."""
         for run in self._kept:
-            for term in run.terms:
+            for term in (*run.terms, *run.asides):
                 term.memo.clear()
                 if type(term) is Defined:
                     vars(term.definition).clear()

@@ -77,6 +77,7 @@ def evaluate_beside(at: Term, text: str) -> Term:
     for made in run.terms[terms:]:
         made.order = at.order
     # The body did not evaluate this, and must not look different for having been asked.
+    run.asides += run.terms[terms:]
     del run.terms[terms:], run.calls[calls:], run.tests[tests:]
     return term
 

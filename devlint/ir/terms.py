@@ -336,6 +336,8 @@ class Run:
     caller: Call | None = None
     """The call whose arguments the parameters are bound to; None if they are symbolic."""
     terms: list[Term] = field(default_factory=list)
+    asides: list[Term] = field(default_factory=list)
+    """The terms that queries made, and that the body did not evaluate."""
     calls: list[Call] = field(default_factory=list)
     stores: list[Store] = field(default_factory=list)
     targets: set[Term] = field(default_factory=set)

@@ -19,7 +19,7 @@ from devlint.source.limits import MAX_CHARACTERS, check_size
 from devlint.source.text import decode
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-_CHARACTERS_KEPT = 6_000_000
+_CHARACTERS_KEPT = 2_000_000
 
 
 def is_marked(folder: Path) -> bool:

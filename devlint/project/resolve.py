@@ -313,7 +313,7 @@ def _pick_from_pairs(element: Element, index: int, hops: int) -> list[Alternativ
 def _element_of(source: Term) -> Element:
     element = Element(source.node, source.point, source)
     # The run did not evaluate this, and must not look different for having been asked.
-    source.run.terms.pop()
+    source.run.asides.append(source.run.terms.pop())
     element.order = source.order
     return element
 

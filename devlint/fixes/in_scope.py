@@ -25,6 +25,7 @@ from devlint.ir.terms import (
     Attribute,
     Call,
     Const,
+    Defined,
     Element,
     Imported,
     Item,
@@ -70,10 +71,20 @@ def names_in_scope(at: Term) -> Iterator[str]:
     return chain(_variables(at), _kept_by_its_class(at))
 
 
+def _outer_names(run: Run) -> list[str]:
+    home = run.function.home if run.function else run
+    return list(dict.fromkeys((*_data_names(home), *_data_names(run.module.run))))
+
+
+@remembered
+def _data_names(run: Run) -> list[str]:
+    """A body's variables, less its functions and classes, of which a file may have thousands."""
+    return [name for name, value in run.final.items() if not isinstance(value, Defined)]
+
+
 def _variables(at: Term) -> Iterator[str]:
     run = at.run
-    outer = (*(run.function.home.final if run.function else ()), *run.module.run.final)
-    for name in (*(path for path, _ in at.point.variables()), *outer):
+    for name in (*(path for path, _ in at.point.variables()), *_outer_names(run)):
         is_named = name.endswith(("device", "DEVICE")) and words(name).isdisjoint(PARKING_WORDS)
         held = held_beside(at, name) if is_named and "." not in name else None
         is_shadowed = name in run.params and isinstance(held, Item | Element)
@@ -106,8 +117,8 @@ def _holders(at: Term) -> Iterator[str]:
     held = [(path, value) for path, value in at.point.variables() if is_bound(value)]
     held += [
         (name, value)
-        for name in at.run.module.run.final
-        if (value := held_beside(at, name)) and is_bound(value)
+        for name in _outer_names(at.run)
+        if name in at.run.module.run.final and (value := held_beside(at, name)) and is_bound(value)
     ]
     for name in ("accelerator", "fabric") if owner else ():
         stores = attribute_stores(owner, name) if owner else []

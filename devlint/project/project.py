@@ -17,7 +17,7 @@ from devlint.project.names import with_aliases
 from devlint.settings import Settings
 
 # Estimates, in bytes.
-_ROOM = 175_000_000
+_ROOM = 160_000_000
 _PER_FILE = 20_000
 _PER_CHARACTER = 4
 _PER_PARSED_CHARACTER = 40

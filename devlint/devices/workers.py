@@ -8,7 +8,7 @@ from devlint.devices.conditions import Proof, compatible, is_for_every_rank, pro
 from devlint.devices.devices import PER_RANK, Device, Where, devices
 from devlint.devices.effects import Does, Effect, effects, own_effects
 from devlint.devices.options import declared_default
-from devlint.ir.terms import Call, Const, Guards, Param, Run, Term, written_parts
+from devlint.ir.terms import Call, Const, Guards, Param, Run, Term, remembered, written_parts
 from devlint.project.callers import ancestry, arguments_for
 from devlint.project.classes import method_runs, owner_of
 from devlint.project.names import api, last_name
@@ -131,8 +131,20 @@ def worker_bodies(join: Call) -> list[Run]:
         for run in list(dict.fromkeys(found))[:_MAX_BODIES]:
             if (owner := owner_of(run)) and (depth or run is join.run):
                 found += method_runs(owner, "", inherited=False)
-            found += [target.function.run for call in run.calls if (target := callee(call))]
+            calls = (call for call in run.calls if goes_with(join, call))
+            found += [target.function.run for call in calls if (target := callee(call))]
     return list(dict.fromkeys(found))[:_MAX_BODIES]
+
+
+def goes_with(join: Call, term: Term) -> bool:
+    """False for a term on another branch than each that leads to the group, in the same body."""
+    ways = [call for call in _ways_to(join) if call.run is term.run]
+    return not ways or any(compatible(call.guards, term.guards) for call in ways)
+
+
+@remembered
+def _ways_to(join: Call) -> list[Call]:
+    return [join, *(use.call for use in ancestry(join.run))]
 
 
 def current_gpu_users(run: Run, under: Guards) -> Iterator[Call]:

@@ -35,6 +35,7 @@ from devlint.rulekit import (
     error,
     finding,
     fixes,
+    goes_with,
     guard_topics,
     in_device_block,
     in_force,
@@ -121,7 +122,8 @@ def _check_worker(join: Call) -> Draft | None:
 def _pins_in_worker_code(join: Call) -> bool:
     """A pin in what the worker goes on to build or call, where the chain of calls is unclear."""
     return any(
-        effects(run, Does.MAKE_CURRENT, Does.MASK) or any(map(in_device_block, run.calls))
+        any(goes_with(join, each.via) for each in effects(run, Does.MAKE_CURRENT, Does.MASK))
+        or any(map(in_device_block, run.calls))
         for run in worker_bodies(join)
         if run is not join.run
     )

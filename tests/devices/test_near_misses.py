@@ -486,6 +486,22 @@ PAIRS = {
         "1",
         "torch.rand(2, device=rows.device)",
     ),
+    "the launcher that joins the group also sets the device": (
+        "GPU301",
+        """
+        def start(launcher, local_rank):
+            if launcher == "torchrun":
+                join()
+            CHANGE:
+                set_up(local_rank)
+        def join():
+            torch.distributed.init_process_group("nccl")
+        def set_up(local_rank):
+            torch.cuda.set_device(local_rank)
+        """,
+        'if launcher != "none"',
+        "else",
+    ),
     "tensors have been moved by then": (
         "GPU504",
         """

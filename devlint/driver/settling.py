@@ -5,7 +5,7 @@ The same search serves one file, where a step is a fix, and a project, where a s
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 MAX_PASSES = 25
@@ -60,14 +60,24 @@ def _take_every_step(state: _S) -> _S | None:
 
 
 def _take_helpful_steps(state: _S, steps: Sequence[int]) -> _S | None:
-    """Halve `steps` until some part of them removes a finding for each step, and adds none."""
+    """All helpful parts at once where they agree, as each round costs a new search."""
+    first, helpful = None, list[int]()
+    for part, following in _helpful_parts(state, steps):
+        first = first or following
+        helpful += part
+    together = state.after(helpful) if helpful else None
+    return together if together and together.findings() < state.findings() else first
+
+
+def _helpful_parts(state: _S, steps: Sequence[int]) -> Iterator[tuple[Sequence[int], _S]]:
+    """Halve `steps` into the parts that remove a finding for each step, and add none."""
     if not steps:
-        return None
+        return
     following, before = state.after(steps), state.findings()
     left = following.findings() if following is not None else before
-    if left <= before and len(left) + len(steps) <= len(before):
-        return following
-    if len(steps) == 1:
-        return None
-    half = len(steps) // 2
-    return _take_helpful_steps(state, steps[:half]) or _take_helpful_steps(state, steps[half:])
+    if following is not None and left <= before and len(left) + len(steps) <= len(before):
+        yield steps, following
+    elif len(steps) > 1:
+        half = len(steps) // 2
+        yield from _helpful_parts(state, steps[:half])
+        yield from _helpful_parts(state, steps[half:])

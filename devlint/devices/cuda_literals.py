@@ -27,12 +27,13 @@ from devlint.ir.terms import (
     written_parts,
 )
 from devlint.ir.uses import users
-from devlint.project.names import api, definition_of, last_name
+from devlint.project.names import api, definition_of, last_name, qualified
 from devlint.project.resolve import callee, constant
 from devlint.torch_api import cuda, portability
 from devlint.torch_api.words import words
 
 _CUDA = re.compile(r"cuda(:\d+)?")
+_NCCL = re.compile(r"(?i)(cpu:gloo,)?(cuda:)?nccl(,cpu:gloo)?")
 _DEVICE_NAMES = frozenset({"device", "devices", "dev"})
 
 
@@ -42,6 +43,8 @@ def names_cuda(term: Term | None) -> bool:
         return names_cuda(term.argument(0, "type") or term.argument(None, "device"))
     if isinstance(term, Const):
         return bool(_CUDA.fullmatch(str(term.value)))
+    if isinstance(term, Call) and term.method == "format" and names_cuda(term.receiver):
+        return True  # `"cuda".format(gpu)`, with no field for the number.
     return term is not None and index_inside(term) is not None
 
 
@@ -107,7 +110,9 @@ def chooses_cuda(term: Term, parameter: str) -> bool:
 
 
 def chooses_nccl(term: Term, parameter: str) -> bool:
-    if not (isinstance(term, Const) and str(term.value).lower() == "nccl"):
+    is_a_text = isinstance(term, Const) and _NCCL.fullmatch(str(term.value))
+    is_a_member = isinstance(term, Attribute) and term.name == "NCCL"
+    if not (is_a_text or (is_a_member and qualified(term) == portability.NCCL)):
         return False
     whole = whole_choice(term)
     around = written_around(whole)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
-from devlint.devices.conditions import Proof, facts
+from devlint.devices.conditions import Proof, Topic, facts, guard_topics
 from devlint.devices.cuda_literals import (
     chooses_cuda,
     chooses_nccl,
@@ -22,6 +22,7 @@ from devlint.devices.placements import Role, holds_no_tensor, placement_at, plac
 from devlint.devices.without_cuda import (
     cuda_proofs,
     is_a_probe,
+    is_a_refusal,
     is_kept_to_cuda,
     refusals,
     targets_mps,
@@ -46,6 +47,7 @@ from devlint.ir.terms import (
     written_parts,
 )
 from devlint.ir.uses import users
+from devlint.project.callers import arguments_for
 from devlint.project.classes import is_self
 from devlint.project.names import api, definition_of, last_name, qualified, source_path
 from devlint.project.resolve import bound, callee, constant, is_none, leaves
@@ -55,6 +57,7 @@ from devlint.torch_api.words import RANK_NAMES, Meaning, meaning_of, snake, word
 _WORDS = "|".join(
     (
         r"(?i:cuda|nccl|gpu|rank)|pin_memory|load|autocast|GradScaler|SyncBatchNorm|device|\.to\(",
+        "capturable|data_parallel",
         *portability.CUDA_LIBRARIES,
     )
 )
@@ -71,7 +74,8 @@ class Tie(Enum):
     CALL = "needs CUDA, and raises {host}"
     DEVICE_BLOCK = "raises {host}, as it makes a GPU current"
     PINNED_MEMORY = "pins memory for CUDA, which is missing {host}"
-    GPU_COUNT = "is 0 {host}, and is used as a number of processes or as a divisor"
+    CAPTURABLE = "keeps an optimizer ready for CUDA graphs, so that its step raises {host}"
+    GPU_COUNT = "is 0 {host}, and is used as a number of processes, a factor or a divisor"
     BACKEND = "is a back end for CUDA only; {host} a group needs gloo"
     DEVICE_IDS = "names a GPU for this process, which is refused {host}"
     SYNC_BATCH_NORM = "makes layers that train only on a GPU, and are refused {host}"
@@ -155,8 +159,12 @@ def _call_needs(call: Call) -> Iterator[CudaNeed]:
         given = call.argument(0, "device")
         if given and not _is_once_for_each_gpu(call) and not _is_chosen_by_a_test(given):
             yield CudaNeed(Tie.DEVICE_BLOCK, call)
-    elif name == "torch.cuda.device_count" and _must_be_positive(call):
-        yield CudaNeed(Tie.GPU_COUNT, call)
+    elif name == "torch.cuda.device_count":
+        yield from (CudaNeed(Tie.GPU_COUNT, term) for term in _counts_to_raise(call))
+    elif name == portability.MEMORY_TABLE and isinstance(written_around(call), Item):
+        yield CudaNeed(Tie.CALL, call)
+    elif name == portability.DATA_PARALLEL_CALL and not guard_topics(call.guards) & Topic.DEVICE:
+        yield CudaNeed(Tie.CALL, call, "call the module itself there")
     elif name in portability.TO_SYNC_BATCH_NORM:
         yield CudaNeed(Tie.SYNC_BATCH_NORM, call)
     elif name in portability.SYNC_BATCH_NORM:
@@ -178,6 +186,11 @@ def _argument_needs(call: Call) -> Iterator[CudaNeed]:
         yield CudaNeed(Tie.PINNED_MEMORY, pinned)
     if "lightning" in name and isinstance(kind, Const) and kind.value in ("gpu", "cuda"):
         yield CudaNeed(Tie.TRAINER, kind)
+    if "lightning" in name and name.endswith(".Trainer"):
+        yield from (CudaNeed(Tie.DEVICE_IDS, given) for given in _gpus_of_a_trainer(call))
+    captured = call.argument(None, "capturable") if name.startswith("torch.optim.") else None
+    if isinstance(captured, Const) and captured.value:
+        yield CudaNeed(Tie.CAPTURABLE, captured)
     listed = call.argument(0) if call.method == "to" and not placement_at(call) else None
     if isinstance(listed, Item) and _is_a_gpus_number(listed):
         yield CudaNeed(Tie.INDEX, listed)
@@ -189,6 +202,15 @@ def _argument_needs(call: Call) -> Iterator[CudaNeed]:
             yield CudaNeed(Tie.DEVICE_IDS, spec)
         elif placement.role in (Role.MOVE, Role.CREATE, Role.NAME) and _is_a_gpus_number(spec):
             yield CudaNeed(Tie.INDEX, spec)
+
+
+def _gpus_of_a_trainer(call: Call) -> Iterator[Term]:
+    """On the CPU, Lightning takes only a positive number as `devices`, and no `gpus`."""
+    gpus, listed = call.argument(None, "gpus"), call.argument(None, "devices")
+    if gpus and (isinstance(gpus, Collection) or constant(gpus)):
+        yield gpus
+    if listed and (isinstance(listed, Collection) or constant(listed) == -1):
+        yield listed
 
 
 def _is_chosen_by_a_test(value: Term) -> bool:
@@ -239,6 +261,7 @@ def _is_once_for_each_gpu(call: Call) -> bool:
         isinstance(count, Call) and api(count) in cuda.DEVICE_COUNT
         for head in heads
         for part in written_parts(head)
+        if last_name(getattr(written_around(part), "function", None)) != "max"
         for count in leaves(part)
     )
 
@@ -247,21 +270,59 @@ def _is_part_of_a_literal(call: Call) -> bool:
     return api(call) in cuda.CURRENT_INDEX and names_cuda(written_around(call))
 
 
-def _must_be_positive(count: Call) -> bool:
-    held: list[Term] = [count]
+def _counts_to_raise(count: Call) -> list[Term]:
+    """Where a count of 0 has to become 1: at its source, unless a test there looks for the 0."""
+    held = _holders(count)
+    needed = [
+        term
+        for term in held
+        if any(_needs_one(user, term) and not cuda_proofs(user.guards) for user in users(term))
+    ]
+    if needed and any(_tells_if_there_is_a_gpu(term) for term in held):
+        return needed
+    return [count] * bool(needed)
+
+
+def _holders(value: Term) -> list[Term]:
+    """The value and each read of it, also in the functions of its file that it is passed to."""
+    held = [value]
     for term in held:
         for user in users(term):
-            if isinstance(user, Operation) and user.operator in ("/", "//", "%"):
-                is_text = isinstance(constant(user.operands[0]), str)
-                if user.operands[1] is term and not is_text and not cuda_proofs(user.guards):
-                    return True
-            elif isinstance(user, Call) and not cuda_proofs(user.guards):
-                if term in (user.argument(None, "nprocs"), user.argument(None, "world_size")):
-                    return True
-                if user.method == "spawn" and user.argument(2) is term:
-                    return True
+            later: list[Term] = []
             if isinstance(user, Name | Attribute | Item) and user.value is term:
-                held += [user] * (user not in held)
+                later = [user]
+            elif isinstance(user, Call) and not cuda_proofs(user.guards):
+                target = callee(user)
+                is_local = target and target.function.module is value.run.module
+                params = target.function.run.params.values() if target and is_local else ()
+                later = [p for p in params if isinstance(p, Param) and term in arguments_for(p)]
+            held += [each for each in later if each not in held]
+    return held
+
+
+def _needs_one(user: Term, count: Term) -> bool:
+    if isinstance(user, Operation) and user.operator in ("*", "/", "//", "%"):
+        is_repeated = any(
+            isinstance(part, Collection) or isinstance(constant(part), str)
+            for part in user.operands
+        )
+        return not is_repeated and (user.operator == "*" or user.operands[1] is count)
+    if not isinstance(user, Call):
+        return False
+    if api(user) == "range" and user.positional == [count]:
+        loop = (call for call in user.run.calls if user in call.point.loop_heads)
+        return any(last_name(call.function) == "Process" for call in loop)
+    is_spawned = user.method == "spawn" and user.argument(2) is count
+    return is_spawned or count in (user.argument(None, "nprocs"), user.argument(None, "world_size"))
+
+
+def _tells_if_there_is_a_gpu(count: Term) -> bool:
+    for test in count.run.tests:
+        is_a_check = any(is_a_refusal(Guard(test, holds)) for holds in (True, False))
+        if not is_a_check and count in written_parts(test):
+            shown = facts((Guard(test, True),)) + facts((Guard(test, False),))
+            if any(fact.proof is Proof.CPU and fact.subject is None for fact in shown):
+                return True
     return False
 
 

@@ -101,7 +101,8 @@ def _rules_out_the_targets(fact: Fact) -> bool:
 
 def _asks_for_a_gpu_by_default(switch: Option) -> bool:
     if switch.meaning is Meaning.USE_CPU:
-        return switch.is_flag and not constant(switch.default)
+        # A switch that turns the GPU off starts off, also where its declaration is out of sight.
+        return not constant(switch.default)
     flag = switch.term
     is_opt_out = isinstance(flag, Call) and constant(flag.argument(None, "action")) == "store_false"
     return is_opt_out or bool(constant(switch.default))

@@ -38,7 +38,8 @@ RAISES_WITHOUT_CUDA = (
         "torch.cuda",
         "set_rng_state initial_seed reset_max_memory_cached cudart CUDAGraph graph "
         "make_graphed_callables utilization profiler.start profiler.stop profiler.profile "
-        "nvtx.range nvtx.range_push nvtx.range_pop nvtx.mark",
+        "nvtx.range nvtx.range_push nvtx.range_pop nvtx.mark nccl.version memory_snapshot "
+        "_record_memory_history _dump_snapshot _snapshot",
     )
 )
 
@@ -56,7 +57,13 @@ ENABLED_AT = {
 
 SYNC_BATCH_NORM = names("torch.nn", "SyncBatchNorm modules.batchnorm.SyncBatchNorm")
 TO_SYNC_BATCH_NORM = frozenset(f"{name}.convert_sync_batchnorm" for name in SYNC_BATCH_NORM)
-TAKES_A_DEVICE_FIRST = names("torch", "Generator set_default_device")
+TAKES_A_DEVICE_FIRST = names("torch", "Generator set_default_device") | names(
+    "torch.distributed", "device_mesh.init_device_mesh device_mesh.DeviceMesh init_device_mesh"
+)
+NCCL = "torch.distributed.Backend.NCCL"
+MEMORY_TABLE = "torch.cuda.memory_stats"
+"""It is empty without CUDA, so only a look-up in it fails."""
+DATA_PARALLEL_CALL = "torch.nn.parallel.data_parallel"
 DEVICE_KEYWORDS = word_set("map_location loc location")
 """Besides those with "device" in their name."""
 

@@ -3,11 +3,13 @@
 import subprocess
 import sys
 import textwrap
+from dataclasses import dataclass
 
 import pytest
 
 from devlint import Settings, UsageError, fix_files, fix_source, lint_source
 from devlint.devices.cuda_only import Tie
+from devlint.driver.settling import settle
 from devlint.runtime.scenario import Scenario, on_target
 from devlint.runtime.validation.trial import observe
 from devlint.settings import DeviceSource
@@ -65,7 +67,7 @@ def test_the_programs_cover_every_tie_that_torch_alone_can_show():
     def is_shown(tie):
         return any(all(p in each.message for p in tie.value.split("{host}")) for each in found)
 
-    assert {tie for tie in Tie if not is_shown(tie)} == {Tie.KERNEL, Tie.TRAINER}
+    assert {tie for tie in Tie if not is_shown(tie)} == {Tie.KERNEL, Tie.TRAINER, Tie.CAPTURABLE}
 
 
 def test_without_a_target_a_current_gpu_still_silences_a_move():
@@ -107,6 +109,11 @@ def test_an_unknown_target_is_refused():
         "with torch.cuda.amp.autocast(enabled=False):\n    print('cuda', 'nccl')",
         "def f(parser):\n    parser.add_argument('--device', choices=['cuda', 'cpu'])",
         "def f(x, gpu):\n    return x.to(gpu if torch.cuda.is_available() else 'cpu')",
+        "def f(a):\n    return 'cpu' if a.no_cuda or not torch.cuda.is_available() else 'cuda'",
+        "print([0] * torch.cuda.device_count(), torch.cuda.memory_stats().get('x'))",
+        "def f(net, x):\n    return nn.parallel.data_parallel(net, x) if x.is_cuda else net(x)",
+        "import lightning\nlightning.Trainer(devices=2, gpus=0)",
+        "def f():\n    return dist.get_backend() == dist.Backend.NCCL",
     ],
 )
 def test_code_that_already_runs_without_cuda_is_left_alone(body):
@@ -169,10 +176,108 @@ def test_code_that_already_runs_without_cuda_is_left_alone(body):
             "pick_device = 3\nx = torch.ones(2).cuda()",
             "x = torch.ones(2).to(pick_device_here())",
         ),
+        (
+            "def f(self):\n    self.device = torch.device('cpu' if self.opt.no_cuda else 'cuda')",
+            "self.device = torch.device('cpu' if self.opt.no_cuda else pick_device())",
+        ),
+        (
+            "class Net(nn.Module):\n  def forward(self, x):\n"
+            "    return x.relu() + torch.ones(2, device='cuda:0')",
+            "return x.relu() + torch.ones(2, device=x.device)",
+        ),
+        (
+            "def f(x, gpu):\n    return x.to(torch.device('cuda'.format(gpu)))",
+            "return x.to(pick_device('cuda'.format(gpu)))",
+        ),
+        (
+            "backend = dist.Backend.NCCL",
+            'backend = dist.Backend.NCCL if torch.cuda.device_count() else "gloo"',
+        ),
+        (
+            "backend = 'cpu:gloo,cuda:nccl'",
+            "backend = 'cpu:gloo,cuda:nccl' if torch.cuda.device_count() else 'gloo'",
+        ),
+        (
+            "dist.device_mesh.init_device_mesh('cuda', (2,))",
+            "dist.device_mesh.init_device_mesh(pick_device().type, (2,))",
+        ),
+        (
+            "def f(weights):\n    return torch.optim.Adam(weights, capturable=True)",
+            "return torch.optim.Adam(weights, capturable=torch.cuda.is_available())",
+        ),
+        (
+            "import lightning\nlightning.Trainer(devices=[0])",
+            'lightning.Trainer(devices=[0] if torch.cuda.is_available() else "auto")',
+        ),
+        (
+            "import pytorch_lightning as pl\npl.Trainer(gpus=1)",
+            "pl.Trainer(gpus=1 if torch.cuda.is_available() else None)",
+        ),
+        ("print(torch.cuda.memory_stats()['num_ooms'])", "if torch.cuda.is_available():"),
+        ("torch.cuda.memory._record_memory_history()", "if torch.cuda.is_available():"),
+        ("size = 8 * torch.cuda.device_count()", "size = 8 * max(torch.cuda.device_count(), 1)"),
+        (
+            "def run(work, size):\n    torch.multiprocessing.spawn(work, nprocs=size)\n"
+            "run(print, torch.cuda.device_count())",
+            "run(print, max(torch.cuda.device_count(), 1))",
+        ),
+        (
+            "for i in range(torch.cuda.device_count()):\n"
+            "    torch.multiprocessing.Process(target=print, args=(i,)).start()",
+            "for i in range(max(torch.cuda.device_count(), 1)):",
+        ),
     ],
 )
 def test_what_the_port_writes(body, line):
     assert line in ported_lines(body + "\n")
+
+
+def test_a_count_that_also_tells_if_there_is_a_gpu_stays_zero():
+    body = "n = torch.cuda.device_count()\nif n > 0:\n    torch.cuda.init()\nprint(8 // n)\n"
+    assert port(body).fixed == program(body.replace("// n", "// max(n, 1)"))
+
+
+def test_neighbours_share_one_test_unless_one_is_to_be_left_alone():
+    made = "end = torch.cuda.Event()\n"
+    shared = "end.record()\ntorch.cuda.synchronize()\ntorch.cuda.reset_peak_memory_stats()\n"
+    guard = "if torch.cuda.is_available():\n"
+    assert port(made + shared).fixed.endswith(guard + textwrap.indent(shared, "    "))
+    alone = "torch.cuda.init()  # noqa: GPU104\n"
+    fixed = port(f"{alone}torch.cuda.synchronize()\n").fixed
+    assert fixed == program(f"{alone}{guard}    torch.cuda.synchronize()\n")
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Step 0 creates a finding, and so do 1 and 200 together if they `clash`."""
+
+    left: frozenset
+    tries: list
+    clash: bool
+
+    def findings(self):
+        is_worse = 0 not in self.left or (self.clash and not self.left & {1, 200})
+        return {*self.left, *["new"] * is_worse}
+
+    def content(self):
+        return self.left
+
+    def steps(self):
+        return sorted(self.left)
+
+    def after(self, steps):
+        self.tries.append(steps)
+        return Steps(self.left - set(steps), self.tries, self.clash)
+
+
+def test_a_step_that_creates_a_finding_costs_few_tries():
+    end = settle(Steps(frozenset(range(256)), [], clash=False))
+    assert end.findings() == {0}
+    assert len(end.tries) < 25
+
+
+def test_steps_that_create_a_finding_only_together_are_not_both_taken():
+    assert settle(Steps(frozenset(range(256)), [], clash=True)).findings() in ({0, 1}, {0, 200})
 
 
 def test_the_device_source_comes_before_the_helper():
@@ -189,6 +294,7 @@ def test_the_device_source_comes_before_the_helper():
     [
         ("from apex import amp", "torch.amp"),
         ("from flash_attn import flash_attn_func", "scaled_dot_product_attention"),
+        ("nn.parallel.data_parallel(nn.ReLU(), torch.ones(1))", "call the module itself"),
         ("import chamfer_cuda", "compiled CUDA extension"),
         ("import torch.utils.cpp_extension as e\ne.load('k', ['k.cu'])", "custom CUDA kernel"),
     ],

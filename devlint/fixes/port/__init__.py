@@ -24,6 +24,7 @@ _PORTS: dict[Tie, tuple[str, Callable[[Any], Edits | None]]] = {
     Tie.CALL: (_ONLY_WITH_CUDA, calls.port_call),
     Tie.DEVICE_BLOCK: (_ONLY_WITH_CUDA, calls.port_device_block),
     Tie.PINNED_MEMORY: (_ONLY_WITH_CUDA, calls.port_pinned_memory),
+    Tie.CAPTURABLE: (_ONLY_WITH_CUDA, calls.port_switch),
     Tie.DEVICE_IDS: (_ONLY_WITH_CUDA, calls.port_device_ids),
     Tie.SYNC_BATCH_NORM: (_ONLY_WITH_CUDA, calls.port_sync_batch_norm),
     Tie.MIXED_PRECISION: (_ONLY_WITH_CUDA, calls.port_mixed_precision),

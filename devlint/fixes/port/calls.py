@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
+import re
+
 from devlint.devices.cuda_literals import written_around
+from devlint.devices.cuda_only import Tie, cuda_needs
 from devlint.devices.without_cuda import is_kept_to_cuda, targets_mps
 from devlint.fixes import safe
-from devlint.fixes.edits import add_argument, after, before, replace, source, spell
+from devlint.fixes.edits import (
+    add_argument,
+    after,
+    before,
+    is_simple_statement,
+    replace,
+    source,
+    spell,
+    statement_lines,
+)
 from devlint.fixes.guards import only_reports
 from devlint.fixes.port.choice import picked
 from devlint.fixes.port.destination import device_in_scope
@@ -19,19 +31,21 @@ from devlint.fixes.port.guarding import (
     or_else,
 )
 from devlint.fixes.port.placing import port_current_device
-from devlint.ir.terms import Call, Const, Store, Term, path_of
+from devlint.ir.terms import Call, Const, Run, Store, Term, path_of, remembered
 from devlint.ir.uses import stored_in
 from devlint.project.names import api
 from devlint.project.resolve import leaves
 from devlint.torch_api import cuda, portability
 
 _LONGEST_REPEATED = 60
+_STANDS_APART = re.compile(r"#|\\\n|\"{3}|'{3}")
+"""A comment may tell devlint to leave the line alone, and indenting could change a string."""
 
 
 def port_call(call: Call) -> Edits | None:
     name = api(call)
     statement = _statement_for_cuda(call)
-    if statement is not None and (edits := only_with_cuda(statement)):
+    if statement is not None and (edits := _skipped(statement)):
         return edits
     if call.discarded:
         return or_else(call, "None")
@@ -46,6 +60,38 @@ def port_call(call: Call) -> Edits | None:
     answer = portability.ANSWERS_WITHOUT_CUDA.get(name)
     is_looked_into = answer == "None" and getattr(written_around(call), "base", None) is call
     return or_else(call, answer) if answer and not is_looked_into else None
+
+
+def _skipped(statement: Call) -> Edits | None:
+    """Neighbours share one test: their fixes have the same edits, which are made once."""
+    by_end, first = _skippable(statement.run), statement
+    while (lines := statement_lines(first)) and (above := by_end.get((lines[0], lines[2]))):
+        first = above
+    return only_with_cuda(statement, first)
+
+
+@remembered
+def _skippable(run: Run) -> dict[tuple[int, str], Call]:
+    """The statements that a host without CUDA will skip, by their end and their indent."""
+    needs = (need for need in cuda_needs(run.module) if need.tie is Tie.CALL and not need.reason)
+    calls = (need.term for need in needs if need.term.run is run)
+    statements = [_statement_for_cuda(call) for call in calls if isinstance(call, Call)]
+    statements += filter(_orders_work, run.calls)
+    found = {}
+    for statement in filter(None, statements):
+        lines = statement_lines(statement) if is_simple_statement(statement) else None
+        if lines and not _STANDS_APART.search(run.module.syntax.text, lines[0], lines[1]):
+            found[lines[1], lines[2]] = statement
+    return found
+
+
+def _orders_work(call: Call) -> bool:
+    if not (call.discarded and call.method in portability.HANDLE_METHODS):
+        return False
+    made = leaves(call.receiver)
+    return bool(made) and all(
+        isinstance(each, Call) and api(each) in portability.HANDLES for each in made
+    )
 
 
 def _is_entered(call: Call) -> bool:
@@ -73,7 +119,7 @@ def _port_handle(made: Call) -> Edits | None:
             skipped = or_else(call, 'float("nan")')
         else:
             is_idle = call.discarded and call.method in portability.HANDLE_METHODS
-            skipped = only_with_cuda(call) if is_idle else None
+            skipped = _skipped(call) if is_idle else None
         edits = skipped and (*edits, *skipped)
     return edits
 
@@ -87,8 +133,12 @@ def port_pinned_memory(term: Term) -> Edits | None:
         plain = source(term.receiver)
         is_short = len(plain) <= _LONGEST_REPEATED and "\n" not in plain
         return or_else(term, plain) if is_short else None
-    test = cuda_test(term)
-    return test and (replace(term, test[0]), *test[1])
+    return port_switch(term)
+
+
+def port_switch(on: Term) -> Edits | None:
+    test = cuda_test(on)
+    return test and (replace(on, test[0]), *test[1])
 
 
 def port_gpu_count(call: Term) -> Edits:
@@ -96,7 +146,7 @@ def port_gpu_count(call: Term) -> Edits:
 
 
 def port_backend(literal: Term) -> Edits | None:
-    quote = source(literal)[-1]
+    quote = source(literal)[-1] if isinstance(literal, Const) else '"'
     gloo = f"{quote}gloo{quote}"
     is_in_a_body = literal.run.function is not None or literal.run is literal.run.module.run
     is_in_a_body &= literal not in literal.run.defaults
@@ -108,7 +158,9 @@ def port_backend(literal: Term) -> Edits | None:
 
 
 def port_device_ids(given: Term) -> Edits | None:
-    return or_else(given, "None")
+    call = written_around(given)
+    is_a_trainers = isinstance(call, Call) and call.argument(None, "devices") is given
+    return or_else(given, '"auto"' if is_a_trainers else "None")
 
 
 def port_sync_batch_norm(call: Call) -> Edits | None:

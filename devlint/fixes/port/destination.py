@@ -35,13 +35,13 @@ from devlint.torch_api.words import Meaning
 
 def destination(placing: Call, site: Term) -> DeviceText | None:
     """For a placement that means the current GPU. `site` is what says so."""
-    met = _of_what_it_meets(placing, site)
+    met = of_what_it_meets(placing, site)
     # NCCL needs the GPU, wherever the rest of the work is.
     named = None if met or is_staged_for_collective(placing) else device_in_scope(placing)
     return met or named or configured(placing) or _obeying_a_switch(placing)
 
 
-def _of_what_it_meets(placing: Call, site: Term) -> DeviceText | None:
+def of_what_it_meets(placing: Call, site: Term) -> DeviceText | None:
     if any(value.kind is Kind.MODULE for value in values(placing)):
         return None
     for found in encounters_from(site):

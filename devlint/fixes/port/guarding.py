@@ -30,13 +30,15 @@ def cuda_test(at: Term, function: str = HAS_CUDA) -> tuple[str, Edits] | None:
     return spelt and (f"{spelt[0]}()", spelt[1])
 
 
-def only_with_cuda(term: Term) -> Edits | None:
-    """Put the statement around a term under a test."""
+def only_with_cuda(term: Term, first: Term | None = None) -> Edits | None:
+    """Put the statement around a term under a test, with those from `first` on."""
     module, test = term.run.module, cuda_test(term)
     found = statement_lines(term) if is_simple_statement(term) else None
     if found is None or test is None:
         return None
     start, end, indent = found
+    if first and (above := statement_lines(first)):
+        start = above[0]
     text, unit = module.syntax.text, indent_unit(module)
     if re.search(r"\"\"\"|'''|\\\n", text[start:end]):
         return None  # Indenting could change a string.

@@ -22,7 +22,7 @@ from devlint.fixes.edits import (
     spell,
 )
 from devlint.fixes.port.choice import picked, rewritten_helper
-from devlint.fixes.port.destination import configured, destination
+from devlint.fixes.port.destination import configured, destination, of_what_it_meets
 from devlint.fixes.port.guarding import Edits, only_with_cuda, or_else
 from devlint.fixes.retarget import has_to_method, send
 from devlint.ir.terms import Attribute, Call, Const, Either, Term, path_of
@@ -112,9 +112,14 @@ def _spelt_like(literal: Term, whole: Term) -> DeviceText | None:
     wanted, call = _wanted(literal), written_around(whole)
     placement = placement_at(call) if isinstance(call, Call) else None
     is_an_object = _api_of(literal) == "torch.device"
-    if not wanted and placement and placement.role in PLACES_DATA and placement.spec is whole:
-        site = literal.arguments[0].value if isinstance(literal, Call) else literal
-        return _unless_scripted(destination(placement.call, site), whole)
+    if placement and placement.role in PLACES_DATA and placement.spec is whole:
+        given = literal.arguments if isinstance(literal, Call) else ()
+        site = given[0].value if given else literal
+        if not wanted:
+            return _unless_scripted(destination(placement.call, site), whole)
+        # Where the program worked, what the value meets was on the GPU that the line names.
+        if wanted.isdigit() and (met := of_what_it_meets(placement.call, site)):
+            return met
     if not wanted and (own := configured(whole)) and (torch := spell(whole, "torch.device")):
         text = f"{torch[0] if is_an_object else 'str'}({own.text})"
         return DeviceText(text, False, imports=own.imports + torch[1] * is_an_object)

@@ -229,6 +229,8 @@ def _is_a_gpus_number(spec: Term) -> bool:
             return False
         if isinstance(leaf, Call) and (api(leaf) == "int" or is_a_tensors_gpu(leaf)):
             return True
+        if isinstance(leaf, Operation) and leaf.operator in ("+", "-", "*"):
+            return all(map(is_one, leaf.operands))
         if isinstance(leaf, Operation):
             return leaf.operator == "%" and not isinstance(constant(leaf.operands[0]), str)
         if isinstance(leaf, Call) and api(leaf) not in cuda.GLOBAL_RANK_CALLS:
@@ -321,7 +323,7 @@ def _tells_if_there_is_a_gpu(count: Term) -> bool:
         is_a_check = any(is_a_refusal(Guard(test, holds)) for holds in (True, False))
         if not is_a_check and count in written_parts(test):
             shown = facts((Guard(test, True),)) + facts((Guard(test, False),))
-            if any(fact.proof is Proof.CPU and fact.subject is None for fact in shown):
+            if any(f.proof in (Proof.CPU, Proof.ONE_GPU) and f.subject is None for f in shown):
                 return True
     return False
 

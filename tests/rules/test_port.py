@@ -215,6 +215,15 @@ def test_code_that_already_runs_without_cuda_is_left_alone(body):
         ),
         ("print(torch.cuda.memory_stats()['num_ooms'])", "if torch.cuda.is_available():"),
         ("torch.cuda.memory._record_memory_history()", "if torch.cuda.is_available():"),
+        (
+            "def f(x, rank):\n    return x.to(rank * 2 + 1)",
+            "return x.to(pick_device(rank * 2 + 1))",
+        ),
+        (
+            "net = nn.SyncBatchNorm.convert_sync_batchnorm(Net())",
+            "net = nn.SyncBatchNorm.convert_sync_batchnorm(Net()) "
+            "if torch.cuda.is_available() else Net()",
+        ),
         ("size = 8 * torch.cuda.device_count()", "size = 8 * max(torch.cuda.device_count(), 1)"),
         (
             "def run(work, size):\n    torch.multiprocessing.spawn(work, nprocs=size)\n"
@@ -232,8 +241,9 @@ def test_what_the_port_writes(body, line):
     assert line in ported_lines(body + "\n")
 
 
-def test_a_count_that_also_tells_if_there_is_a_gpu_stays_zero():
-    body = "n = torch.cuda.device_count()\nif n > 0:\n    torch.cuda.init()\nprint(8 // n)\n"
+@pytest.mark.parametrize("test", ["n", "n > 0", "n == 1"])
+def test_a_count_that_also_tells_if_there_is_a_gpu_stays_zero(test):
+    body = f"n = torch.cuda.device_count()\nif {test}:\n    torch.cuda.init()\nprint(8 // n)\n"
     assert port(body).fixed == program(body.replace("// n", "// max(n, 1)"))
 
 

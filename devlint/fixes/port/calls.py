@@ -31,7 +31,7 @@ from devlint.fixes.port.guarding import (
     or_else,
 )
 from devlint.fixes.port.placing import port_current_device
-from devlint.ir.terms import Call, Const, Run, Store, Term, path_of, remembered
+from devlint.ir.terms import Call, Const, Either, Run, Store, Term, path_of, remembered
 from devlint.ir.uses import stored_in
 from devlint.project.names import api
 from devlint.project.resolve import leaves
@@ -130,10 +130,14 @@ def port_device_block(call: Call) -> Edits | None:
 
 def port_pinned_memory(term: Term) -> Edits | None:
     if isinstance(term, Call) and term.receiver:
-        plain = source(term.receiver)
-        is_short = len(plain) <= _LONGEST_REPEATED and "\n" not in plain
-        return or_else(term, plain) if is_short else None
+        return _or_unchanged(term, term.receiver)
     return port_switch(term)
+
+
+def _or_unchanged(call: Call, given: Term) -> Edits | None:
+    plain = source(given)
+    is_short = len(plain) <= _LONGEST_REPEATED and "\n" not in plain
+    return or_else(call, plain) if is_short and not isinstance(given, Either) else None
 
 
 def port_switch(on: Term) -> Edits | None:
@@ -166,7 +170,7 @@ def port_device_ids(given: Term) -> Edits | None:
 def port_sync_batch_norm(call: Call) -> Edits | None:
     network, around = call.argument(0, "module"), written_around(call)
     if network is None or path_of(network) is None:
-        return None
+        return network and _or_unchanged(call, network)
     is_in_place = isinstance(around, Store) and path_of(around.target) == path_of(network)
     guard = only_with_cuda(call) if is_in_place or call.discarded else None
     return guard or or_else(call, source(network))

@@ -50,7 +50,7 @@ from devlint.ir.uses import users
 from devlint.project.callers import arguments_for
 from devlint.project.classes import is_self
 from devlint.project.names import api, definition_of, last_name, qualified, source_path
-from devlint.project.resolve import bound, callee, constant, is_none, leaves
+from devlint.project.resolve import bound, callee, constant, is_none, leaves, only
 from devlint.torch_api import cuda, portability
 from devlint.torch_api.words import RANK_NAMES, Meaning, meaning_of, snake, words
 
@@ -192,7 +192,8 @@ def _argument_needs(call: Call) -> Iterator[CudaNeed]:
     if isinstance(captured, Const) and captured.value:
         yield CudaNeed(Tie.CAPTURABLE, captured)
     listed = call.argument(0) if call.method == "to" and not placement_at(call) else None
-    if isinstance(listed, Item) and _is_a_gpus_number(listed):
+    is_worked_out = isinstance(listed, Item) or isinstance(only(listed), Operation)
+    if listed and is_worked_out and _is_a_gpus_number(listed):
         yield CudaNeed(Tie.INDEX, listed)
     for placement in placements_at(call):
         spec = call.argument(0) if placement.role is Role.NAME else placement.spec

@@ -76,7 +76,7 @@ def _skippable(run: Run) -> dict[tuple[int, str], Call]:
     needs = (need for need in cuda_needs(run.module) if need.tie is Tie.CALL and not need.reason)
     calls = (need.term for need in needs if need.term.run is run)
     statements = [_statement_for_cuda(call) for call in calls if isinstance(call, Call)]
-    statements += filter(_orders_work, run.calls)
+    statements += [call for call in run.calls if _orders_work(call)]
     found = {}
     for statement in filter(None, statements):
         lines = statement_lines(statement) if is_simple_statement(statement) else None
@@ -169,8 +169,10 @@ def port_device_ids(given: Term) -> Edits | None:
 
 def port_sync_batch_norm(call: Call) -> Edits | None:
     network, around = call.argument(0, "module"), written_around(call)
-    if network is None or path_of(network) is None:
-        return network and _or_unchanged(call, network)
+    if network is None:
+        return None
+    if path_of(network) is None:
+        return _or_unchanged(call, network)
     is_in_place = isinstance(around, Store) and path_of(around.target) == path_of(network)
     guard = only_with_cuda(call) if is_in_place or call.discarded else None
     return guard or or_else(call, source(network))

@@ -166,7 +166,10 @@ def _built(defined: Class, call: Call, hops: int, values: Evaluate) -> Value:
     if is_module_class(defined):
         given = contents(v for each in call.arguments for v in values(each.value, hops))
         is_open = mentions_devices(defined) or any(
-            value.kind is Kind.MODULE and not value.is_on_host for value in given
+            not value.is_on_host
+            if value.kind is Kind.MODULE
+            else value.is_tensor and value.device.may_be_gpu
+            for value in given
         )
         device = Device(Where.UNKNOWN, call) if is_open else on_default_device(call)
         return Value(Kind.MODULE, device, made_by=call)
@@ -261,6 +264,13 @@ def _is_attribute_of_a_module(call: Call, hops: int, values: Evaluate) -> bool:
     return bool(holders) and all(value.kind is Kind.MODULE for value in holders)
 
 
+def _places_itself(module: Value) -> bool:
+    """Its own code names devices, so it may take its input from the CPU and answer on a GPU."""
+    defined = definition_of(module.made_by.function) if module.made_by else None
+    is_unmoved = module.device.source is module.made_by
+    return is_unmoved and isinstance(defined, Class) and mentions_devices(defined)
+
+
 def _layer_output(call: Call, modules: Sequence[Value], fed: Sequence[Value]) -> Iterable[Value]:
     builders = [api(module.made_by) if module.made_by else "" for module in modules]
     is_torchs = all(
@@ -268,6 +278,8 @@ def _layer_output(call: Call, modules: Sequence[Value], fed: Sequence[Value]) ->
     )
     if not is_torchs and fed and all(value.device.where is Where.CPU for value in fed):
         return ()  # It is fed from the CPU on purpose, so where it works is its own affair.
+    if fed and all(value.is_on_host for value in fed) and any(map(_places_itself, modules)):
+        return ()
     is_placed = all(not m.is_on_host and m.device.where is not Where.UNKNOWN for m in modules)
     has_weights = all(module.made_by and builds_weights(module.made_by) for module in modules)
     follows_input = is_torchs and not has_weights and any(value.is_tensor for value in fed)

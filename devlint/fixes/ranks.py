@@ -225,6 +225,8 @@ def use_local_rank(index: Term, rank: Device) -> Fix | None:
     cause = origin if origin and snake(last_name(index)) in LOCAL_RANK_NAMES else None
     if rank_stays_a_gpu(index.run.module) and not cause:
         return None
+    if any(device.where is Where.CPU for device in rank_devices(index)):
+        return None  # As in `rank if has_gpu else "cpu"`, which no number can stand for.
     trusted = (
         path
         for path, value in _local_rank_variables(index)

@@ -9,7 +9,8 @@ from devlint.devices.workers import rank_devices
 from devlint.fixes.proof.aliases import arguments, origins
 from devlint.fixes.proof.sight import in_sight
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Call, Collection, Name, Operation, Param, Term, remembered
+from devlint.ir.terms import Call, Collection, Format, Name, Operation, Param, Term, remembered
+from devlint.ir.uses import stored_in
 from devlint.project.callers import arguments_for
 from devlint.project.names import api, last_name
 from devlint.project.resolve import constant, inlined, leaves, only
@@ -66,7 +67,7 @@ def rank_stays_a_gpu(module: Module) -> bool | None:
     if sight is None:
         return None
     kept, passed = _device_names_given_the_rank(module)
-    if kept:
+    if kept or _joins_a_kind_and_the_rank(module):
         return True
     unclear = passed
     for placement in (found for run in sight.runs for found in placements(run)):
@@ -81,6 +82,19 @@ def rank_stays_a_gpu(module: Module) -> bool | None:
             is_named = device.where not in PER_RANK and "rank" in words(last_name(source))
             unclear |= not is_here if is_global else is_named and option_at(source) is None
     return None if unclear else False
+
+
+def _joins_a_kind_and_the_rank(module: Module) -> bool:
+    """As a device `f"{kind}:{rank}"` does, which gets no finding."""
+    return any(
+        device.where is Where.GLOBAL_RANK
+        for run in module.runs(r"\}:\{")
+        for text in run.terms
+        if isinstance(text, Format) and [p for p in text.pieces if p and type(p) is str] == [":"]
+        if isinstance(index := next(filter(None, reversed(text.pieces))), Term)
+        if any(meaning_of(last_name(named)) for named in (*text.parts[:1], *stored_in(text)))
+        for device in rank_devices(index)
+    )
 
 
 def _is_given_the_global_rank(named_local: Term) -> bool:

@@ -11,6 +11,7 @@ from devlint.devices.factories import is_encoding
 from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter
 from devlint.devices.mismatches import needs_host
+from devlint.devices.placements import is_dtype_only
 from devlint.findings import Edit, Fix
 from devlint.fixes import safe
 from devlint.fixes.device_text import DeviceText
@@ -18,10 +19,10 @@ from devlint.fixes.edits import add_argument, append, insert_before
 from devlint.fixes.forms import best_of, make_fix
 from devlint.fixes.proof.failures import may_raise_on_the_way
 from devlint.fixes.sources import device_texts, devices_at_hand
-from devlint.ir.terms import Call, Name, Store, written_parts
-from devlint.ir.uses import dependants
+from devlint.ir.terms import Attribute, Call, Name, Store, written_parts
+from devlint.ir.uses import call_of, dependants, users
 from devlint.project.names import api
-from devlint.project.resolve import leaves
+from devlint.project.resolve import HOPS, leaves
 from devlint.torch_api import tensors
 
 
@@ -38,7 +39,16 @@ def place_on(made: Call, device: str) -> tuple[Edit, ...] | None:
         return None  # A moved copy is no leaf, and would get no `.grad`.
     if fill is not None and (fill.discarded or made not in written_parts(fill)):
         return None
-    return append(fill or made, f".to({device})")
+    return append(_after_its_cast(fill or made), f".to({device})")
+
+
+def _after_its_cast(made: Call) -> Call:
+    """An array is often float64 until it is cast, and MPS would refuse that."""
+    for method in users(made):
+        cast = call_of(method) if isinstance(method, Attribute) and method.base is made else None
+        if cast and (cast.method == "float" or (cast.method == "to" and is_dtype_only(cast, HOPS))):
+            return cast
+    return made
 
 
 def _random_fill(made: Call) -> Call | None:

@@ -10,5 +10,5 @@ class Agent:
         self.q = nn.Linear(4, 2).to(device)
 
     def act(self, obs):
-        s = torch.from_numpy(obs).to(self.device).float().unsqueeze(0)  # expect: GPU501 error unsafe
+        s = torch.from_numpy(obs).float().to(self.device).unsqueeze(0)  # expect: GPU501 error unsafe
         return self.q(s).argmax().item()

@@ -84,6 +84,11 @@ def is_tensor(term: Term, hops: int = HOPS) -> bool:
     return are_tensors(values(term, hops))
 
 
+def is_made_as_a_tensor(term: Term) -> bool:
+    """By what it comes from, and not by what the body does with it."""
+    return are_tensors(_evaluate(term, HOPS))
+
+
 def _as_tested(held: Term, found: Values, guards: Guards) -> Values:
     """Under `if not isinstance(x, Tensor):` it is none, whatever it is elsewhere."""
     if not guards or not is_tested_as_no_tensor(held, guards):

@@ -111,6 +111,13 @@ def is_used_as_a_tensor(term: Term) -> bool:
     return term in used or (isinstance(term, Attribute | Item) and path_of(term) in used)
 
 
+def uses_as_a_tensor(term: Term) -> list[Term]:
+    """The reads of this value at which the body does that."""
+    used = _used_as_tensors(term.run)
+    by_path = used.get(path_of(term), []) if isinstance(term, Attribute | Item) else []
+    return used.get(term, []) + by_path
+
+
 def is_a_tensor_only_elsewhere(value: Value, guards: Guards) -> bool:
     """Whether all that shows its input to be a tensor is on other paths, so it may be an array."""
     param = value.device.source

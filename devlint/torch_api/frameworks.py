@@ -182,6 +182,7 @@ ONLY_LOOKS = re.compile(
     r"|print|len|isinstance|hasattr|type|str|repr|id|zip|enumerate|copy\.deepcopy"
 )
 """Calls that leave a module where it is."""
+ARRAY_VIEWS = word_set("T flat real imag reshape ravel squeeze swapaxes transpose view")
 ONLY_READS_AN_ARRAY = re.compile(
     r"print|numpy\.(save\w*|testing\..*)|(matplotlib|logging|pickle|json|soundfile|imageio)\..*"
     r"|cv2\.im(write|show)|(.*\.)?(append|extend|update|write|save|log|info|debug|add_\w+)"

@@ -51,6 +51,8 @@ TENSOR_ONLY = ONLY_ON_TENSORS | word_set(
     "dim numel type_as backward float expand mul pow unsqueeze_ masked_fill_ clamp_ scatter_"
 )
 """Methods that a tensor has and a NumPy array does not."""
+ALSO_ON_FRAMES = word_set("mul pow")
+"""Those of them that a pandas frame has."""
 TENSOR_PROPERTIES = word_set("is_cuda requires_grad")
 TO_NUMPY = frozenset(
     {"numpy.array", "numpy.asarray", "numpy.asanyarray", "numpy.ascontiguousarray"}

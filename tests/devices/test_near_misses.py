@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from devlint import lint_paths, lint_source
+from devlint import fix_files, lint_paths, lint_source
 
 IMPORTS = "import numpy as np\nimport torch\nfrom torch import nn\n"
 HELPERS = """\
@@ -586,7 +586,10 @@ def test_a_function_that_is_only_named_like_the_ports_helper_is_checked():
     assert [each.code for each in lint_source(text)] == ["GPU101"]
 
 
-@pytest.mark.parametrize(("test", "safety"), [("kind != 'array'", "unsafe"), ("wide", "safe")])
+@pytest.mark.parametrize(
+    ("test", "safety"),
+    [("kind != 'array'", "unsafe"), ("wide", "unsafe"), ("kind == 'array'", "safe")],
+)
 def test_a_fix_is_unsafe_beside_what_is_a_tensor_only_on_another_branch(test, safety):
     text = f"""
     class Net(nn.Module):
@@ -604,3 +607,137 @@ def test_a_fix_is_unsafe_beside_what_is_a_tensor_only_on_another_branch(test, sa
 def test_the_fix_for_a_whole_file_is_not_offered_at_a_literal_that_it_leaves():
     text = IMPORTS + "net = nn.DataParallel(nn.Linear(2, 2), device_ids=[0])\nnet.to('cuda:0')\n"
     assert [(each.line, bool(each.fix)) for each in lint_source(text)] == [(4, False), (5, True)]
+
+
+def safeties(text):
+    found = lint_source(IMPORTS + textwrap.dedent(text))
+    return [each.fix and each.fix.safety for each in found]
+
+
+UNPROVEN = {
+    "a branch uses it as a tensor": ("if wide: x.unsqueeze(0)", "x.unsqueeze(0)", "np.array(x)"),
+    "a loop does": ("for _ in wide: x.unsqueeze(0)", "x.unsqueeze(0)", "np.array(x * 2)"),
+    "only a branch does so with a field": (
+        "if wide: x.rows.unsqueeze(0)",
+        "x.rows.unsqueeze(0)",
+        "x.rows * torch.ones(3)",
+    ),
+    "a frame has the method": ("import pandas; x.pow(2)", "x.pow(2)", "np.array(x)"),
+    "a sum may have no terms": (
+        "y = sum(row for row in x.unsqueeze(0))",
+        "y = x.unsqueeze(0).sum(0)",
+        "np.array(y)",
+    ),
+    "it may be a pair": (
+        "y = torch.max(x.unsqueeze(0), wide)",
+        "y = torch.max(x.unsqueeze(0), wide.detach())",
+        "np.array(y)",
+    ),
+    "another input stays on the GPU": (
+        "x.dim(); y = wide > 0",
+        "x.dim(); y = np.ones(2)",
+        "np.isin(x, y)",
+    ),
+    **{
+        f"the array is written to by {write}": (
+            f"y = x.detach().numpy(); {write}",
+            f"y = x.detach().numpy(); y = y.copy(); {write}",
+            "x",
+        )
+        for write in ("y[0][1] = 1", "y.T[0] = 1", "y.reshape(-1)[0] = 1", "y[0].fill(0)")
+    },
+    "a kept array follows the tensor": (
+        "wide.kept = x.detach().numpy(); x.add_(1)",
+        "wide.kept = x.detach().numpy()",
+        "x",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", UNPROVEN)
+def test_a_fix_is_safe_only_without_the_doubt(name):
+    doubtful, proven, result = UNPROVEN[name]
+    text = "def run(x, wide):\n    {}\n    return {}\n"
+    assert safeties(text.format(doubtful, result)) == ["unsafe"]
+    assert safeties(text.format(proven, result)) == ["safe"]
+
+
+@pytest.mark.parametrize(("default", "safety"), [(" = 0.5", "unsafe"), ("", "safe")])
+def test_a_default_counts_for_more_than_an_annotation(default, safety):
+    assert safeties(f"def run(x: torch.Tensor{default}):\n    return np.array(x)\n") == [safety]
+
+
+@pytest.mark.parametrize(("result", "safety"), [("pairs[:, hits]", "unsafe"), ("hits", "safe")])
+def test_a_move_at_the_operation_is_unsafe_if_its_result_meets_the_original(result, safety):
+    text = f"""
+    def links(edges: torch.Tensor, wide):
+        pairs = torch.arange(4).view(2, 2)
+        if wide:
+            hits = (pairs == edges).nonzero()[:, 0]
+            return {result}
+        return pairs
+    """
+    assert safeties(text) == [safety]
+
+
+@pytest.mark.parametrize("cast", [".float()", ".to(dtype=rows.dtype)"])
+def test_an_array_is_moved_after_its_cast(tmp_path, cast):
+    start = f"{IMPORTS}def run(rows: torch.Tensor, n):\n"
+    text = f"{start}    return rows @ torch.from_numpy(np.eye(n)){cast}\n"
+    (tmp_path / "program.py").write_text(text)
+    [file] = fix_files([tmp_path / "program.py"])
+    assert file.fixed.decode().endswith(f"{cast}.to(rows.device)\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "safety"),
+    [
+        ("pass", "safe"),
+        ("self.rank = self.rank if joined else 0", "unsafe"),
+        ("self.rank = self.rank if joined else 'cpu'", None),
+        ("self.device = f'{kind}:{self.rank}'", None),
+        ("self.label = f'{joined}:{self.rank}'", "safe"),
+    ],
+)
+def test_the_local_rank_replaces_only_what_is_the_rank_and_leaves_no_gpu_behind(line, safety):
+    text = f"""
+    class Worker:
+        def __init__(self, net, kind, joined):
+            self.rank = torch.distributed.get_rank()
+            {line}
+            net.to(self.rank)
+    """
+    assert safeties(text) == [safety]
+
+
+@pytest.mark.parametrize(("given", "count"), [("low", 0), ("torch.zeros(2)", 1)])
+def test_a_module_may_keep_the_gpu_tensor_that_it_is_built_with(given, count):
+    text = f"""
+    class Box(nn.Module):
+        def __init__(self, low):
+            super().__init__()
+            self.register_buffer("low", low)
+
+    def check(device):
+        low = torch.zeros(2, device=device)
+        return torch.equal(Box({given}).low, low)
+    """
+    assert len(safeties(text)) == count
+
+
+@pytest.mark.parametrize(("layer", "count"), [("layer.to(device)", 0), ("layer", 1)])
+def test_a_network_that_places_itself_may_answer_on_a_gpu(layer, count):
+    text = f"""
+    class Net(nn.Module):
+        def __init__(self, layer, device):
+            super().__init__()
+            self.layer = {layer}
+
+        def forward(self, rows):
+            return lookup(rows.tolist())
+
+    def loss(layer, device):
+        net = Net(layer, device)
+        return nn.functional.mse_loss(net(torch.ones(2)), torch.ones(2, device=device))
+    """
+    assert len(safeties(text)) == count

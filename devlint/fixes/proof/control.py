@@ -18,6 +18,16 @@ def always_follows(start: Term, later: Term) -> bool:
     return not is_caught(later) and _is_reached(later, start)
 
 
+def always_passes(start: Term, other: Term) -> bool:
+    """Whether a run that passes `start` and works also gets through `other`, earlier or later."""
+    if other.run is not start.run or other.point.in_try:
+        return False
+    if other.order > start.order and other.point.statement is not start.point.statement:
+        return _is_on_the_way(other, start)
+    heads = other.point.loop_heads
+    return not beyond(other.guards, start.guards) and start.point.loop_heads[: len(heads)] == heads
+
+
 def _is_reached(later: Term, start: Term) -> bool:
     if later.run is start.run:
         return _is_on_the_way(later, start)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from devlint.devices.conditions import beyond
 from devlint.devices.effects import is_script_only
-from devlint.devices.flow import values
-from devlint.devices.inputs import is_a_tensor_only_elsewhere
+from devlint.devices.flow import is_made_as_a_tensor, is_tensor, values
+from devlint.devices.inputs import is_a_tensor_only_elsewhere, uses_as_a_tensor
 from devlint.devices.operations import operands_of
 from devlint.devices.options import holder_of, is_configuration, option_at
 from devlint.devices.placements import is_moved
@@ -13,13 +13,16 @@ from devlint.devices.value import Kind
 from devlint.fixes.device_text import describe_spec
 from devlint.fixes.operand_device import may_be_none
 from devlint.fixes.proof.aliases import arguments, identity, origins, sources
+from devlint.fixes.proof.control import always_passes
 from devlint.ir.terms import (
     Attribute,
     Call,
     Collection,
     Const,
+    Element,
     Item,
     Name,
+    Operation,
     Param,
     Run,
     Term,
@@ -29,6 +32,7 @@ from devlint.ir.terms import (
     remembered,
     written_parts,
 )
+from devlint.ir.uses import users
 from devlint.project.classes import is_module_class, is_self, owner_of, self_attribute
 from devlint.project.names import api, last_name, outer_value, qualified
 from devlint.project.resolve import callee, class_of, constant, is_none, leaves
@@ -46,21 +50,64 @@ def is_a_tensor(term: Term) -> bool:
 
 def is_always_a_tensor(term: Term) -> bool:
     is_a_gradient = any(last_name(origin) == "grad" for origin in origins(term))
-    return is_a_tensor(term) and not is_a_gradient and not may_be_none(term, term)
+    is_there = not is_a_gradient and not may_be_none(term, term)
+    return is_there and _is_shown_in_every_run(term, term, set())
+
+
+def _is_shown_in_every_run(term: Term, at: Term, asked: set[Term]) -> bool:
+    """The model takes one use as a tensor for all paths. A run that skips it may have an array."""
+    return is_a_tensor(term) and all(
+        _is_shown(origin, at, asked) for origin in origins(term) if origin.run is at.run
+    )
+
+
+def _is_shown(origin: Term, at: Term, asked: set[Term]) -> bool:
+    if origin in asked or is_none(origin):
+        return True  # What a loop makes of a tensor is one too.
+    uses = uses_as_a_tensor(origin)
+    if any(always_passes(at, use) and not _may_be_of_a_frame(use) for use in uses):
+        return True
+    if inputs := _takes_its_type_from(origin):
+        asked.add(origin)
+        is_shown = any(_is_shown_in_every_run(given, at, asked) for given in inputs)
+        if not is_shown:
+            asked.discard(origin)
+        return is_shown
+    return not uses or is_made_as_a_tensor(origin)
+
+
+def _takes_its_type_from(made: Term) -> list[Term]:
+    """The operands of what arrays and numbers can do too."""
+    if isinstance(made, Operation):
+        return list(made.operands)
+    if isinstance(made, Call):
+        operands = operands_of(made)
+        return list(operands.terms[:1]) if operands and not operands.only_tensors else []
+    is_part = isinstance(made, Item | Element) or last_name(made) in tensors.TENSOR_VIEWS
+    return [whole for whole in made.parts[:1] if is_part and is_tensor(whole)]
+
+
+def _may_be_of_a_frame(read: Term) -> bool:
+    is_shared = any(last_name(user) in tensors.ALSO_ON_FRAMES for user in users(read))
+    return is_shared and "pandas" in read.run.module.syntax.code
 
 
 def _may_be_other_data(origin: Term) -> bool:
     if class_of(origin):
         return True  # Its `to` and its operators are its own.
     if isinstance(origin, Param):
-        return origin in _asked_for_their_type(origin.run)
+        has_plain_default = isinstance(origin.default, Const | Collection)
+        return origin in _asked_for_their_type(origin.run) or (
+            has_plain_default and not is_none(origin.default)
+        )
     if self_attribute(origin):
         # Another file may assign it, unless torch guards it as a parameter or a buffer.
         owner = owner_of(origin.run)
         return owner is None or not is_module_class(owner)
     if isinstance(origin, Call):
         is_plain = api(origin).startswith("numpy.") or origin.method in ("numpy", "item", "tolist")
-        return is_plain or _may_give_several(origin)
+        # Python's `sum` of no tensors is 0.
+        return is_plain or api(origin) == "sum" or _may_give_several(origin)
     if isinstance(origin, Item) and isinstance(whole := identity(origin.base), Call):
         # An LSTM's state is a pair.
         return _is_recurrent(whole) and constant(origin.key) != 0
@@ -71,7 +118,7 @@ def _may_give_several(call: Call) -> bool:
     name = api(call).rpartition(".")[2] or call.method
     if name in tensors.GIVE_SEVERAL_ALONG_A_DIMENSION:
         along = call.argument(1 if api(call) else 0, "dim")
-        return along is not None and all(value.kind is Kind.NUMBER for value in values(along))
+        return along is not None and not is_tensor(along)
     target = callee(call) if not api(call) else None
     results = target.function.run.returns if target and not target.constructs else []
     is_packed = any(isinstance(leaf, Collection) for result in results for leaf in leaves(result))

@@ -7,11 +7,12 @@ tensor: each proof rules that out, or makes the edit at the operation itself.
 
 from __future__ import annotations
 
-from devlint.devices.devices import ON_HOST
+from devlint.devices.devices import ON_HOST, Where
 from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter
 from devlint.devices.mismatches import needs_host
 from devlint.devices.placements import PLACES_DATA, placement_at, placements
+from devlint.devices.value import contents
 from devlint.fixes.forms import SafeForm
 from devlint.fixes.proof.aliases import plain_callee, read_beside, sources
 from devlint.fixes.proof.control import always_follows, is_caught
@@ -20,8 +21,8 @@ from devlint.fixes.proof.kinds import is_a_device, is_a_tensor, may_have_no_dime
 from devlint.fixes.proof.places import Places, destination, named_by, places
 from devlint.fixes.proof.sight import in_sight
 from devlint.fixes.proof.uses import always_meets, on_its_way, only_goes_to, operands_at
-from devlint.ir.terms import Call, Name, Operation, Store, Term
-from devlint.ir.uses import users
+from devlint.ir.terms import Call, Item, Name, Operation, Store, Term
+from devlint.ir.uses import dependants, users
 from devlint.project.names import api
 from devlint.project.resolve import callee, constant, elements
 from devlint.torch_api import cuda
@@ -63,7 +64,29 @@ def moved_at_operation(found: Encounter, device: str) -> SafeForm | None:
         and (is_on_host or not operands.table)
         and not may_raise_on_the_way(operand)
         and not is_caught(operation)
+        and not _result_meets_the_original(found)
     )
+
+
+def _result_meets_the_original(found: Encounter) -> bool:
+    """Then what stays on the CPU raises later, where it may get no finding."""
+    made, later = found.value.device.source, set(dependants(found.meeting.term)[1:])
+
+    def is_original(term: Term) -> bool:
+        return term not in later and any(value.device.source is made for value in values(term))
+
+    def places_of_result(*terms: Term) -> set[Where]:
+        held = contents(value for term in terms if term in later for value in values(term))
+        return {value.device.where for value in held if value.has_device}
+
+    for term in later:
+        given = operands_at(term).terms
+        if isinstance(term, Item) and term not in term.run.targets:
+            if is_original(term.base) and places_of_result(term.key) - {Where.CPU}:
+                return True
+        elif any(map(is_original, given)) and Where.UNKNOWN in places_of_result(*given):
+            return True
+    return False
 
 
 def moved_before_accumulating(made: Call, found: Encounter, device: str) -> SafeForm | None:

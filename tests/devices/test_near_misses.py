@@ -634,6 +634,11 @@ UNPROVEN = {
         "x.rows.unsqueeze(0)",
         "x.rows * torch.ones(3)",
     ),
+    "only the branch that replaces it does": (
+        "x = x.unsqueeze(0) if wide else x",
+        "x = x.unsqueeze(0) if wide else x; x.dim()",
+        "np.array(x)",
+    ),
     "a frame has the method": ("import pandas; x.pow(2)", "x.pow(2)", "np.array(x)"),
     "a sum may have no terms": (
         "y = sum(row for row in x.unsqueeze(0))",

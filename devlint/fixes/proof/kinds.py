@@ -56,16 +56,22 @@ def is_always_a_tensor(term: Term) -> bool:
 
 def _is_shown_in_every_run(term: Term, at: Term, asked: set[Term]) -> bool:
     """The model takes one use as a tensor for all paths. A run that skips it may have an array."""
-    return is_a_tensor(term) and all(
-        _is_shown(origin, at, asked) for origin in origins(term) if origin.run is at.run
+    held = term.value if isinstance(term, Name) and term.value else term
+    return is_a_tensor(term) and (
+        _is_always_used_as_one(held, at)
+        or all(_is_shown(origin, at, asked) for origin in origins(term) if origin.run is at.run)
     )
+
+
+def _is_always_used_as_one(held: Term, at: Term) -> bool:
+    uses = uses_as_a_tensor(held)
+    return any(always_passes(at, use) and not _may_be_of_a_frame(use) for use in uses)
 
 
 def _is_shown(origin: Term, at: Term, asked: set[Term]) -> bool:
     if origin in asked or is_none(origin):
         return True  # What a loop makes of a tensor is one too.
-    uses = uses_as_a_tensor(origin)
-    if any(always_passes(at, use) and not _may_be_of_a_frame(use) for use in uses):
+    if _is_always_used_as_one(origin, at):
         return True
     if inputs := _takes_its_type_from(origin):
         asked.add(origin)
@@ -73,7 +79,7 @@ def _is_shown(origin: Term, at: Term, asked: set[Term]) -> bool:
         if not is_shown:
             asked.discard(origin)
         return is_shown
-    return not uses or is_made_as_a_tensor(origin)
+    return not uses_as_a_tensor(origin) or is_made_as_a_tensor(origin)
 
 
 def _takes_its_type_from(made: Term) -> list[Term]:

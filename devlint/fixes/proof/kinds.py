@@ -95,7 +95,7 @@ def _takes_its_type_from(made: Term) -> list[Term]:
 
 def _may_be_of_a_frame(read: Term) -> bool:
     is_shared = any(last_name(user) in tensors.ALSO_ON_FRAMES for user in users(read))
-    return is_shared and "pandas" in read.run.module.syntax.code
+    return is_shared and read.run.module.code_has("pandas")
 
 
 def _may_be_other_data(origin: Term) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from devlint.devices.options import Option, YamlKey, declared_default, named_meaning, refined
 from devlint.findings import Related
@@ -15,12 +16,14 @@ from devlint.project.callers import arguments_for
 from devlint.project.hydra_defaults import composed
 from devlint.project.named_paths import named_paths
 from devlint.project.names import api, imported_paths
-from devlint.project.project import Project
 from devlint.project.resolve import callee, constant, inlined, is_none, leaves, only
 from devlint.project.yaml_files import YamlFile, find_yaml
 from devlint.source.yaml_keys import Entry
 from devlint.torch_api import config_files, cuda, parsers
 from devlint.torch_api.words import Meaning
+
+if TYPE_CHECKING:
+    from devlint.project.project import Project
 
 _TYPES = {"bool": "bool", "int": "int", "str": "str", "seq": "list"}
 _LEFT_OPEN = re.compile(r"auto|gpu|\?\?\?|\$\{.*|")

@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from devlint.findings import Related, UnreadableSource
 from devlint.ir.definitions import Module
 from devlint.ir.terms import remembered
-from devlint.project.project import Project
 from devlint.source.yaml_keys import Entry, entries
+
+if TYPE_CHECKING:
+    from devlint.project.project import Project
 
 _PACKAGE_HEADER = re.compile(rb"(?:\s*#\s*@(?!package)[^\n]*\n)*\s*#\s*@package +(\S+)")
 _MAX_HEADER = 512

@@ -97,8 +97,12 @@ def test_a_syntax_error_is_reported_and_the_run_goes_on(real):
 
 
 def test_an_unreadable_file_is_reported_with_the_cause(real, monkeypatch):
+    read_bytes = Path.read_bytes
+
     def refuse(path):
-        raise PermissionError(13, "Permission denied")
+        if path.name == "a.py":
+            raise PermissionError(13, "Permission denied")
+        return read_bytes(path)
 
     real.write("a.py", BUGGY)
     # File modes do not stop root, which is who runs the tests in many containers.

@@ -28,7 +28,8 @@ from devlint.devices.value import (
     unplaced,
 )
 from devlint.ir.definitions import Class, Function
-from devlint.ir.terms import Attribute, Call, Defined, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Defined, Term
 from devlint.project.callers import mentions
 from devlint.project.classes import (
     attribute_values,

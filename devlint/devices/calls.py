@@ -34,7 +34,8 @@ from devlint.devices.value import (
     unplaced,
 )
 from devlint.ir.definitions import Class, Function
-from devlint.ir.terms import Call, Term, remembered_in_cycles
+from devlint.ir.memo import remembered_in_cycles
+from devlint.ir.terms import Call, Term
 from devlint.project.classes import is_module_class, lineage, method_of
 from devlint.project.names import api, definition_of
 from devlint.project.recursion import is_recursive

@@ -23,6 +23,7 @@ from devlint.devices.options import Option, flags, is_configuration, option_at, 
 from devlint.devices.placements import PLACES_DATA, Placement, Role, placements
 from devlint.devices.value import Kind
 from devlint.ir.definitions import Class, Module
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -38,7 +39,6 @@ from devlint.ir.terms import (
     Store,
     Term,
     path_of,
-    remembered,
     written_parts,
 )
 from devlint.ir.uses import users

@@ -15,7 +15,8 @@ from devlint.devices.declarations import (
     split_annotated,
 )
 from devlint.ir.definitions import Class, Function, Module
-from devlint.ir.terms import Attribute, Call, Collection, Item, Param, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Collection, Item, Param, Term
 from devlint.project.names import api, definition_of, imported_paths, last_name
 from devlint.project.resolve import class_of, constant, is_none, leaves, only
 from devlint.torch_api import parsers

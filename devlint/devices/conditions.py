@@ -9,6 +9,7 @@ from operator import or_
 from typing import NamedTuple
 
 from devlint.devices.options import environment_key, named_meaning, option_at
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -21,7 +22,6 @@ from devlint.ir.terms import (
     Operation,
     Term,
     path_of,
-    remembered,
 )
 from devlint.project.logic import logical_truth
 from devlint.project.names import api, last_name, qualified

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from devlint.devices.options import Option, YamlKey, declared_default, named_meaning, refined
 from devlint.findings import Related
 from devlint.ir.definitions import Function, Module
-from devlint.ir.terms import Call, Changed, Imported, Param, Run, Term, remembered, shorten
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Changed, Imported, Param, Run, Term, shorten
 from devlint.project.callers import arguments_for
 from devlint.project.hydra_defaults import composed
 from devlint.project.named_paths import named_paths

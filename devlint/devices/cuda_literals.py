@@ -10,6 +10,7 @@ from devlint.devices.placements import Role, placement_at
 from devlint.devices.targets import all_placements
 from devlint.devices.without_cuda import cuda_proofs, is_the_helper
 from devlint.ir.definitions import Module
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -23,7 +24,6 @@ from devlint.ir.terms import (
     Run,
     Store,
     Term,
-    remembered,
     written_parts,
 )
 from devlint.ir.uses import users

@@ -28,6 +28,7 @@ from devlint.devices.without_cuda import (
     targets_mps,
 )
 from devlint.ir.definitions import Module
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -43,7 +44,6 @@ from devlint.ir.terms import (
     Param,
     Run,
     Term,
-    remembered,
     written_parts,
 )
 from devlint.ir.uses import users

@@ -16,7 +16,8 @@ from devlint.devices.effects import (
     own_effects,
 )
 from devlint.ir.definitions import Function, Module
-from devlint.ir.terms import Call, Run, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Run, Term
 from devlint.project.callers import ancestry, entries, uses
 from devlint.project.classes import is_constructor, method_runs, outside_bases, owner_of
 from devlint.project.names import api, definition_of, imported_paths

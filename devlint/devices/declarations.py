@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from devlint.ir.definitions import Class, Function
-from devlint.ir.terms import Call, Collection, Const, Item, Param, Term, remembered, written_parts
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Collection, Const, Item, Param, Term, written_parts
 from devlint.project.classes import class_member, lineage
 from devlint.project.names import api, definition_of, last_name
 from devlint.project.resolve import constant, is_none, only

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from devlint.devices.options import Option, environment_key, option_at
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -22,7 +23,6 @@ from devlint.ir.terms import (
     Param,
     Run,
     Term,
-    remembered,
 )
 from devlint.project.classes import attribute_stores, owner_of, self_attribute
 from devlint.project.names import api, definition_of, last_name, qualified

@@ -13,6 +13,7 @@ from devlint.devices.devices import MAY_BE_GPU, Where
 from devlint.devices.options import environment_key
 from devlint.devices.placements import PLACES_DATA, placements_at
 from devlint.ir.definitions import Class, Module
+from devlint.ir.memo import remembered, remembered_in_cycles
 from devlint.ir.terms import (
     Call,
     Collection,
@@ -23,8 +24,6 @@ from devlint.ir.terms import (
     Run,
     Term,
     is_certain,
-    remembered,
-    remembered_in_cycles,
     written_parts,
 )
 from devlint.project.classes import outside_bases

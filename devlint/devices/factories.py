@@ -9,7 +9,8 @@ from devlint.devices.inputs import is_tested_as_no_tensor
 from devlint.devices.operations import factory_dimensions
 from devlint.devices.value import Entry, Evaluate, Key, Kind, Value, contents, part, unplaced
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Attribute, Call, Param, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Param, Term
 from devlint.project.callers import arguments_for
 from devlint.project.classes import is_constructor
 from devlint.project.names import api, imported_paths, last_name

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from devlint.devices.conditions import Proof, Topic, beyond, proves, topics
 from devlint.ir.definitions import Class
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -18,7 +19,6 @@ from devlint.ir.terms import (
     Operation,
     Param,
     Term,
-    remembered,
     written_parts,
 )
 from devlint.project.callers import arguments_for

@@ -31,6 +31,7 @@ from devlint.devices.value import (
     sequence,
     unplaced,
 )
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -52,7 +53,6 @@ from devlint.ir.terms import (
     Unbound,
     branches,
     path_of,
-    remembered,
 )
 from devlint.project.resolve import HOPS, constant, is_none, is_ruled_out, outer_sources
 from devlint.torch_api import tensors

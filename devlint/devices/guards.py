@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from devlint.devices.conditions import Proof, Topic, guard_topics, proves
-from devlint.ir.terms import Const, Run, Term, remembered, written_parts
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Const, Run, Term, written_parts
 from devlint.ir.uses import stored_in
 from devlint.project.callers import entries
 from devlint.project.classes import owner_of

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from devlint.ir.terms import Attribute, Call, Changed, Guards, Term, path_of, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Changed, Guards, Term, path_of
 from devlint.project.names import api
 from devlint.project.resolve import bound, callee, inlined, is_none, merge_guards
 from devlint.torch_api import precision, tensors, training

@@ -10,6 +10,7 @@ from devlint.devices.devices import Device, Where
 from devlint.devices.loaders import batches, runs_in_a_loader
 from devlint.devices.operations import operands_of
 from devlint.devices.value import Kind, Value, container, unplaced
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -23,7 +24,6 @@ from devlint.ir.terms import (
     Run,
     Term,
     path_of,
-    remembered,
     written_parts,
 )
 from devlint.ir.uses import users

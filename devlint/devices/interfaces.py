@@ -13,7 +13,8 @@ from devlint.devices.placements import PLACES_DATA, Role, placements
 from devlint.devices.requirements import own_encounters
 from devlint.devices.value import Kind, Value, contents
 from devlint.ir.definitions import Function
-from devlint.ir.terms import Attribute, Call, Param, Run, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Param, Run, Term
 from devlint.project.callers import uses
 from devlint.project.classes import is_module_class, is_self, owner_of
 from devlint.project.names import api, is_private

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from devlint.devices.devices import Device
 from devlint.devices.placements import placements
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Call, Collection, Const, Either, Store, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Collection, Const, Either, Store, Term
 from devlint.ir.uses import users
 from devlint.project.names import api, last_name
 from devlint.torch_api.precision import ANY_ACCELERATOR, OTHER_ACCELERATORS

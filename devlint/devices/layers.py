@@ -6,7 +6,8 @@ from devlint.devices.conditions import compatible
 from devlint.devices.operations import operands_of
 from devlint.devices.placements import Role, holds_no_tensor, is_a_move, moves_to_host, placement_at
 from devlint.ir.definitions import Class
-from devlint.ir.terms import Attribute, Call, Name, Param, Run, Term, path_of, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Name, Param, Run, Term, path_of
 from devlint.project.callers import mentions
 from devlint.project.classes import (
     attribute_values,

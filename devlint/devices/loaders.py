@@ -6,7 +6,8 @@ from devlint.devices.devices import ON_HOST, Device, Where
 from devlint.devices.layers import mentions_devices
 from devlint.devices.value import Entry, Evaluate, Key, Kind, Value, container, contents, unplaced
 from devlint.ir.definitions import Class
-from devlint.ir.terms import Call, Item, Run, Term, remembered, written_parts
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Item, Run, Term, written_parts
 from devlint.project.callers import uses
 from devlint.project.classes import is_module_class, method_of, outside_bases, owner_of
 from devlint.project.names import api, definition_of, last_name

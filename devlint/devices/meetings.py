@@ -16,6 +16,7 @@ from devlint.devices.inputs import asked_to_be_arrays, is_a_tensor_only_elsewher
 from devlint.devices.layers import builds_weights
 from devlint.devices.operations import Operands, cpu_inputs, numpy_inputs, operands_of
 from devlint.devices.value import Kind, Value, Values, contents
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Call,
     Collection,
@@ -27,7 +28,6 @@ from devlint.ir.terms import (
     Param,
     Store,
     Term,
-    remembered,
     written_parts,
 )
 from devlint.project.classes import self_attribute

@@ -29,7 +29,8 @@ from devlint.devices.targets import uses_torch
 from devlint.devices.value import Kind, Value
 from devlint.findings import Severity
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Attribute, Call, Name, Param, Term, remembered, shorten, written_parts
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Name, Param, Term, shorten, written_parts
 from devlint.project.classes import is_module_class, owner_of, self_class
 from devlint.project.names import api, last_name, qualified
 from devlint.project.resolve import only

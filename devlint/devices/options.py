@@ -17,6 +17,7 @@ from devlint.devices.declarations import (
     type_of,
 )
 from devlint.ir.definitions import Class, Module
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -27,7 +28,6 @@ from devlint.ir.terms import (
     Param,
     Run,
     Term,
-    remembered,
     written_parts,
 )
 from devlint.project.names import api, last_name, qualified, setting_key

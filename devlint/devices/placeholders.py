@@ -11,6 +11,7 @@ from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter
 from devlint.devices.operations import operands_of
 from devlint.devices.value import Kind
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -20,7 +21,6 @@ from devlint.ir.terms import (
     Store,
     Term,
     path_of,
-    remembered,
     written_parts,
 )
 from devlint.ir.uses import dependants, stored_in, users

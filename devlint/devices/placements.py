@@ -8,6 +8,7 @@ from typing import Any
 
 from devlint.devices.devices import Device, Where, devices, gpus, index_inside, is_spawn_index
 from devlint.devices.options import is_configuration
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -20,7 +21,6 @@ from devlint.ir.terms import (
     Operation,
     Run,
     Term,
-    remembered,
 )
 from devlint.project.classes import is_self
 from devlint.project.names import api, last_name, outer_value, qualified

@@ -14,18 +14,8 @@ from devlint.devices.flow import values
 from devlint.devices.meetings import Encounter, Need, encounters_at
 from devlint.devices.value import Kind, Value, contents
 from devlint.ir.definitions import Function, Module
-from devlint.ir.terms import (
-    Attribute,
-    Call,
-    Item,
-    Operation,
-    Param,
-    Run,
-    Store,
-    Term,
-    remembered,
-    remembered_in_cycles,
-)
+from devlint.ir.memo import remembered, remembered_in_cycles
+from devlint.ir.terms import Attribute, Call, Item, Operation, Param, Run, Store, Term
 from devlint.project.names import last_name
 from devlint.project.recursion import is_recursive
 from devlint.project.resolve import HOPS, Callee, callee

@@ -18,6 +18,7 @@ from devlint.devices.options import (
 from devlint.devices.placements import PLACES_DATA, Placement, Role, placements_at
 from devlint.devices.targets import all_placements, is_staged_for_collective
 from devlint.ir.definitions import Class, Module
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -31,7 +32,6 @@ from devlint.ir.terms import (
     Store,
     Term,
     path_of,
-    remembered,
     written_parts,
 )
 from devlint.ir.uses import call_of, dependants, stored_in, users

@@ -10,6 +10,7 @@ from devlint.devices.devices import CHOSEN, Device, Where, devices
 from devlint.devices.layers import may_have_nothing_to_move
 from devlint.devices.placements import PLACES_DATA, Placement, Role, placement_at, placements
 from devlint.ir.definitions import Module
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Call,
     Collection,
@@ -19,7 +20,6 @@ from devlint.ir.terms import (
     Name,
     Store,
     Term,
-    remembered,
     written_parts,
 )
 from devlint.ir.uses import dependants, users

@@ -7,17 +7,8 @@ from collections.abc import Iterator
 from devlint.devices.conditions import Fact, Proof, Topic, facts, guard_topics, topics
 from devlint.devices.options import Option, option_at
 from devlint.ir.definitions import Function, Module
-from devlint.ir.terms import (
-    Call,
-    Collection,
-    Either,
-    Guard,
-    Guards,
-    Run,
-    Term,
-    remembered,
-    written_parts,
-)
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Collection, Either, Guard, Guards, Run, Term, written_parts
 from devlint.project.callers import entries
 from devlint.project.names import api
 from devlint.project.resolve import constant, leaves

@@ -8,7 +8,8 @@ from devlint.devices.conditions import Proof, compatible, is_for_every_rank, pro
 from devlint.devices.devices import PER_RANK, Device, Where, devices
 from devlint.devices.effects import Does, Effect, effects, own_effects
 from devlint.devices.options import declared_default
-from devlint.ir.terms import Call, Const, Guards, Param, Run, Term, remembered, written_parts
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Const, Guards, Param, Run, Term, written_parts
 from devlint.project.callers import ancestry, arguments_for
 from devlint.project.classes import method_runs, owner_of
 from devlint.project.names import api, last_name

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from devlint.findings import Edit
 from devlint.ir.definitions import Module
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -20,7 +21,6 @@ from devlint.ir.terms import (
     Run,
     Store,
     Term,
-    remembered,
     written_parts,
 )
 from devlint.project.names import outer_value, qualified

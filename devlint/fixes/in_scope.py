@@ -21,6 +21,7 @@ from devlint.fixes.scope import (
     is_bound,
     means_the_same,
 )
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -32,7 +33,6 @@ from devlint.ir.terms import (
     Run,
     Term,
     path_of,
-    remembered,
 )
 from devlint.ir.uses import dependants
 from devlint.project.classes import (

@@ -29,17 +29,8 @@ from devlint.fixes.retarget import send, use_chosen_device
 from devlint.fixes.scope import attribute_is_ready, held_beside
 from devlint.fixes.sources import from_settings
 from devlint.ir.definitions import Module
-from devlint.ir.terms import (
-    Attribute,
-    Call,
-    Const,
-    Imported,
-    Name,
-    Store,
-    Term,
-    remembered,
-    written_parts,
-)
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Const, Imported, Name, Store, Term, written_parts
 from devlint.ir.uses import users
 from devlint.project.classes import (
     attribute_stores,

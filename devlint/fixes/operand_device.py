@@ -13,18 +13,8 @@ from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import source, visible_value
 from devlint.fixes.scope import held_beside, is_bound, means_the_same
 from devlint.ir.definitions import Class
-from devlint.ir.terms import (
-    Attribute,
-    Call,
-    Guard,
-    Name,
-    Param,
-    Run,
-    Term,
-    path_of,
-    remembered,
-    written_parts,
-)
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Guard, Name, Param, Run, Term, path_of, written_parts
 from devlint.project.callers import is_set_from_outside
 from devlint.project.classes import (
     is_constructor,

@@ -16,7 +16,8 @@ from devlint.fixes.proof.sight import in_sight
 from devlint.fixes.sources import option_beside
 from devlint.fixes.yaml_keys import key_beside
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Call, Guard, Name, Operation, Term, remembered, written_parts
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Guard, Name, Operation, Term, written_parts
 from devlint.ir.uses import stored_in, users
 from devlint.project.resolve import constant, only
 from devlint.torch_api.words import Meaning

@@ -36,17 +36,8 @@ from devlint.fixes.partners import partners
 from devlint.fixes.ranks import local_rank_variable
 from devlint.fixes.sources import device_texts, from_choice, from_switches
 from devlint.ir.definitions import Class, Module
-from devlint.ir.terms import (
-    Attribute,
-    Call,
-    Collection,
-    Const,
-    Run,
-    Term,
-    path_of,
-    remembered,
-    written_parts,
-)
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Collection, Const, Run, Term, path_of, written_parts
 from devlint.ir.uses import dependants
 from devlint.project.classes import is_module_class, method_of, outside_bases
 from devlint.project.names import api, imported_paths, last_name, qualified

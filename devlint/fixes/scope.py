@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from devlint.devices.conditions import beyond
 from devlint.fixes.edits import source, visible_value
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Call,
     Changed,
@@ -15,7 +16,6 @@ from devlint.ir.terms import (
     Unbound,
     branches,
     path_of,
-    remembered,
     written_parts,
 )
 from devlint.project.callers import ancestry, uses

@@ -22,6 +22,7 @@ from devlint.fixes.scope import (
     unchanged,
 )
 from devlint.ir.definitions import Class
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -36,7 +37,6 @@ from devlint.ir.terms import (
     Store,
     Term,
     path_of,
-    remembered,
     written_parts,
 )
 from devlint.ir.uses import dependants

@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from devlint.ir.memo import remembered
 from devlint.ir.reads import Answer, Question, Read, record
-from devlint.ir.terms import Call, Defined, Guards, Run, Term, remembered
+from devlint.ir.terms import Call, Defined, Guards, Run, Term
 from devlint.torch_api.triage import IN_A_FUNCTION
 
 if TYPE_CHECKING:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from devlint.ir.terms import Call, Either, Name, Operation, Run, Store, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Either, Name, Operation, Run, Store, Term
 
 
 @remembered

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from devlint.ir.definitions import Class, Function
-from devlint.ir.terms import Attribute, Call, Collection, Name, Param, Run, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Collection, Name, Param, Run, Term
 from devlint.project.classes import inherited_method, is_self, method_of
 from devlint.project.names import api, definition_of, last_name
 from devlint.project.resolve import callee, class_of, only

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from devlint.ir.definitions import Class, Function
-from devlint.ir.terms import Attribute, Call, Item, Name, Param, Run, Store, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Item, Name, Param, Run, Store, Term
 from devlint.project.names import definition_of, last_name, qualified
 from devlint.torch_api.tensors import MODULE_BASES
 

@@ -6,8 +6,8 @@ import os
 import sys
 from pathlib import Path
 
+from devlint.ir.memo import remembered
 from devlint.ir.reads import Read
-from devlint.ir.terms import remembered
 from devlint.project.files import ProjectFiles
 
 _NEVER_IN_PROJECT = sys.stdlib_module_names | {"torch", "numpy"}

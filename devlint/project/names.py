@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from devlint.ir.definitions import Class, Function, Module
+from devlint.ir.memo import remembered
 from devlint.ir.searching import occurs
 from devlint.ir.terms import (
     Attribute,
@@ -22,7 +23,6 @@ from devlint.ir.terms import (
     Term,
     Unbound,
     branches,
-    remembered,
 )
 from devlint.project.imports import find_below, find_module
 from devlint.torch_api import parsers

@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 from devlint.ir.definitions import Function, Module
-from devlint.ir.terms import Call, Defined, Term, branches, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Defined, Term, branches
 from devlint.project.resolve import callee
 
 

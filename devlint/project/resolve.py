@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from devlint.ir.definitions import Class, Function, Module
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -29,7 +30,6 @@ from devlint.ir.terms import (
     Unbound,
     branches,
     path_of,
-    remembered,
     written_parts,
 )
 from devlint.project.classes import (

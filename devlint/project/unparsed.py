@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from devlint.ir.definitions import Class, Function, Module
-from devlint.ir.terms import Defined, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Defined, Term
 from devlint.project.classes import class_member
 from devlint.project.names import member_of, referent, starred, torch_aliases
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from devlint.findings import Related, UnreadableSource
 from devlint.ir.definitions import Module
-from devlint.ir.terms import remembered
+from devlint.ir.memo import remembered
 from devlint.source.yaml_keys import Entry, entries
 
 if TYPE_CHECKING:

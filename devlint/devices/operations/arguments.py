@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from devlint.ir.terms import Call, Name, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Name, Term
 from devlint.project.names import api, definition_of
 from devlint.project.resolve import constant, is_none
 from devlint.torch_api.signatures import FUNCTIONS, METHODS

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from devlint.devices.operations.arguments import Bound, fitting, overloads_at
-from devlint.ir.terms import Attribute, Call, Element, Item, Param, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Element, Item, Param, Term
 from devlint.project.names import api, qualified
 from devlint.project.resolve import constant, only
 from devlint.torch_api.signatures import libraries

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from devlint.devices.operations.arguments import Bound, fitting, overloads_at
 from devlint.devices.operations.dimensions import Shape, shape_of
-from devlint.ir.terms import Call, Changed, Collection, Const, Operation, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Changed, Collection, Const, Operation, Term
 from devlint.project.names import api
 from devlint.project.resolve import constant, is_none, only
 from devlint.torch_api import signatures, tensors

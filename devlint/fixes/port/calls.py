@@ -31,7 +31,8 @@ from devlint.fixes.port.guarding import (
     or_else,
 )
 from devlint.fixes.port.placing import port_current_device
-from devlint.ir.terms import Call, Const, Either, Run, Store, Term, path_of, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Const, Either, Run, Store, Term, path_of
 from devlint.ir.uses import stored_in
 from devlint.project.names import api
 from devlint.project.resolve import leaves

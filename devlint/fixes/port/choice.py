@@ -10,7 +10,8 @@ from devlint.findings import Edit
 from devlint.fixes.device_text import DeviceText
 from devlint.fixes.edits import edit, free_name, import_block, visible_value
 from devlint.ir.definitions import Function, Module
-from devlint.ir.terms import Imported, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Imported, Term
 from devlint.project.names import definition_of, qualified
 from devlint.project.requirements import oldest_torch
 from devlint.torch_api.portability import FIRST_WITH_ACCELERATOR, HELPER

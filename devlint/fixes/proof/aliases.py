@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from devlint.fixes.proof.control import callers_in_file, is_undecorated, runs_when_imported
 from devlint.ir.definitions import Function, Module
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -25,7 +26,6 @@ from devlint.ir.terms import (
     Unbound,
     branches,
     path_of,
-    remembered,
 )
 from devlint.project.callers import uses
 from devlint.project.classes import (

@@ -5,7 +5,8 @@ from __future__ import annotations
 from devlint.devices.conditions import beyond
 from devlint.devices.effects import is_script_only
 from devlint.ir.definitions import Class, Function, Module
-from devlint.ir.terms import Call, Collection, Const, Run, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Collection, Const, Run, Term
 from devlint.project.callers import Use, uses
 from devlint.project.classes import method_of
 from devlint.project.names import api, definition_of, last_name

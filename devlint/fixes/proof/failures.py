@@ -11,17 +11,8 @@ from devlint.devices.placements import holds_no_tensor
 from devlint.devices.value import Kind
 from devlint.fixes.proof.aliases import identity
 from devlint.fixes.proof.networks import is_a_device_move
-from devlint.ir.terms import (
-    Attribute,
-    Call,
-    Changed,
-    Element,
-    Item,
-    Name,
-    Run,
-    Term,
-    remembered,
-)
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Changed, Element, Item, Name, Run, Term
 from devlint.project.names import api, last_name, qualified
 from devlint.project.resolve import callee, constant, leaves
 from devlint.torch_api import tensors

@@ -14,6 +14,7 @@ from devlint.fixes.device_text import describe_spec
 from devlint.fixes.operand_device import may_be_none
 from devlint.fixes.proof.aliases import arguments, identity, origins, sources
 from devlint.fixes.proof.control import always_passes
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -29,7 +30,6 @@ from devlint.ir.terms import (
     Unbound,
     branches,
     path_of,
-    remembered,
     written_parts,
 )
 from devlint.ir.uses import users

@@ -9,7 +9,8 @@ from devlint.devices.workers import rank_devices
 from devlint.fixes.proof.aliases import arguments, origins
 from devlint.fixes.proof.sight import in_sight
 from devlint.ir.definitions import Module
-from devlint.ir.terms import Call, Collection, Format, Name, Operation, Param, Term, remembered
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Collection, Format, Name, Operation, Param, Term
 from devlint.ir.uses import stored_in
 from devlint.project.callers import arguments_for
 from devlint.project.names import api, last_name

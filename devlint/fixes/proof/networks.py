@@ -11,6 +11,7 @@ from devlint.devices.layers import builds_weights, feeds_first_input_to_weights
 from devlint.devices.placements import is_dtype_only
 from devlint.fixes.proof.aliases import origins, sources
 from devlint.ir.definitions import Class, Module
+from devlint.ir.memo import remembered
 from devlint.ir.terms import (
     Attribute,
     Call,
@@ -22,7 +23,6 @@ from devlint.ir.terms import (
     Param,
     Run,
     Term,
-    remembered,
 )
 from devlint.project.classes import (
     attribute_values,

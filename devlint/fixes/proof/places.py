@@ -29,18 +29,8 @@ from devlint.fixes.proof.networks import (
     is_a_device_move,
     treatment_of_input,
 )
-from devlint.ir.terms import (
-    Attribute,
-    Call,
-    Changed,
-    Const,
-    Element,
-    Item,
-    Param,
-    Store,
-    Term,
-    remembered,
-)
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Changed, Const, Element, Item, Param, Store, Term
 from devlint.project.classes import is_self
 from devlint.project.names import api
 from devlint.torch_api import cuda, tensors

@@ -14,18 +14,8 @@ from devlint.devices.placements import Role, placements_at
 from devlint.fixes.proof.checkpoints import is_only_copied
 from devlint.fixes.proof.networks import is_a_device_move
 from devlint.ir.definitions import Module
-from devlint.ir.terms import (
-    Attribute,
-    Call,
-    Collection,
-    Const,
-    Guards,
-    Name,
-    Operation,
-    Run,
-    Term,
-    remembered,
-)
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Attribute, Call, Collection, Const, Guards, Name, Operation, Run, Term
 from devlint.ir.uses import users
 from devlint.project.names import api, imported_paths_of, last_name, qualified
 from devlint.torch_api import cuda

@@ -29,17 +29,8 @@ from devlint.fixes.proof.places import CURRENT_GPU, Places, named_by, network_pl
 from devlint.fixes.proof.requests import is_asked_for
 from devlint.fixes.proof.sight import in_sight
 from devlint.fixes.proof.uses import always_meets, only_goes_to, other_readers
-from devlint.ir.terms import (
-    Call,
-    Collection,
-    Const,
-    Either,
-    Name,
-    Store,
-    Term,
-    remembered,
-    written_parts,
-)
+from devlint.ir.memo import remembered
+from devlint.ir.terms import Call, Collection, Const, Either, Name, Store, Term, written_parts
 from devlint.ir.uses import users
 from devlint.project.classes import is_module_class, owner_of
 from devlint.project.names import api, last_name

@@ -35,6 +35,7 @@ from devlint.ir.terms import (
     Term,
     Unbound,
     path_of,
+    root_of,
 )
 from devlint.torch_api.tensors import GROWS, MOVES
 
@@ -167,9 +168,7 @@ class _Interpreter(Evaluator):
     def _change(self, holder: Term | None, change: Call | Store) -> None:
         if not isinstance(holder, Name | Attribute | Item) or not (path := path_of(holder)):
             return
-        root: Term | None = holder
-        while isinstance(root, Attribute | Item):
-            root = root.base
+        root = root_of(holder)
         if isinstance(root, Name) and not isinstance(root.value, Imported) and path != "self":
             self.bind(path, Changed(holder.node, self.point, holder, change))
 

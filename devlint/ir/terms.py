@@ -380,6 +380,13 @@ def path_of(term: Term) -> str | None:
     return base and f"{base}.{key}"
 
 
+def root_of(term: Term) -> Term:
+    """`a` for `a.b[c].d`."""
+    while isinstance(term, Attribute | Item):
+        term = term.base
+    return term
+
+
 def is_certain(term: Term) -> bool:
     """Whether a body always gets to it, and nothing catches its failure."""
     return not (term.guards or term.point.in_try or term.point.in_handler)

@@ -30,6 +30,7 @@ from devlint.ir.terms import (
     Unbound,
     branches,
     path_of,
+    root_of,
     written_parts,
 )
 from devlint.project.classes import (
@@ -171,10 +172,7 @@ def _not_stored(term: Name | Attribute | Item, hops: int) -> list[Alternative] |
         outer = outer_value(term)
         rebound = _global_stores(term.run.module, term.id)
         return _plain([outer, *rebound] if outer else rebound, hops - 1)
-    root: Term = term
-    while isinstance(root, Attribute | Item):
-        root = root.base
-    path = path_of(term)
+    root, path = root_of(term), path_of(term)
     if (
         path
         and isinstance(root, Name)
@@ -194,10 +192,7 @@ def outer_sources(term: Name | Attribute | Item | Imported) -> list[Term]:
         return [found.term for found in _module_variable(term, HOPS) or ()]
     if isinstance(term, Name):
         return [*filter(None, [outer_value(term)]), *_global_stores(term.run.module, term.id)]
-    root: Term = term
-    while isinstance(root, Attribute | Item):
-        root = root.base
-    path = path_of(term)
+    root, path = root_of(term), path_of(term)
     if not path or not isinstance(root, Name):
         return []
     stored = outer_value(root, path) if root.value is None else None
